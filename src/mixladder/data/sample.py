@@ -1,0 +1,47 @@
+"""What `prepare` knows of the analysis sample, kept as `data/sample.json` beside the table.
+
+In `data/analysis.parquet` numbers are float64, labels and identifiers are categoricals of text with
+the reference level first, and the index is each row's number in the data as read.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Column(Struct, frozen=True):
+    name: str
+    label: str  # what a table or an axis calls it
+    level: str  # "row", or the name of the coarsest grouping within which it is constant
+    levels: tuple[str, ...] = ()  # empty for numbers and for identifiers
+    source: str | None = None  # for a shifted or centred column: name = source - shift
+    shift: float = 0.0
+    source_level: str | None = None  # for a centred indicator: name = (source == source_level) - shift
+
+
+class Grouping(Struct, frozen=True):
+    name: str  # as a fit spells it: "id", "class:school"
+    columns: tuple[str, ...]
+    count: int
+
+
+class Note(Struct, frozen=True):
+    """Something that the reader must know. A concern goes on the report's first screen."""
+
+    text: str
+    kind: Literal["note", "concern"] = "note"
+    remedy: str | None = None  # the line of the study file that would address it
+
+
+class Sample(Struct, frozen=True):
+    rows: int
+    outcome: str | None
+    time: str | None  # as the user named it
+    model_time: str | None  # as the ladder uses it: `age_t0`, or `age` when the origin is 0
+    subject: Grouping | None
+    clusters: tuple[Grouping, ...]  # innermost first
+    focal: tuple[str, ...]
+    controls: tuple[str, ...]
+    columns: dict[str, Column]
+    relative_within: tuple[str, ...]  # the outcome measures relative standing within these columns
+    notes: tuple[Note, ...]

@@ -1,0 +1,1 @@
+"""Checks of what a fitted model assumes."""

@@ -1,0 +1,1 @@
+"""Likelihood kernels and the optimiser: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Tests, comparisons and summaries that are functions of a fit."""

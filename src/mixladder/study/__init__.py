@@ -1,0 +1,1 @@
+"""The study as frozen objects, and the ladders that it generates."""

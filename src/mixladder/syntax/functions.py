@@ -1,0 +1,204 @@
+"""Every operator and function that a formula or an expression may use.
+
+Each takes and gives columns. A missing value stays missing, in comparisons too, as in R.
+"""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixladder.errors import MixladderError, listing
+from mixladder.syntax import bases
+from mixladder.syntax.labels import as_labels, is_number, label_of
+
+
+@dataclass(frozen=True)
+class Function:
+    """`apply` gives the value. `learn`, if any, first takes from the data the numbers that `apply` needs.
+
+    Those numbers are kept, so that `poly(x, 2)` or `x - mean(x)` means the same on new data.
+    Only the first `columns` arguments are columns; the rest are single values or lists.
+    """
+
+    apply: Callable[..., Any]
+    learn: Callable[..., list[float]] | None = None
+    columns: int | None = None
+
+
+def numbers(column: pd.Series) -> pd.Series:
+    if column.dtype.kind not in "iufb":
+        examples = listing((f'"{value}"' for value in column.dropna().unique()), most=3)
+        raise MixladderError(f"it needs numbers, but finds labels such as {examples}.")
+    return pd.Series(column.to_numpy(dtype=float, na_value=np.nan), index=column.index)
+
+
+def truth(column: pd.Series) -> pd.Series:
+    values = numbers(column)
+    return (values != 0).astype("boolean").mask(values.isna())
+
+
+def _numeric(function: Callable[..., Any], arity: int) -> Function:
+    if arity == 1:
+        return Function(lambda x: function(numbers(x)))
+    return Function(lambda x, y: function(numbers(x), numbers(y)))
+
+
+def _signed(function: Callable[..., pd.Series]) -> Function:
+    return Function(
+        lambda x, y=None: function(0, numbers(x)) if y is None else function(numbers(x), numbers(y))
+    )
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return column.dtype.kind in "iufb"
+
+
+def _read_numbers(column: pd.Series) -> pd.Series:
+    """Labels that spell numbers as those numbers, never as the positions of their levels."""
+    if _is_numeric(column):
+        return numbers(column)
+    labels = as_labels(column).cat.remove_unused_categories()
+    values = pd.to_numeric(labels.cat.categories, errors="coerce").to_numpy(dtype=float)
+    if np.isnan(values).any():
+        raise MixladderError(f'"{labels.cat.categories[np.isnan(values)][0]}" is not a number.')
+    return pd.Series(np.append(values, np.nan)[labels.cat.codes], index=column.index)
+
+
+def _comparable(x: pd.Series, y: pd.Series, ordering: bool) -> tuple[pd.Series, pd.Series]:
+    if x.dtype.kind == "M" or y.dtype.kind == "M":
+        return pd.to_datetime(x, format="ISO8601"), pd.to_datetime(y, format="ISO8601")
+    if ordering or (_is_numeric(x) and _is_numeric(y)):
+        return _read_numbers(x), _read_numbers(y)
+    if is_number(x) or is_number(y):
+        try:
+            return _read_numbers(x), _read_numbers(y)
+        except MixladderError:
+            pass  # Some labels are not numbers, so the number is compared as a label.
+    return as_labels(x).astype("str"), as_labels(y).astype("str")
+
+
+def _comparison(compare: Callable[[Any, Any], Any], ordering: bool = True) -> Function:
+    def apply(x: pd.Series, y: pd.Series) -> pd.Series:
+        return compare(*_comparable(x, y, ordering)).astype("boolean").mask(x.isna() | y.isna())
+
+    return Function(apply)
+
+
+def _as_list(values: object) -> list[Any]:
+    return values if isinstance(values, list) else [values]
+
+
+def _member(x: pd.Series, table: object) -> pd.Series:
+    left, right = _comparable(x, pd.Series(_as_list(table)), ordering=False)
+    return left.isin(right).astype("boolean")
+
+
+def _if_else(test: pd.Series, yes: pd.Series, no: pd.Series) -> pd.Series:
+    chosen = truth(test)
+    if _is_numeric(yes) and _is_numeric(no):
+        yes, no = numbers(yes), numbers(no)
+    else:
+        yes, no = as_labels(yes).astype("str"), as_labels(no).astype("str")
+    return yes.where(chosen.fillna(False).astype(bool), no).mask(chosen.isna())
+
+
+def _factor(x: pd.Series, levels: object = None, labels: object = None) -> pd.Series:
+    column = as_labels(x)
+    if levels is not None:
+        wanted = [label_of(level) for level in _as_list(levels)]
+        if left_out := [level for level in column.dropna().unique() if level not in wanted]:
+            raise MixladderError(f"its levels leave out {listing(left_out)}.")
+        column = column.cat.set_categories(wanted)
+    return column if labels is None else column.cat.rename_categories(list(map(label_of, _as_list(labels))))
+
+
+def _relevel(x: pd.Series, ref: object) -> pd.Series:
+    column = as_labels(x)
+    levels, first = list(column.cat.categories), label_of(ref)
+    return column.cat.set_categories([first, *(level for level in levels if level != first)])
+
+
+def _summary(statistic: str) -> Function:
+    return Function(
+        apply=lambda learnt, x: pd.Series(learnt[0], index=x.index),
+        learn=lambda x, na_rm=True: [float(numbers(x).agg(statistic))],
+        columns=1,
+    )
+
+
+def _learn_scale(x: pd.Series, center: float = True, scale: float = True) -> list[float]:
+    values = numbers(x)
+    origin = values.mean() if center is True else float(center)
+    spread = np.sqrt(((values - origin) ** 2).sum() / (values.count() - 1))
+    return [float(origin), float(spread if scale is True else scale or 1)]
+
+
+def _basis(learn: Callable[..., list[float]], apply: Callable[..., np.ndarray]) -> Function:
+    return Function(
+        apply=lambda learnt, x: pd.DataFrame(apply(learnt, numbers(x).to_numpy()), index=x.index),
+        learn=lambda x, *arguments, **keywords: learn(numbers(x).dropna().to_numpy(), *arguments, **keywords),
+        columns=1,
+    )
+
+
+_ELEMENTWISE = {
+    "abs": np.abs,
+    "ceiling": np.ceil,
+    "cos": np.cos,
+    "exp": np.exp,
+    "floor": np.floor,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "log2": np.log2,
+    "sign": np.sign,
+    "sin": np.sin,
+    "sqrt": np.sqrt,
+}
+FUNCTIONS: dict[str, Function] = {
+    "(": Function(lambda x: x),
+    "I": Function(lambda x: x),
+    "+": _signed(operator.add),
+    "-": _signed(operator.sub),
+    "*": _numeric(operator.mul, 2),
+    "/": _numeric(operator.truediv, 2),
+    "^": _numeric(operator.pow, 2),
+    "%%": _numeric(operator.mod, 2),
+    "%/%": _numeric(operator.floordiv, 2),
+    "==": _comparison(operator.eq, ordering=False),
+    "!=": _comparison(operator.ne, ordering=False),
+    "<": _comparison(operator.lt),
+    "<=": _comparison(operator.le),
+    ">": _comparison(operator.gt),
+    ">=": _comparison(operator.ge),
+    "!": Function(lambda x: ~truth(x)),
+    "&": Function(lambda x, y: truth(x) & truth(y)),
+    "|": Function(lambda x, y: truth(x) | truth(y)),
+    "||": Function(lambda x, y: truth(x) | truth(y)),
+    "%in%": Function(_member, columns=1),
+    **{name: _numeric(function, 1) for name, function in _ELEMENTWISE.items()},
+    "log": Function(lambda x, base=np.e: np.log(numbers(x)) / np.log(base), columns=1),
+    "round": Function(lambda x, digits=0: numbers(x).round(int(digits)), columns=1),
+    "pmin": Function(lambda x, *others: reduce(np.minimum, map(numbers, others), numbers(x))),
+    "pmax": Function(lambda x, *others: reduce(np.maximum, map(numbers, others), numbers(x))),
+    "ifelse": Function(_if_else),
+    "is.na": Function(lambda x: x.isna().astype("boolean")),
+    "as.numeric": Function(_read_numbers),
+    "as.integer": Function(lambda x: np.trunc(_read_numbers(x))),
+    "as.factor": Function(as_labels),
+    "factor": Function(_factor, columns=1),
+    "relevel": Function(_relevel, columns=1),
+    "mean": _summary("mean"),
+    "median": _summary("median"),
+    "sd": _summary("std"),
+    "min": _summary("min"),
+    "max": _summary("max"),
+    "scale": Function(lambda learnt, x: (numbers(x) - learnt[0]) / learnt[1], _learn_scale, columns=1),
+    "poly": _basis(bases.learn_polynomial, bases.polynomial),
+    "bs": _basis(bases.learn_spline, bases.spline),
+    "ns": _basis(bases.learn_natural_spline, bases.natural_spline),
+}
