@@ -1,0 +1,45 @@
+"""Each job's slice of the study. A job reruns when its slice changes, so each holds no more than it needs."""
+
+from msgspec import Struct
+
+from mixladder.study.spec import Design, Model, Source, Variable
+
+
+class PrepareSettings(Struct, frozen=True):
+    data: Source
+    variables: tuple[Variable, ...]
+    design: Design
+    required: tuple[str, ...]  # columns of the user's models that the sample must be complete for
+    optional: tuple[str, ...]  # their other columns, carried along with any gaps
+    groups: tuple[str, ...]  # those of both that they use as groupings
+    hashes: dict[str, str]  # SHA-256 of each local file
+
+
+class ExploreSettings(Struct, frozen=True):
+    seed: int
+
+
+class FitSettings(Struct, frozen=True):
+    name: str
+    method: str
+    model: Model | None  # None for a rung of the ladder
+
+
+class ExamineSettings(Struct, frozen=True):
+    name: str
+    seed: int
+
+
+class InterpretSettings(Struct, frozen=True):
+    primary: str
+
+
+class CompareSettings(Struct, frozen=True):
+    models: tuple[str, ...]  # rungs first
+
+
+class ReportSettings(Struct, frozen=True):
+    title: str
+    primary: str
+    models: tuple[str, ...]
+    sections: tuple[str, ...]  # the jobs whose sections it shows
