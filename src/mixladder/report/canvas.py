@@ -1,0 +1,174 @@
+"""The one style of figure, and how a figure is saved.
+
+Drawing is most of the time that a small study takes. So there is no pyplot and no layout pass: margins are
+fixed, and labels are wrapped to fit them.
+"""
+
+import textwrap
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.lines import Line2D
+from matplotlib.ticker import AutoLocator
+from PIL import Image
+
+from mixladder.files import writing
+from mixladder.report import blocks
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and markers say it again.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
+BLUE, ORANGE, GREEN = PALETTE[:3]
+INK, GREY, PALE = "#222222", "#777777", "#DDDDDD"
+DASHES = ("-", "--", "-.", ":")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+
+WIDTH = 7.0  # inches: the text of a printed page
+PRINT_DPI = 300
+MOST_VECTOR_POINTS = 600  # a cloud of more is a picture inside the SVG, which keeps the report small
+_CLOUD_DPI = 130
+_LETTERS_PER_INCH = 14
+_LEFT, _RIGHT, _TOP, _BOTTOM, _TITLE, _LEGEND_LINE = 0.78, 0.15, 0.12, 0.58, 0.26, 0.2  # inches
+_FALLBACK_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS", "Noto Sans")
+_INSTALLED_FONTS = {font.name for font in fontManager.ttflist}
+
+_STYLE: dict[Any, Any] = {
+    "font.family": ["sans-serif", *(name for name in _FALLBACK_FONTS if name in _INSTALLED_FONTS)],
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.size": 8.5,
+    "text.parse_math": False,  # a $ in a label is a dollar
+    "text.color": INK,
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # a stated place spares measuring everything else
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-3, 5),
+    **{f"{axis}tick.color": GREY for axis in "xy"},
+    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
+    **{f"{axis}tick.labelsize": 8 for axis in "xy"},
+    "lines.linewidth": 1.5,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # text stays text, so the reader's fonts supply any script
+    "svg.hashsalt": "mixladder",  # the same figure gives the same file
+}
+# The user's own matplotlibrc must not restyle a report.
+mpl.rcdefaults()
+mpl.rcParams.update(_STYLE)
+
+
+def shorten(text: str, letters: int, lines: int = 1) -> str:
+    """Text on at most `lines` lines of `letters` each, ending in an ellipsis if it was cut."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    wrapped = textwrap.wrap(printable, letters)
+    if len(wrapped) > lines:
+        wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: letters - 1] + "…"]
+    return "\n".join(wrapped)
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """The colour and dashes of a figure's `index`th line."""
+    return {"color": PALETTE[index % len(PALETTE)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def _legend_columns(labels: Sequence[str]) -> int:
+    longest = max(map(len, labels), default=0) + 8  # with its line
+    return max(1, min(len(labels), int((WIDTH - _LEFT) * _LETTERS_PER_INCH / longest)))
+
+
+def new_figure(
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    height: float = 1.8,
+    width: float = WIDTH,
+    sharex: bool = False,
+    sharey: bool = False,
+    titles: bool = True,
+    left: float = _LEFT,
+    legend: Sequence[str] = (),
+) -> tuple[Figure, np.ndarray]:
+    """A figure and its 2-D array of axes. `height` is that of one panel's plotting area, in inches.
+
+    Each panel has room for axis labels (a shared axis only at the edge) and, with `titles`, for one line of
+    title. `left` widens the margin for long tick labels. `legend` names lines drawn with `series_style`.
+    """
+    legend_columns = _legend_columns(legend)
+    title = _TITLE if titles else 0.0
+    top = _TOP + title + _LEGEND_LINE * -(-len(legend) // legend_columns)
+    across, down = (0.2 if sharey else left + 0.05), title + (0.12 if sharex else _BOTTOM)
+    total = top + rows * height + (rows - 1) * down + _BOTTOM
+    panel = (width - left - _RIGHT - (columns - 1) * across) / columns
+    figure = Figure(figsize=(width, total))
+    margins = {"left": left / width, "right": 1 - _RIGHT / width, "top": 1 - top / total}
+    spacing = {"bottom": _BOTTOM / total, "wspace": across / panel, "hspace": down / height}
+    axes = figure.subplots(
+        rows, columns, sharex=sharex, sharey=sharey, squeeze=False, gridspec_kw=margins | spacing
+    )
+    for each in axes.flat:
+        each.xaxis.set_label_coords(0.5, -0.25 / height)
+        each.yaxis.set_label_coords(-(left - 0.3) / panel, 0.5)
+    if legend:
+        figure.legend(
+            [Line2D([], [], **series_style(index)) for index in range(len(legend))],
+            [shorten(label, 75) for label in legend],
+            loc="upper left",
+            bbox_to_anchor=(left / width, 1),
+            ncols=legend_columns,
+            borderpad=0,
+        )
+    return figure, axes
+
+
+def _finish(axes: Axes, size: np.ndarray) -> None:
+    """Fit a panel's text to its size, thin its ticks, and keep dense clouds out of the vector file."""
+    inches = axes.get_position().size * size
+    for axis, length in zip((axes.xaxis, axes.yaxis), inches, strict=True):
+        axis.label.set_text(shorten(axis.label.get_text(), int((length + 0.3) * _LETTERS_PER_INCH), lines=2))
+        if isinstance(locator := axis.get_major_locator(), AutoLocator):
+            locator.set_params(nbins=int(np.clip(length * 2.2, 3, 6)), steps=[1, 2, 5, 10])
+    if title := axes.get_title("left"):
+        axes.set_title(shorten(title, int((inches[0] + 0.2) * _LETTERS_PER_INCH)))
+    for cloud in axes.collections:
+        if np.size(cloud.get_offsets()) > 2 * MOST_VECTOR_POINTS:
+            cloud.set_rasterized(True)
+    for line in axes.lines:
+        if line.get_marker() != "None" and np.size(line.get_xdata()) > MOST_VECTOR_POINTS:
+            line.set_rasterized(True)
+
+
+def _save_png(figure: Figure, path: Path) -> None:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    figure.set_dpi(PRINT_DPI)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    picture.save(path, compress_level=1, dpi=(PRINT_DPI, PRINT_DPI))
+
+
+def save_figure(figure: Figure, folder: Path, name: str, caption: str, description: str) -> blocks.Figure:
+    """Write `<name>.svg`, which the report embeds, and `<name>.png` at 300 dpi."""
+    for axes in figure.axes:
+        _finish(axes, figure.get_size_inches())
+    with warnings.catch_warnings():
+        # The SVG keeps its text, so a letter that this machine has no font for still shows in the report.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        with writing(folder / f"{name}.svg") as partial:
+            figure.savefig(
+                partial, dpi=_CLOUD_DPI, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            )
+        with writing(folder / f"{name}.png") as partial:
+            _save_png(figure, partial)
+    return blocks.Figure(name, caption, description)

@@ -1,0 +1,63 @@
+"""What the report calls a column, a term of a model, and a grouping."""
+
+import re
+
+from mixladder.data.sample import Sample
+from mixladder.report.numbers import exact
+from mixladder.syntax.tree import quote
+
+_TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
+
+
+def column_label(name: str, sample: Sample) -> str:
+    """A column's label. A generated column is described by how it follows from the user's."""
+    column = sample.columns.get(name)
+    if column is None:
+        return name
+    if column.source is None:
+        return column.label
+    source = column_label(column.source, sample)
+    if column.source_level is not None:
+        return f"{source}: {column.source_level} (centred)"
+    if name == sample.model_time:
+        return f"{source} {'−' if column.shift > 0 else '+'} {exact(abs(column.shift))}"
+    return f"{source} (centred)"
+
+
+def _spellings(sample: Sample) -> dict[str, str]:
+    """Labels by how a fit spells a column or one of its levels."""
+    spellings = {
+        quote(name) + level: f"{column.label}: {level}"
+        for name, column in sample.columns.items()
+        for level in column.levels
+    }
+    return spellings | {quote(name): column_label(name, sample) for name in sample.columns}
+
+
+def term_label(term: str, sample: Sample) -> str:
+    """`gendergirl:age_t0` is "gender: girl × (age − 14)". What is not a column stays as it was written."""
+    if term == "(Intercept)":
+        return "Intercept"
+    spellings = _spellings(sample)
+    if term in spellings:
+        return spellings[term]
+    parts: list[str] = []
+    for part in _TERM_PART.findall(term):
+        if parts and f"{parts[-1]}:{part}" in spellings:  # a level with a colon in it
+            parts[-1] += f":{part}"
+        else:
+            parts.append(part)
+    shifted = quote(sample.model_time) if sample.model_time and sample.model_time != sample.time else None
+    return " × ".join(
+        f"({spellings[part]})" if part == shifted else spellings.get(part, part) for part in parts
+    )
+
+
+def grouping_label(name: str, sample: Sample) -> str:
+    """The word "subject" for the subject of the design; otherwise its columns, as in "class within school"."""
+    if sample.subject is not None and name == sample.subject.name:
+        return "subject"
+    for cluster in sample.clusters:
+        if cluster.name == name:
+            return " within ".join(column_label(column, sample) for column in cluster.columns)
+    return column_label(name, sample)

@@ -1,0 +1,1 @@
+"""One builder a topic: computed numbers in, sections of the report out."""
