@@ -1,0 +1,17 @@
+# The default study: English scores over three school years in the Junior School Project.
+# README.md in this folder describes every key.
+name: jsp
+title: English attainment in the Junior School Project
+data:
+  path: data/jsp.csv
+variables:
+  english_z: {normalise: english, within: year} # the test differs from year to year
+  raven_z: {normalise: raven}
+design:
+  outcome: english_z
+  subject: id
+  time: year
+  clusters: [school]
+  focal: [gender]
+  controls: [raven_z]
+method: ml

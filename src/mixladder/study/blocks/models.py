@@ -1,0 +1,60 @@
+"""The `models` block, and `primary`, which names one of them or a rung."""
+
+from pathlib import Path
+from typing import Any
+
+from mixladder.errors import did_you_mean, listing
+from mixladder.study.columns import Columns
+from mixladder.study.document import StudyError, blaming
+from mixladder.study.expressions import expression_columns
+from mixladder.study.ladders import RUNGS
+from mixladder.study.spec import Design, Model, Study
+from mixladder.syntax.formula import parse_formula
+
+
+def build(stated: dict[str, Any], folder: Path) -> tuple[Model, ...]:
+    return tuple(
+        Model(
+            name=name,
+            formula=entry["formula"].strip(),
+            method=entry.get("method", stated["method"]),
+            keep=entry.get("keep"),
+        )
+        for name, entry in stated["models"].items()
+    )
+
+
+def model_names(study: Study) -> tuple[str, ...]:
+    """The rungs, then the user's own models."""
+    return (*(RUNGS if study.design.ladder else ()), *(model.name for model in study.models))
+
+
+def _may_be_generated(column: str, design: Design) -> bool:
+    """Whether `prepare` may write this column. Only it knows the levels in a name like `gendergirl_c`."""
+    centred = column.endswith("_c") and column.startswith(design.focal + design.controls)
+    return design.ladder and (centred or column == f"{design.time}_t0")
+
+
+def _check_names(study: Study) -> None:
+    names = model_names(study)
+    if not names:
+        raise StudyError((), 'there is nothing to fit. Give "design" a "time" or a "focal", or add "models".')
+    taken: dict[str, str] = {}
+    for name in names:
+        if name.casefold() in taken:
+            message = f"models.{name} has the name of model {taken[name.casefold()]}, case aside. Rename it."
+            raise StudyError(("models", name), message)
+        taken[name.casefold()] = name
+    if study.primary is not None and study.primary not in names:
+        advice = did_you_mean(study.primary, names) or f" The models are {listing(names, most=12)}."
+        raise StudyError(("primary",), f'primary names "{study.primary}", which is not a model.{advice}')
+
+
+def check(study: Study, columns: Columns) -> None:
+    _check_names(study)
+    for model in study.models:
+        key = ("models", model.name)
+        with blaming(key):
+            named = parse_formula(model.formula).columns
+        named += expression_columns((*key, "keep"), model.keep)
+        columns.require(key, (name for name in named if not _may_be_generated(name, study.design)))

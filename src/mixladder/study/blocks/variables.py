@@ -1,0 +1,46 @@
+"""The `variables` block."""
+
+from pathlib import Path
+from typing import Any
+
+from mixladder.errors import listing
+from mixladder.study.columns import Columns
+from mixladder.study.document import StudyError
+from mixladder.study.expressions import expression_columns
+from mixladder.study.schema import study_schema
+from mixladder.study.spec import Study, Variable
+
+OPTIONS = ("within",)  # every other key of a variable is a way to make it
+
+
+def _variable(name: str, entry: dict[str, Any]) -> Variable:
+    keys = study_schema()["properties"]["variables"]["additionalProperties"]["properties"]
+    kinds = [key for key in keys if key not in OPTIONS]
+    chosen = [key for key in entry if key in kinds]
+    if len(chosen) != 1:
+        message = f"variables.{name} needs exactly one of {listing(kinds, most=len(kinds))}."
+        raise StudyError(("variables", name), message)
+    return Variable(name=name, kind=chosen[0], source=entry[chosen[0]], within=tuple(entry["within"]))
+
+
+def build(stated: dict[str, Any], folder: Path) -> tuple[Variable, ...]:
+    return tuple(_variable(name, entry) for name, entry in stated["variables"].items())
+
+
+def check(study: Study, columns: Columns) -> None:
+    for place, variable in enumerate(study.variables):
+        key = ("variables", variable.name, variable.kind)
+        sources = (
+            expression_columns(key, variable.source) if variable.kind == "expression" else [variable.source]
+        )
+        for later in study.variables[place + 1 :]:
+            if (
+                later.name in (*sources, *variable.within)
+                and later.name not in columns.names
+                and columns.file
+            ):
+                message = f'variables.{variable.name} needs "{later.name}", so it must come after it.'
+                raise StudyError(key, message)
+        columns.require(key, sources)
+        columns.require(("variables", variable.name, "within"), variable.within)
+        columns.add([variable.name])

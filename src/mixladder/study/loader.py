@@ -1,0 +1,72 @@
+"""From a study file to a checked `Study`."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mixladder.errors import MixladderError
+from mixladder.study.blocks import data, design, models, variables
+from mixladder.study.columns import Columns
+from mixladder.study.document import Document, Key, StudyError
+from mixladder.study.schema import conform
+from mixladder.study.spec import Study
+
+# By field of Study, in the order of checking: a block may name the columns that earlier ones make.
+BLOCKS = {
+    "data": data,
+    "variables": variables,
+    "design": design,
+    "models": models,
+}
+
+
+def study_from(mapping: Mapping[str, Any], folder: Path | str, name: str = "study") -> Study:
+    """The study in a mapping whose paths start from `folder`, called `name` unless it names itself."""
+    stated = conform(dict(mapping))
+    name = stated.get("name", name)
+    study = Study(
+        name=name,
+        title=stated.get("title", name),
+        output=stated.get("output", f"results/{name}"),
+        primary=stated.get("primary"),
+        method=stated["method"],
+        seed=stated["seed"],
+        **{field: block.build(stated, Path(folder)) for field, block in BLOCKS.items()},
+    )
+    columns = Columns()
+    for block in BLOCKS.values():
+        block.check(study, columns)
+    return study
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise StudyError((), f"the study file cannot be opened ({error.strerror}).") from None
+    except UnicodeDecodeError:
+        raise StudyError((), "the study file is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _line_of(key: Key, lines: dict[Key, int]) -> int | None:
+    """The line of the key or, where that was left out, of the nearest block round it."""
+    return next((lines[key[:end]] for end in range(len(key), 0, -1) if key[:end] in lines), None)
+
+
+def load_study(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Study:
+    """The study in a file, with any top-level keys replaced by `overrides`."""
+    path, overrides = Path(path), overrides or {}
+    lines: dict[Key, int] = {}
+    try:
+        document = Document(_text(path))
+        lines = document.lines
+        if not isinstance(document.content, dict):
+            raise StudyError((), 'a study file holds "key: value" entries, such as "data:" and "design:".')
+        name = re.sub(r"[^\w-]+", "_", path.stem)
+        return study_from(document.content | dict(overrides), path.parent, name)
+    except StudyError as error:
+        line = error.line or _line_of(error.key, lines)
+        place = f"{path.name}, line {line}" if line else path.name
+        overridden = error.key and error.key[0] in overrides and not error.line
+        raise MixladderError(f"{'--config' if overridden else place}: {error}") from None

@@ -1,0 +1,34 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: A mixladder study
+type: object
+additionalProperties: false
+required: [data]
+properties:
+  name:
+    $ref: types.schema.yaml#/$defs/name
+    description: The study's name. By default, the name of the study file without its ending.
+  title:
+    $ref: types.schema.yaml#/$defs/text
+    description: The report's heading. By default, the name.
+  output:
+    $ref: types.schema.yaml#/$defs/text
+    description: The folder for the results, relative to the working directory. By default, results/<name>.
+  data: {$ref: data.schema.yaml}
+  variables: {$ref: variables.schema.yaml}
+  design: {$ref: design.schema.yaml}
+  models: {$ref: models.schema.yaml}
+  primary:
+    $ref: types.schema.yaml#/$defs/name
+    description: >-
+      The model behind the headline. By default D in a design with time, the last rung in one without,
+      and otherwise the first of your own models.
+  method:
+    $ref: types.schema.yaml#/$defs/method
+    default: reml
+    description: How estimates are made. Models are always compared by their ML fits.
+  seed:
+    type: integer
+    minimum: 0
+    maximum: 4294967295
+    default: 1
+    description: The seed behind every random choice.

@@ -1,0 +1,28 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: Derived columns, by name and in order. Each is made in exactly one way.
+type: object
+default: {}
+additionalProperties:
+  type: [object, string]
+  x-shorthand: expression
+  additionalProperties: false
+  properties:
+    normalise:
+      $ref: types.schema.yaml#/$defs/text
+      description: The column to turn into normal scores, by ordered quantiles.
+    centre:
+      $ref: types.schema.yaml#/$defs/text
+      description: The column to subtract its mean from.
+    mean:
+      $ref: types.schema.yaml#/$defs/text
+      description: The column whose mean to take.
+    standardise:
+      $ref: types.schema.yaml#/$defs/text
+      description: The column to centre and divide by its standard deviation.
+    expression:
+      $ref: types.schema.yaml#/$defs/text
+      description: An expression in R's notation, such as "log(wage)".
+    within:
+      $ref: types.schema.yaml#/$defs/columns
+      default: []
+      description: The columns whose groups are each worked on by themselves.
