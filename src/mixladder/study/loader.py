@@ -1,7 +1,7 @@
 """From a study file to a checked `Study`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -70,3 +70,14 @@ def load_study(path: Path | str, overrides: Mapping[str, Any] | None = None) -> 
         place = f"{path.name}, line {line}" if line else path.name
         overridden = error.key and error.key[0] in overrides and not error.line
         raise MixladderError(f"{'--config' if overridden else place}: {error}") from None
+
+
+def read_overrides(entries: Iterable[str]) -> dict[str, Any]:
+    """Entries such as "seed=2". A value in brackets or quotes is YAML, and any other stays as typed."""
+    overrides: dict[str, Any] = {}
+    for key, _, text in (entry.partition("=") for entry in entries):
+        try:
+            overrides[key] = Document(text).content if text.startswith(tuple("{['")) else text
+        except StudyError as error:
+            raise MixladderError(f"--config {key}: {error}") from None
+    return overrides

@@ -1,0 +1,1 @@
+"""The workflow without Snakemake: which jobs a study has, and what each is given."""

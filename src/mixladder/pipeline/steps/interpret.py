@@ -1,0 +1,26 @@
+"""Say and show what the primary model finds."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from mixladder.layout import Layout
+from mixladder.pipeline.jobs import Analysis, Step, Task
+from mixladder.study.ladders import RUNGS
+from mixladder.study.plan import primary_model
+from mixladder.study.settings import InterpretSettings
+
+
+def tasks(analysis: Analysis) -> Iterator[Task]:
+    primary = primary_model(analysis.study)
+    # A rung may prove to repeat an earlier one, whose fit then stands in for it.
+    is_rung = analysis.study.design.ladder and primary in RUNGS
+    models = RUNGS[: RUNGS.index(primary) + 1] if is_rung else (primary,)
+    inputs = (*analysis.outputs_of("prepare"), *map(analysis.layout.fit, models))
+    yield Task(InterpretSettings(primary=primary), inputs)
+
+
+def outputs(layout: Layout) -> list[Path]:
+    return [layout.sections("interpret")]
+
+
+STEP = Step("interpret", "Interpreting the primary model", tasks, outputs)

@@ -1,0 +1,64 @@
+"""Running a study's jobs in the test's own process: the workflow's plan and scripts, without Snakemake."""
+
+import runpy
+from functools import cache
+
+import pandas as pd
+from datasets import ROOT, data_path
+from msgspec.structs import replace
+
+from mixladder.files import read_json
+from mixladder.pipeline.plan import plan
+from mixladder.pipeline.settings_files import write_settings
+from mixladder.study.loader import load_study, study_from
+
+TABLES = ("ingest", "prepare", "fit", "compare")
+
+
+def sleep_study(**changes):
+    """The sleep study as a mapping, with these top-level keys replaced."""
+    design = {"outcome": "Reaction", "subject": "Subject", "time": "Days"}
+    return {"data": {"path": str(data_path("sleepstudy.csv"))}, "design": design, "method": "ml"} | changes
+
+
+def alcohol_study(**changes):
+    """The shipped alcohol study on the local copy of its data, with these top-level keys replaced."""
+    local = {"data": {"path": str(data_path("alcohol1_pp.csv"))}}
+    return load_study(ROOT / "config/examples/alcohol.yaml", local | changes)
+
+
+def default_study(**changes):
+    return load_study(ROOT / "config/config.yaml", changes)
+
+
+def saved(frame, folder):
+    """A `data` block for this table."""
+    frame.to_csv(folder / "data.csv", index=False)
+    return {"path": str(folder / "data.csv")}
+
+
+@cache
+def _main(script):
+    return runpy.run_path(str(script))["main"]
+
+
+def run_study(study, folder, steps=None):
+    """Run a Study or a mapping into folder/results, and return the Layout.
+
+    `steps` names the steps or jobs to run, such as TABLES or ("ingest", "prepare", "fit_A"); by default, all.
+    """
+    if isinstance(study, dict):
+        study = study_from(study, folder)
+    analyses = plan(replace(study, output=str(folder / "results")))
+    for analysis in analyses:
+        write_settings(analysis)
+        for job in analysis.jobs:
+            if steps is None or job.step.name in steps or job.name in steps:
+                _main(job.step.script)(read_json(job.settings_file, type(job.settings)), job.layout)
+                assert not [path for path in job.outputs if not path.exists()], job.name
+    return analyses[0].layout
+
+
+def table(layout, name):
+    """One of the tables, indexed by model."""
+    return pd.read_csv(layout.table(name), index_col="model")

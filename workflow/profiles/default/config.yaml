@@ -1,0 +1,6 @@
+# The default scheduler starts a solver in every round, which takes longer than a small job.
+scheduler: greedy
+# The settings files already change whenever a job's settings, data or code do.
+rerun-triggers: [mtime]
+rerun-incomplete: true
+quiet: [host, reason]

@@ -1,0 +1,32 @@
+"""One rule for each step in mixladder.pipeline.plan.STEPS: ingest, prepare, explore, fit and so on.
+
+What a step reads and writes is stated in mixladder/pipeline/steps/<step>.py, and its work is done by
+scripts/<step>.py.
+"""
+
+from pathlib import Path
+
+from mixladder.layout import Layout
+from mixladder.pipeline.plan import STEPS
+
+ANY_ANALYSIS = Layout(Path("{analysis}"))
+
+for step in STEPS:
+
+    rule:
+        name:
+            step.name
+        input:
+            CATALOGUE.inputs_of(step),
+        output:
+            step.outputs(ANY_ANALYSIS, **step.placeholders),
+        log:
+            ANY_ANALYSIS.log(step.job_name(step.placeholders)),
+        wildcard_constraints:
+            analysis=CATALOGUE.folder_pattern,
+        params:
+            command=CATALOGUE.command_of(step),
+        message:
+            step.activity.replace("{", "{wildcards.")
+        shell:
+            "echo {params.command:q} > {log:q} && {params.command} >> {log:q} 2>&1"

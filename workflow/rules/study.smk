@@ -1,0 +1,30 @@
+"""Load and check the study, plan its jobs and write their settings, before any job starts."""
+
+import sys
+
+from mixladder.errors import MixladderError
+from mixladder.pipeline.catalogue import Catalogue
+from mixladder.pipeline.messages import closing_message, failure_message
+from mixladder.pipeline.plan import plan
+from mixladder.pipeline.settings_files import write_settings
+from mixladder.shipped import shipped
+from mixladder.study.loader import load_study, read_overrides
+
+
+def read_study(given):
+    # Snakemake's own `config` is not used: there the labels `no` and `010` have become False and 8.
+    files = list(given.configfiles) or [shipped("config/config.yaml")]
+    if len(files) > 1:
+        raise MixladderError("Give one study file. To change a key of it, add --config key=value.")
+    return load_study(files[0], read_overrides(given.config_args))
+
+
+try:
+    ANALYSES = plan(read_study(workflow.config_settings))
+    if workflow.is_main_process:
+        for analysis in ANALYSES:
+            write_settings(analysis)
+except MixladderError as error:
+    sys.exit(str(error))  # Snakemake would show an exception with its traceback
+
+CATALOGUE = Catalogue(ANALYSES)
