@@ -1,7 +1,7 @@
 """What `prepare` knows of the analysis sample, kept as `data/sample.json` beside the table.
 
 In `data/analysis.parquet` numbers are float64, labels and identifiers are categoricals of text with
-the reference level first, and the index is each row's number in the data as read.
+the reference level first, and the index is each row's number in the data as read, from 1.
 """
 
 from typing import Literal
@@ -25,12 +25,32 @@ class Grouping(Struct, frozen=True):
     count: int
 
 
+class Predictor(Struct, frozen=True):
+    """A predictor of the ladder, with the columns made for it. Labels get one for each indicator."""
+
+    name: str
+    varies_within: tuple[str, ...]  # names of groupings
+    centred: tuple[str, ...] = ()  # for a split predictor, its centred `between`
+    within: tuple[str, ...] = ()  # only for a split predictor: deviations from the subject's mean
+    between: tuple[str, ...] = ()  # the subject's mean or, without time, the cluster's
+
+
 class Note(Struct, frozen=True):
     """Something that the reader must know. A concern goes on the report's first screen."""
 
     text: str
     kind: Literal["note", "concern"] = "note"
     remedy: str | None = None  # the line of the study file that would address it
+
+
+class Origin(Struct, frozen=True):
+    """A file that the ingested table came from."""
+
+    file: str
+    header: tuple[str, ...]  # all its columns, read or not
+    labels: dict[str, str]  # what the file calls its columns, where it says
+    notes: tuple[Note, ...]
+    unmatched: int = 0  # for a joined file: the rows of the data that it has no row for
 
 
 class Sample(Struct, frozen=True):
@@ -45,3 +65,9 @@ class Sample(Struct, frozen=True):
     columns: dict[str, Column]
     relative_within: tuple[str, ...]  # the outcome measures relative standing within these columns
     notes: tuple[Note, ...]
+    predictors: dict[str, Predictor] = {}  # empty without a ladder
+    subject_slopes: bool = True  # whether subjects have enough rows for random slopes
+
+    @property
+    def groupings(self) -> tuple[Grouping, ...]:
+        return (self.subject, *self.clusters) if self.subject else self.clusters

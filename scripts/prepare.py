@@ -1,0 +1,22 @@
+"""Take the analysis sample from the ingested table, and derive its variables."""
+
+from mixladder.data.prepare import prepare
+from mixladder.data.stored import read_ingested, write_analysis
+from mixladder.files import write_json, writing
+from mixladder.layout import Layout
+from mixladder.step import run_step
+from mixladder.study.settings import PrepareSettings
+
+
+def main(settings: PrepareSettings, layout: Layout) -> None:
+    prepared = prepare(*read_ingested(layout), settings)
+    write_analysis(layout, prepared.table)
+    write_json(layout.sample, prepared.sample)
+    write_json(layout.transforms, prepared.transforms)
+    with writing(layout.sample_flow) as partial:
+        prepared.flow.to_csv(partial, index=False)
+    print(prepared.flow.to_string(index=False))
+
+
+if __name__ == "__main__":
+    run_step(main, PrepareSettings)

@@ -1,0 +1,137 @@
+"""The columns that the ladder needs: shifted time, centred predictors, and within and between parts."""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from mixladder.data.groups import groups_of, values_of
+from mixladder.data.sample import Column, Predictor
+from mixladder.data.structure import Level, Structure, level_of
+from mixladder.data.transforms import Centre, Expression, Mean, Transform
+from mixladder.errors import MixladderError
+from mixladder.study.spec import Design
+from mixladder.syntax.labels import label_of
+from mixladder.syntax.tree import Literal, quote
+
+MOST_LEVELS = 200
+
+
+@dataclass
+class Generator:
+    """Adds columns to `table`, and describes each in `columns` and `transforms`."""
+
+    table: pd.DataFrame
+    structure: Structure
+    columns: dict[str, Column]
+    taken: set[str]  # the names of every column of the files, read or not, and of every variable
+    transforms: dict[str, Transform] = field(default_factory=dict)
+
+    def _add(self, wanted: str, label: str, values: np.ndarray, transform: Transform) -> str:
+        names = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
+        name = next(name for name in names if name not in self.taken)
+        self.taken.add(name)
+        self.table[name] = values
+        self.transforms[name] = transform
+        self.columns[name] = Column(name, label, level_of(values, self.structure.levels))
+        return name
+
+    def _shifted(self, wanted: str, label: str, source: str, level: str | None, shift: float) -> str:
+        text = quote(source) if level is None else f"({quote(source)} == {Literal(level)})"
+        expression = Expression(f"{text} {'+' if shift < 0 else '-'} {Literal(abs(shift))}", (), [], {})
+        name = self._add(wanted, label, self._values(source, level) - shift, expression)
+        self.columns[name] = Column(name, label, self.columns[name].level, (), source, shift, level)
+        return name
+
+    def _values(self, source: str, level: str | None) -> np.ndarray:
+        column = self.table[source]
+        return (column if level is None else column == level).to_numpy(dtype=float)
+
+    def _parts(self, source: str) -> list[tuple[str, str, str | None]]:
+        """The name, label and level of each of a predictor's columns in a model."""
+        column = self.columns[source]
+        indicators = [(source + level, f"{column.label}: {level}", level) for level in column.levels[1:]]
+        return [*indicators] or [(source, column.label, None)]
+
+    def shift_time(self, time: str, origin: float | None) -> str:
+        origin = float(self.table[time].min() if origin is None else origin)
+        if origin == 0:
+            return time
+        label = f"{self.columns[time].label} {'+' if origin < 0 else '-'} {label_of(abs(origin))}"
+        return self._shifted(f"{time}_t0", label, time, None, origin)
+
+    def _centred(self, source: str, over: np.ndarray | slice) -> tuple[str, ...]:
+        return tuple(
+            self._shifted(
+                f"{name}_c",
+                f"{label} (centred)",
+                source,
+                level,
+                float(self._values(source, level)[over].mean()),
+            )
+            for name, label, level in self._parts(source)
+        )
+
+    def _numeric(self, source: str) -> list[str]:
+        """The predictor itself, or its indicators as columns of their own."""
+        return [
+            source if level is None else self._shifted(name, label, source, level, 0.0)
+            for name, label, level in self._parts(source)
+        ]
+
+    def _split(self, source: str, unit: Level) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        within, between = [], []
+        for name in self._numeric(source):
+            label, group = self.columns[name].label, unit.grouping.name
+            means, mean = Mean.fit(self.table, name, unit.grouping.columns)
+            centre = Centre(name, mean.within, mean.groups, mean.means)
+            deviations = self.table[name].to_numpy() - means
+            within.append(self._add(f"{name}_within", f"{label} (within {group})", deviations, centre))
+            if self._differ(means, name):
+                between.append(self._add(f"{name}_between", f"{label} (mean of {group})", means, mean))
+        return tuple(within), tuple(between)
+
+    def _cluster_means(self, source: str, unit: Level) -> tuple[str, ...]:
+        added = []
+        for name in self._numeric(source):
+            means, mean = Mean.fit(self.table, name, unit.grouping.columns)
+            if self._differ(means, name):
+                label = f"{self.columns[name].label} (mean of {unit.grouping.name})"
+                added.append(self._add(f"{name}_mean", label, means, mean))
+        return tuple(added)
+
+    def _differ(self, means: np.ndarray, name: str) -> bool:
+        """In a balanced design every group has the same mean, which would only repeat the intercept."""
+        return bool(np.ptp(means) > 1e-9 * np.ptp(self.table[name].to_numpy()))
+
+    def predictor(self, name: str, design: Design) -> Predictor:
+        values = values_of(self.table[name])
+        _check_predictor(self.table, name, values)
+        varying = [level for level in self.structure.levels if not level.groups.hold_constant(values)]
+        varies_within = tuple(level.grouping.name for level in varying)
+        unit = self.structure.levels[0]
+        if not design.time:
+            means = self._cluster_means(name, varying[0]) if varying and name in design.focal else ()
+            return Predictor(name, varies_within, between=means)
+        subjects = unit.groups.representatives
+        if unit.grouping.name not in varies_within:
+            return Predictor(name, varies_within, self._centred(name, subjects))
+        if name not in design.focal:
+            return Predictor(name, varies_within, self._centred(name, slice(None)))
+        within, between = self._split(name, unit)
+        centred = tuple(self._centred(part, subjects)[0] for part in between)
+        return Predictor(name, varies_within, centred, within, between)
+
+
+def _check_predictor(table: pd.DataFrame, name: str, values: np.ndarray) -> None:
+    if np.ptp(values) == 0:
+        raise MixladderError(
+            f'"{name}" is {label_of(table[name].iloc[0])} in every row of the sample, so it can predict '
+            "nothing. Take it out of the design, or keep more rows."
+        )
+    if table[name].dtype == "category" and (levels := groups_of(table, [name]).count) > MOST_LEVELS:
+        raise MixladderError(
+            f'"{name}" has {levels:,} different labels, and a predictor may have {MOST_LEVELS}. '
+            "If it identifies groups, move it to design.clusters."
+        )

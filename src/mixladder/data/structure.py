@@ -1,0 +1,144 @@
+"""How the rows are grouped: subjects and clusters, whether they nest, and at which level a column varies."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from mixladder.data.groups import Groups, groups_of
+from mixladder.data.sample import Grouping, Note
+from mixladder.data.wording import counted, in_rows
+from mixladder.errors import MixladderError
+from mixladder.study.spec import Design
+from mixladder.syntax.tree import quote
+
+
+@dataclass(frozen=True)
+class Level:
+    grouping: Grouping
+    groups: Groups
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, columns: tuple[str, ...]) -> "Level":
+        groups = groups_of(table, columns)
+        return cls(Grouping(":".join(map(quote, columns)), columns, groups.count), groups)
+
+
+@dataclass(frozen=True)
+class Structure:
+    subject: Level | None
+    clusters: tuple[Level, ...]  # innermost first
+    subject_slopes: bool
+    notes: tuple[Note, ...]
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        return (self.subject, *self.clusters) if self.subject else self.clusters
+
+
+def level_of(values: np.ndarray, levels: tuple[Level, ...]) -> str:
+    """The coarsest grouping within which the values are constant, or else "row"."""
+    for level in sorted(levels, key=lambda level: level.groups.count):
+        if level.groups.hold_constant(values):
+            return level.grouping.name
+    return "row"
+
+
+def _clusters(table: pd.DataFrame, design: Design) -> tuple[Level, ...]:
+    nests = (nest[:depth][::-1] for nest in design.clusters for depth in range(len(nest), 0, -1))
+    levels = [Level.of(table, columns) for columns in dict.fromkeys(nests)]
+    for first, second in combinations([] if design.crossed else levels, 2):
+        if not (first.groups.lie_within(second.groups) or second.groups.lie_within(first.groups)):
+            one, other = ("/".join(level.grouping.columns[::-1]) for level in (first, second))
+            # Numbering that restarts leaves the inner column with the fewer distinct values.
+            outer, inner = (one, other) if first.groups.count >= second.groups.count else (other, one)
+            raise MixladderError(
+                f"design.clusters: neither of {one} and {other} lies within the other. If the numbering of "
+                f"{inner} restarts in each {outer}, write clusters: [{outer}/{inner}]. "
+                "If the two really cut across each other, add crossed: true."
+            )
+    return tuple(sorted(levels, key=lambda level: -level.groups.count))
+
+
+def _repeated_visits(groups: Groups, times: np.ndarray) -> np.ndarray:
+    """The positions of the rows whose group has an earlier row at the same time."""
+    steps = np.diff(groups.codes)
+    if ((steps > 0) | ((steps == 0) & (np.diff(times) > 0))).all():
+        return np.array([], dtype=int)
+    repeated = pd.DataFrame({"group": groups.codes, "time": times}).duplicated().to_numpy()
+    return np.flatnonzero(repeated & (groups.codes >= 0) & ~np.isnan(times))
+
+
+def _check_subjects(
+    table: pd.DataFrame, design: Design, subject: Level, clusters: tuple[Level, ...]
+) -> list[Note]:
+    notes = []
+    name = subject.grouping.name
+    times = table[design.time].to_numpy() if design.time else None
+    repeated = [] if times is None else table.index[_repeated_visits(subject.groups, times)].tolist()
+    for cluster in reversed(clusters):
+        if subject.groups.lie_within(cluster.groups):
+            continue
+        columns = tuple(dict.fromkeys(cluster.grouping.columns[::-1] + design.subject))
+        remedy = f"subject: [{', '.join(columns)}]"
+        if times is not None and len(_repeated_visits(groups_of(table, columns), times)) < len(repeated):
+            raise MixladderError(
+                f"The same {name} is in more than one {cluster.grouping.name} at one time, "
+                f"{in_rows(repeated)}. If the numbering restarts in each, write {remedy}."
+            )
+        text = (
+            f"Some subjects ({name}) appear in more than one {cluster.grouping.name}, so the two are treated "
+            "as crossed. That is right if they moved, and wrong if their numbering restarts in each."
+        )
+        notes.append(Note(text, "note" if design.crossed else "concern", remedy))
+    if repeated:
+        text = (
+            f"A subject has more than one row at the same {design.time} ({counted(len(repeated), 'repeat')}, "
+            f"{in_rows(repeated)}). They count as separate measurements of one subject, which is wrong if "
+            "they are copies, or if different subjects share a number."
+        )
+        notes.append(Note(text, "concern"))
+    return notes
+
+
+def _check_ladder(table: pd.DataFrame, design: Design, levels: tuple[Level, ...]) -> None:
+    if not levels:
+        raise MixladderError(
+            "The ladder needs groups with several rows each. Name them in design.subject or design.clusters."
+        )
+    for level in levels:
+        if level.groups.count < 2:
+            raise MixladderError(
+                f"The sample has only one {level.grouping.name}, so no variance between them can be "
+                "estimated. Take it out of the design, or keep more rows."
+            )
+    if design.time and levels[0].groups.hold_constant(table[design.time].to_numpy()):
+        raise MixladderError(
+            f'No {levels[0].grouping.name} is seen at more than one "{design.time}", so there is no change '
+            "to model. Check design.subject and design.time."
+        )
+
+
+def find_structure(table: pd.DataFrame, design: Design) -> Structure:
+    subject = Level.of(table, design.subject) if design.subject else None
+    clusters = _clusters(table, design)
+    notes = _check_subjects(table, design, subject, clusters) if subject else []
+    slopes = True
+    if design.ladder and subject:
+        most_rows = subject.groups.sizes.max()
+        if most_rows == 1 and not design.time:
+            notes.append(Note(f"Each {subject.grouping.name} has one row, so it gets no random effect."))
+            subject = None
+        elif most_rows == 2:
+            slopes = False
+            text = (
+                "No subject has more than two rows. A line through two points fits exactly, so differences "
+                "between subjects' slopes cannot be told from noise: the ladder gives subjects random "
+                "intercepts only."
+            )
+            notes.append(Note(text))
+    structure = Structure(subject, clusters, slopes, tuple(notes))
+    if design.ladder:
+        _check_ladder(table, design, structure.levels)
+    return structure

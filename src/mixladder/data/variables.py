@@ -1,0 +1,110 @@
+"""The study's derived variables: when each is worked out, and what it depends on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mixladder.data.groups import groups_of
+from mixladder.data.ingest import sources_of
+from mixladder.data.sample import Note
+from mixladder.data.transforms import KINDS, Transform
+from mixladder.errors import MixladderError, listing
+from mixladder.study.spec import Variable
+from mixladder.syntax.labels import label_of
+from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import Call, Node
+
+# These describe the sample, so they wait until it is known. The others see every row read.
+OF_THE_SAMPLE = ("normalise", "centre", "mean", "standardise")
+_RELATIVE = {"normalise": "normalised", "centre": "centred", "standardise": "standardised"}
+_HEAVY_TIES = 0.2
+
+
+def inputs_of(variable: Variable) -> tuple[str, ...]:
+    return sources_of(variable) + variable.within
+
+
+def _can_fill_gaps(node: Node) -> bool:
+    return isinstance(node, Call) and (
+        node.function in ("ifelse", "is.na", "%in%") or any(map(_can_fill_gaps, node.arguments))
+    )
+
+
+@dataclass(frozen=True)
+class Schedule:
+    early: dict[str, Variable]  # on every row read
+    late: dict[str, Variable]  # on the sample
+
+    @classmethod
+    def of(cls, variables: Iterable[Variable]) -> "Schedule":
+        schedule = cls({}, {})
+        for variable in variables:
+            waits = variable.kind in OF_THE_SAMPLE or not schedule.late.keys().isdisjoint(inputs_of(variable))
+            (schedule.late if waits else schedule.early)[variable.name] = variable
+        return schedule
+
+    def behind(self, names: Iterable[str]) -> list[str]:
+        """The early columns that a row cannot lack if it is to have these."""
+        columns: list[str] = []
+        for name in names:
+            variable = self.late.get(name)
+            if variable is None:
+                columns.append(name)
+            elif not (variable.kind == "expression" and _can_fill_gaps(parse(variable.source))):
+                columns += self.behind(inputs_of(variable))
+        return list(dict.fromkeys(columns))
+
+
+def derive(table: pd.DataFrame, variable: Variable) -> tuple[pd.Series, Transform]:
+    try:
+        values, transform = KINDS[variable.kind].fit(table, variable.source, variable.within)
+    except MixladderError as error:
+        advice = ""
+        if "not a finite number" in str(error):
+            advice = " An expression leaves rows out by making them missing: ifelse(x > 0, log(x), NA)."
+        raise MixladderError(f"variables.{variable.name}: {error}{advice}") from None
+    return pd.Series(values, index=table.index), transform
+
+
+def note_ties(table: pd.DataFrame, variable: Variable) -> list[Note]:
+    """A warning when so many values are tied that normalising cannot make the variable normal."""
+    if variable.kind != "normalise":
+        return []
+    values, counts = np.unique(table[variable.source].dropna().to_numpy(dtype=float), return_counts=True)
+    if counts.max(initial=0) < max(2, _HEAVY_TIES * counts.sum()):
+        return []
+    text = (
+        f'{counts.max() / counts.sum():.0%} of the values of "{variable.source}" are '
+        f"{label_of(values[counts.argmax()])}. Tied values keep one score, so such a variable cannot become "
+        f'normal: "{variable.name}" keeps their order, but is still lumpy.'
+    )
+    return [Note(text, "concern")]
+
+
+def relative_within(
+    table: pd.DataFrame, outcome: str | None, variables: Iterable[Variable], predictors: Iterable[str]
+) -> tuple[str, ...]:
+    """The columns across which the outcome's average was made the same.
+
+    They are those of `within`, and any of the predictors that those fix, as a wave's number fixes its time.
+    """
+    by_name = {variable.name: variable for variable in variables}
+    found: list[str] = []
+    variable = by_name.get(outcome or "")
+    while variable and variable.kind in _RELATIVE:
+        if variable.within:
+            groups = groups_of(table, variable.within)
+            found += variable.within
+            found += [name for name in predictors if groups.lie_within(groups_of(table, [name]))]
+        variable = by_name.get(variable.source)
+    return tuple(dict.fromkeys(found))
+
+
+def label_variable(variable: Variable, labels: dict[str, str]) -> str:
+    """A derived variable goes by its name, unless the data file has a label for its source."""
+    if variable.kind == "expression" or variable.source not in labels:
+        return variable.name
+    within = f" within {listing(labels.get(name, name) for name in variable.within)}" * bool(variable.within)
+    return f"{labels[variable.source]} ({_RELATIVE.get(variable.kind, variable.kind)}{within})"

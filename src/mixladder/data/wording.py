@@ -1,0 +1,17 @@
+"""Phrases that messages about the data share."""
+
+from collections.abc import Iterable, Sequence
+
+from mixladder.errors import listing
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(values: Iterable[object]) -> str:
+    return listing(f'"{value}"' for value in values)
+
+
+def in_rows(numbers: Sequence[int]) -> str:
+    return f"in row{'' if len(numbers) == 1 else 's'} {listing(numbers)}"
