@@ -10,6 +10,12 @@ class Paragraph(Struct, frozen=True, tag=True):
     text: str
 
 
+class Code(Struct, frozen=True, tag=True):
+    """A formula, or lines of a study file."""
+
+    text: str
+
+
 class Concern(Struct, frozen=True, tag=True):
     """A reason for care. Those of a section that bears on the headline also go on the first screen."""
 
@@ -36,11 +42,11 @@ class Figure(Struct, frozen=True, tag=True):
     description: str  # for a reader who cannot see it
 
 
-type Block = Paragraph | Concern | Table | Figure
+type Block = Paragraph | Code | Concern | Table | Figure
 
 
 class Section(Struct, frozen=True):
-    chapter: str  # "data", "explore", "models", "comparison", "findings" or "diagnostics"
+    chapter: str  # "summary" for the first screen, or a key of `document.CHAPTERS`
     title: str
     blocks: tuple[Block, ...]
     model: str | None = None  # the model that it is about, if it is about one

@@ -54,7 +54,7 @@ def term_label(term: str, sample: Sample) -> str:
 
 
 def grouping_label(name: str, sample: Sample) -> str:
-    """The word "subject" for the subject of the design; otherwise its columns, as in "class within school"."""
+    """The word "subject" for the subject; otherwise its columns, as in "class within school"."""
     if sample.subject is not None and name == sample.subject.name:
         return "subject"
     for cluster in sample.clusters:

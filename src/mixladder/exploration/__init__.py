@@ -1,0 +1,1 @@
+"""Descriptions of the data that need no model. Tables in, tables out."""

@@ -1,0 +1,61 @@
+"""Change over time, as the data show it. `subject` is always each row's subject, counted from 0."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from mixladder.exploration.bands import Bands
+
+
+def individual_lines(
+    subject: np.ndarray, time: np.ndarray, outcome: np.ndarray, origin: float
+) -> pd.DataFrame:
+    """Each subject's least-squares `intercept` at `origin` and `slope`; missing if seen at one time only."""
+    rows = np.bincount(subject)
+    # Counting from one of the subject's own times makes the spread exactly 0 when they are all the same.
+    anchor = np.empty(len(rows))
+    anchor[subject] = time
+    elapsed = time - anchor[subject]
+    mean_elapsed = np.bincount(subject, elapsed) / rows
+    mean_outcome = np.bincount(subject, outcome) / rows
+    centred = elapsed - mean_elapsed[subject]
+    spread = np.bincount(subject, centred**2)
+    slope = np.bincount(subject, centred * (outcome - mean_outcome[subject])) / np.where(
+        spread, spread, np.nan
+    )
+    return pd.DataFrame(
+        {"intercept": mean_outcome + slope * (origin - anchor - mean_elapsed), "slope": slope}
+    )
+
+
+def group_means(values: np.ndarray, *by: np.ndarray) -> pd.DataFrame:
+    """`mean`, `count` and the 95% t interval (`lower`, `upper`) of independent values, indexed by `by`."""
+    means = pd.Series(values).groupby(list(by)).agg(["mean", "count", "sem"])
+    margin = stdtrit(means["count"] - 1, 0.975) * means.pop("sem")
+    return means.assign(lower=means["mean"] - margin, upper=means["mean"] + margin)
+
+
+def mean_trajectories(
+    subject: np.ndarray, time: np.ndarray, outcome: np.ndarray, waves: Bands, group: np.ndarray
+) -> pd.DataFrame:
+    """`group_means` by group and wave, with the mean `time`. A subject counts once in a wave."""
+    rows = pd.DataFrame({"time": time, "outcome": outcome})
+    visits = rows.groupby([group, waves.codes, subject], sort=False).mean()
+    by = [visits.index.get_level_values(level).to_numpy() for level in (0, 1)]
+    means = group_means(visits["outcome"].to_numpy(), *by)
+    return means.assign(time=visits["time"].groupby(by).mean())
+
+
+def attendance(subject: np.ndarray, waves: Bands) -> tuple[np.ndarray, np.ndarray]:
+    """The patterns of attendance (a row each, true where seen), commonest first, and their subjects."""
+    seen = np.zeros((subject.max() + 1, len(waves.lowest)), dtype=bool)
+    seen[subject, waves.codes] = True
+    bits = 1 << np.arange(seen.shape[1])[::-1]
+    patterns, subjects = np.unique(seen @ bits, return_counts=True)
+    order = np.lexsort((-patterns, -subjects))
+    return patterns[order, None] & bits > 0, subjects[order]
+
+
+def choose(total: int, most: int, seed: int) -> np.ndarray:
+    """At most `most` of the positions below `total`, at random and in order."""
+    return np.sort(np.random.default_rng(seed).choice(total, min(total, most), replace=False))

@@ -1,0 +1,78 @@
+"""The order of the report: the answer first, then the jobs' sections in chapters. It knows no format."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from mixladder.report.blocks import Concern, Figure, Section
+
+CHAPTERS = {
+    "data": "The data",
+    "explore": "Before any model",
+    "models": "The models",
+    "comparison": "Comparing the models",
+    "findings": "Findings",
+    "diagnostics": "Diagnostics",
+}
+FOLDED = {"diagnostics"}  # in these chapters, each model's sections are closed until they are asked for
+
+
+class Fold(Struct, frozen=True):
+    title: str
+    sections: tuple[Section, ...]
+    concerns: int
+
+
+class Chapter(Struct, frozen=True):
+    key: str
+    title: str
+    sections: tuple[Section, ...]
+    folds: tuple[Fold, ...]
+
+
+class Document(Struct, frozen=True):
+    title: str
+    preface: str | None  # what must be known before any number is read
+    summary: tuple[Section, ...]  # without their concerns and figures, which follow them
+    concerns: tuple[Concern, ...]
+    figures: tuple[Figure, ...]
+    chapters: tuple[Chapter, ...]
+
+
+def _blocks_of[Kind](kind: type[Kind], sections: Sequence[Section]) -> tuple[Kind, ...]:
+    return tuple(block for section in sections for block in section.blocks if isinstance(block, kind))
+
+
+def _chapter(key: str, sections: Sequence[Section], headline: str) -> Chapter:
+    if key not in FOLDED:
+        return Chapter(key, CHAPTERS[key], tuple(sections), ())
+    folds = []
+    for model in dict.fromkeys(section.model for section in sections if section.model):
+        own = tuple(section for section in sections if section.model == model)
+        title = f"Model {model}" + " (behind the summary)" * (model == headline)
+        folds.append(Fold(title, own, len(_blocks_of(Concern, own))))
+    general = tuple(section for section in sections if not section.model)
+    return Chapter(key, CHAPTERS[key], general, tuple(folds))
+
+
+def _words_only(section: Section) -> Section:
+    kept = tuple(block for block in section.blocks if not isinstance(block, Concern | Figure))
+    return Section(section.chapter, section.title, kept, section.model)
+
+
+def assemble(title: str, preface: str | None, sections: Sequence[Section], headline: str) -> Document:
+    """Within a chapter, sections keep their order. `headline` is the model that the summary rests on."""
+    chapters: dict[str, list[Section]] = {key: [] for key in ("summary", *CHAPTERS)}
+    for section in sections:
+        if section.blocks:
+            chapters[section.chapter].append(section)
+    bearing = [each for chapter in chapters.values() for each in chapter if each.model in (None, headline)]
+    summary = chapters.pop("summary")
+    return Document(
+        title,
+        preface,
+        summary=tuple(section for section in map(_words_only, summary) if section.blocks),
+        concerns=tuple(dict.fromkeys(_blocks_of(Concern, bearing))),
+        figures=_blocks_of(Figure, summary),
+        chapters=tuple(_chapter(key, own, headline) for key, own in chapters.items() if own),
+    )

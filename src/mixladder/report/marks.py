@@ -1,0 +1,38 @@
+"""Marks that several figures share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from mixladder.report.canvas import shorten
+from mixladder.report.numbers import exact
+
+_LETTERS_PER_INCH = 13
+
+
+def _letters_across(axes: Axes) -> float:
+    return axes.bbox.width / axes.figure.dpi * _LETTERS_PER_INCH
+
+
+def mark_times(axes: Axes, times: np.ndarray) -> None:
+    """Put the ticks at the times themselves where they fit, so that ages 14 to 16 show no 14.25."""
+    labels = list(map(exact, times))
+    closest = np.diff(times).min() / np.ptp(times) if len(times) > 1 else 1.0
+    if max(map(len, labels)) + 1 <= closest * _letters_across(axes):
+        axes.set_xticks(times, labels)
+
+
+def label_levels(axes: Axes, labels: Sequence[str]) -> None:
+    """Name the positions 0, 1, ... of the horizontal axis."""
+    letters = max(3, int(_letters_across(axes) / len(labels)))
+    axes.set_xticks(range(len(labels)), [shorten(label, letters) for label in labels])
+    axes.set_xlim(-0.6, len(labels) - 0.4)
+
+
+def draw_intervals(axes: Axes, x: Any, table: pd.DataFrame, centre: str, **style: Any) -> None:
+    """The column `centre` as points, each with a bar from `lower` to `upper`."""
+    axes.vlines(x, table["lower"], table["upper"], color=style["color"], linewidth=1.2, zorder=3)
+    axes.plot(x, table[centre].to_numpy(), **{"linestyle": "none", "zorder": 3} | style)

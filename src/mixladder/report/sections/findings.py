@@ -1,0 +1,169 @@
+"""What the primary model finds, in the user's columns and the outcome's own units."""
+
+from pathlib import Path
+
+from mixladder.data.sample import Sample
+from mixladder.errors import listing
+from mixladder.inference.prototypes import Value
+from mixladder.inference.trajectories import Contrast, Profile
+from mixladder.report import blocks
+from mixladder.report.canvas import BLUE, MARKERS, new_figure, save_figure, series_style
+from mixladder.report.labels import column_label
+from mixladder.report.marks import draw_intervals, label_levels, mark_times
+from mixladder.report.numbers import estimate_and_interval, exact, number, p_value
+
+MOST_SENTENCES = 4  # on the first screen, for one predictor
+
+
+def _value(value: Value | None) -> str:
+    if isinstance(value, str) or value is None:
+        return value or ""
+    return exact(value) if len(exact(value)) <= 7 or abs(value) >= 1000 else number(value)
+
+
+def _with_interval(contrast: Contrast) -> str:
+    return "{} (95% CI {})".format(*estimate_and_interval(contrast.estimate, contrast.lower, contrast.upper))
+
+
+class _Wording:
+    """One profile as sentences, a table and a figure."""
+
+    def __init__(self, profile: Profile, model: str, outcome: str, sample: Sample) -> None:
+        self.profile, self.model, self.outcome, self.sample = profile, model, outcome, sample
+        self.predictor = column_label(profile.predictor or "", sample)
+        self.time = column_label(profile.time or "", sample)
+        self.ends = profile.curves["time"].iloc[[0, -1]].tolist()
+        self.span = f"from {self.time} {_value(self.ends[0])} to {_value(self.ends[1])}"
+        self.contrasts = [contrast for contrast in profile.contrasts if self._is_meaningful(contrast)]
+
+    def _is_meaningful(self, contrast: Contrast) -> bool:
+        """An outcome that is relative within a column has no differences along it, by construction."""
+        relative = self.sample.relative_within
+        if contrast.kind == "change":
+            return self.profile.time not in relative
+        return self.profile.predictor not in relative
+
+    def _case(self, value: Value | None) -> str:
+        return f"{self.predictor} = {_value(value)}"
+
+    def _when(self, contrast: Contrast) -> str:
+        if contrast.at is not None:
+            return f" at {self.time} {_value(contrast.at)}"
+        return f" at any {self.time}" if self.profile.time else ""
+
+    def sentences(self) -> list[str]:
+        sentences = []
+        differences = [contrast for contrast in self.contrasts if contrast.kind != "change"]
+        for value in dict.fromkeys(contrast.value for contrast in differences):
+            own = [contrast for contrast in differences if contrast.value == value]
+            gaps = [_with_interval(each) + self._when(each) for each in own if each.kind == "difference"]
+            pair = f"{self._case(value)} minus {self._case(own[0].reference)}"
+            text = f"The estimated difference in {self.outcome}, {pair}, is {listing(gaps)}." if gaps else ""
+            if own[-1].kind == "difference in change":
+                text += f" Over that time the difference changes by {_with_interval(own[-1])}."
+            if all(each.lower < 0 < each.upper for each in own):
+                text += " The data leave its direction open."
+            elif len(own) > 1 and own[-1].lower < 0 < own[-1].upper:
+                text = text.removesuffix(".") + ", so the data leave open whether it widens or narrows."
+            sentences.append(text.strip())
+        changes = [
+            _with_interval(each) + ("" if each.value is None else f" for {self._case(each.value)}")
+            for each in self.contrasts
+            if each.kind == "change"
+        ]
+        if changes:
+            sentences.append(f"The estimated change in {self.outcome} {self.span} is {listing(changes, 8)}.")
+        return sentences
+
+    def conditions(self) -> list[str]:
+        held = [f"{column_label(name, self.sample)} = {_value(at)}" for name, at in self.profile.held.items()]
+        sentences = [
+            f"Other predictors are held at their mean or commonest value: {listing(held, 12)}."
+        ] * bool(held)
+        if not self.profile.discrete:
+            sentences.append(
+                f"The two values of {self.predictor} compared are its quartiles or, if those are equal, its extremes."
+            )
+        return sentences
+
+    def _row(self, contrast: Contrast) -> blocks.Row:
+        pair = f"{self._case(contrast.value)} minus {self._case(contrast.reference)}"
+        names = {
+            "difference": f"Difference{self._when(contrast)}: {pair}",
+            "difference in change": f"Difference in change {self.span}: {pair}",
+            "change": f"Change {self.span}"
+            + ("" if contrast.value is None else f": {self._case(contrast.value)}"),
+        }
+        numbers = estimate_and_interval(contrast.estimate, contrast.lower, contrast.upper)
+        return blocks.Row((names[contrast.kind], *numbers, p_value(contrast.p)))
+
+    def table(self, name: str, method: str) -> blocks.Table:
+        return blocks.Table(
+            name,
+            f"Differences in {self.outcome} under model {self.model} ({method.upper()})",
+            ("Comparison", "Estimate", "95% CI", "p"),
+            tuple(map(self._row, self.contrasts)),
+            (
+                *self.conditions(),
+                "Satterthwaite's degrees of freedom; no adjustment for multiple comparisons.",
+            ),
+        )
+
+    def figure(self, folder: Path, name: str) -> blocks.Figure:
+        curves, over_time = self.profile.curves, self.profile.time is not None
+        lines = (
+            [line for _, line in curves.groupby("value", sort=False, dropna=False)] if over_time else [curves]
+        )
+        legend = [self._case(line["value"].iloc[0]) for line in lines] if len(lines) > 1 else []
+        figure, grid = new_figure(height=2.3, titles=False, legend=legend)
+        axes = grid[0, 0]
+        if over_time or not self.profile.discrete:
+            for index, line in enumerate(lines):
+                x, style = line["time" if over_time else "value"].to_numpy(), series_style(index)
+                axes.fill_between(
+                    x, line["lower"], line["upper"], color=style["color"], alpha=0.15, linewidth=0
+                )
+                axes.plot(x, line["estimate"].to_numpy(), linewidth=2, **style)
+            mark_times(axes, x)
+        else:
+            draw_intervals(axes, range(len(curves)), curves, "estimate", color=BLUE, marker=MARKERS[0])
+            label_levels(axes, list(map(_value, curves["value"])))
+        axes.set(xlabel=self.time or self.predictor, ylabel=f"Predicted {self.outcome}")
+        along = listing(filter(None, [self.time, self.predictor]))
+        title = "Prototypical trajectories" if over_time else "Predictions"
+        caption = (
+            f"{title} of {self.outcome} under model {self.model}, with 95% confidence intervals for the mean."
+        )
+        low, high = (number(value) for value in curves["estimate"].agg(["min", "max"]))
+        description = f"Predicted {self.outcome} by {along}, between {low} and {high}."
+        return save_figure(figure, folder, name, " ".join([caption, *self.conditions()]), description)
+
+
+def findings_sections(
+    profiles: list[Profile], model: str, method: str, outcome: str, sample: Sample, folder: Path
+) -> list[blocks.Section]:
+    """The headline, with the first figure, and a section on each predictor."""
+    headline: list[blocks.Block] = []
+    figures: list[blocks.Block] = []
+    sections = []
+    for position, profile in enumerate(profiles, 1):
+        wording = _Wording(profile, model, outcome, sample)
+        sentences = wording.sentences()
+        if len(sentences) > MOST_SENTENCES:
+            sentences[MOST_SENTENCES:] = [f"The other comparisons of {wording.predictor} are under Findings."]
+        headline += map(blocks.Paragraph, sentences)
+        figures.append(wording.figure(folder, f"{model}_predictions_{position}"))
+        details = figures[-1:] if position > 1 else []
+        if wording.contrasts:
+            details.append(wording.table(f"differences_{position}", method))
+        if details:
+            title = f"{outcome} by {wording.predictor or wording.time}"
+            sections.append(blocks.Section("findings", f"Model {model}: {title}", tuple(details), model))
+    if not profiles:
+        headline.append(
+            blocks.Paragraph("It has no predictors, and only divides the variance between levels.")
+        )
+    return [
+        blocks.Section("summary", f"What model {model} finds", (*headline, *figures[:1]), model),
+        *sections,
+    ]

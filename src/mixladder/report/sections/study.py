@@ -1,0 +1,50 @@
+"""The first words of the report: what was studied."""
+
+from mixladder.data.sample import Sample
+from mixladder.errors import listing
+from mixladder.report.blocks import Paragraph, Section
+from mixladder.report.labels import column_label, grouping_label
+from mixladder.report.numbers import count
+
+
+def _labels(names: tuple[str, ...], sample: Sample) -> str:
+    return listing((column_label(name, sample) for name in names), 12)
+
+
+def relative_standing(sample: Sample) -> str | None:
+    """What must be said first of an outcome that was normalised, standardised or centred within groups."""
+    if not sample.relative_within or sample.outcome is None:
+        return None
+    outcome, within = column_label(sample.outcome, sample), _labels(sample.relative_within, sample)
+    text = f"The outcome, {outcome}, measures relative standing within each {within}."
+    if sample.time in sample.relative_within:
+        text += (
+            " Its average change is zero by construction, so the overall slope of time says nothing about growth."
+            " A difference in slopes means that one group moves up relative to another."
+        )
+    if others := tuple(name for name in sample.relative_within if name != sample.time):
+        text += (
+            f" Average differences by {_labels(others, sample)} are zero by construction, and are no finding."
+        )
+    return text
+
+
+def study_section(sample: Sample, formula: str | None) -> Section:
+    """`formula` is the primary model's, which is all that describes a study without a design."""
+    text = count(sample.rows, "observation")
+    if sample.outcome:
+        text += f" of {column_label(sample.outcome, sample)}"
+    if sample.subject:
+        text += f" on {count(sample.subject.count, 'subject')}"
+    if sample.time:
+        text += f" over {column_label(sample.time, sample)}"
+    if sample.clusters:
+        clusters = (f"{grouping_label(each.name, sample)} ({count(each.count)})" for each in sample.clusters)
+        text += f", grouped by {listing(clusters)}"
+    text += "."
+    for role, names in (("focal predictor", sample.focal), ("control", sample.controls)):
+        if names:
+            text += f" The {role}{' is' if len(names) == 1 else 's are'} {_labels(names, sample)}."
+    if formula and not sample.focal:
+        text += f" The primary model is {formula}."
+    return Section("summary", "What was studied", (Paragraph(text),))
