@@ -4,7 +4,7 @@ type: object
 additionalProperties: false
 properties:
   path:
-    $ref: types.schema.yaml#/$defs/text
+    $ref: types.schema.yaml#/$defs/path
     description: The data file, relative to the study file.
   url:
     type: string
@@ -40,7 +40,7 @@ properties:
       required: [path, by]
       properties:
         path:
-          $ref: types.schema.yaml#/$defs/text
+          $ref: types.schema.yaml#/$defs/path
           description: The file to join, relative to the study file.
         by:
           $ref: types.schema.yaml#/$defs/columns

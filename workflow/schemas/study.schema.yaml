@@ -11,7 +11,7 @@ properties:
     $ref: types.schema.yaml#/$defs/text
     description: The report's heading. By default, the name.
   output:
-    $ref: types.schema.yaml#/$defs/text
+    $ref: types.schema.yaml#/$defs/path
     description: The folder for the results, relative to the working directory. By default, results/<name>.
   data: {$ref: data.schema.yaml}
   variables: {$ref: variables.schema.yaml}

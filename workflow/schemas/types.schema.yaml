@@ -10,6 +10,10 @@ $defs:
     type: [string, number]
     pattern: "^[A-Za-z0-9_-]{1,80}$(?!\\n)"
     x-form: up to 80 letters, digits, _ and -, since it becomes the name of a folder
+  path:
+    type: [string, number]
+    pattern: '^(?!~[^/])(?!.*[^/]{256})[^\x00-\x1f]+$'
+    x-form: a path, such as data/visits.csv or ~/visits.csv
   columns:
     type: [array, string]
     items: {$ref: "types.schema.yaml#/$defs/text"}

@@ -1,13 +1,15 @@
 """The record of what went into an analysis and what came out."""
 
+import re
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mixladder.files import read_json
 from mixladder.layout import Layout
 from mixladder.pipeline.fingerprints import file_hash, software_hash, versions
+from mixladder.report.blocks import Figure, Section
 from mixladder.study.spec import Study
 
 
@@ -30,13 +32,18 @@ def without_credentials(study: Study) -> Study:
     """The study with no user, password or query in its address, any of which may grant access."""
     if study.data.url is None:
         return study
-    parts = urlsplit(study.data.url)
-    public = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="")
-    return replace(study, data=replace(study.data, url=public.geturl()))
+    public = re.sub(r"(?<=://)[^/]*@|[?#].*", "", study.data.url)
+    return replace(study, data=replace(study.data, url=public))
 
 
 def _figures(layout: Layout, outputs: list[Path]) -> list[Path]:
-    return sorted(layout.figures.glob("[!.]*"))
+    """The files of the figures that this run's sections name, and not those left by earlier runs."""
+    listings = [path for path in outputs if path == layout.sections(path.stem)]
+    blocks = [
+        block for path in listings for section in read_json(path, list[Section]) for block in section.blocks
+    ]
+    names = {block.name for block in blocks if isinstance(block, Figure)}
+    return sorted(path for path in layout.figures.glob("*") if path.stem in names)
 
 
 def record(settings: ProvenanceSettings, layout: Layout) -> Provenance:

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from mixladder.data.header import read_header
 from mixladder.errors import did_you_mean
 from mixladder.study.document import Key, StudyError, blaming, spell
 
 
 def header_of(key: Key, path: str) -> list[str]:
-    from mixladder.data.header import read_header  # the data package builds on this one
-
     if not Path(path).is_file():
         beside = [file.name for file in Path(path).parent.glob("*") if file.is_file()]
         raise StudyError(

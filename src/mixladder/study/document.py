@@ -59,6 +59,7 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> StudyError:
 
 class Document:
     def __init__(self, text: str) -> None:
+        self._text = text
         self.lines: dict[Key, int] = {}
         if len(text) > MOST_CHARACTERS:
             raise StudyError((), f"it has over {MOST_CHARACTERS:,} characters, which is the limit.")
@@ -76,7 +77,8 @@ class Document:
         if len(self.lines) > MOST_VALUES or len(key) > MOST_DEPTH:
             limits = f"{MOST_VALUES:,} values and {MOST_DEPTH} levels"
             raise StudyError((), f"the study is past its limits of {limits}.", line)
-        if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
+        # YAML takes "!" for a tag, and would read the condition "! x" as "x".
+        if self._text.startswith("!", node.start_mark.index):
             raise StudyError(key, f'{spell(key)} starts with "!", so it needs quotes round it.', line)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, key)

@@ -43,8 +43,6 @@ def study_from(mapping: Mapping[str, Any], folder: Path | str, name: str = "stud
 def _text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise StudyError((), f"the study file cannot be opened ({error.strerror}).") from None
     except UnicodeDecodeError:
         raise StudyError((), "the study file is not UTF-8 text. Save it as UTF-8.") from None
 
@@ -70,6 +68,8 @@ def load_study(path: Path | str, overrides: Mapping[str, Any] | None = None) -> 
         place = f"{path.name}, line {line}" if line else path.name
         overridden = error.key and error.key[0] in overrides and not error.line
         raise MixladderError(f"{'--config' if overridden else place}: {error}") from None
+    except OSError as error:
+        raise MixladderError(f'Cannot open "{error.filename}": {error.strerror}.') from None
 
 
 def read_overrides(entries: Iterable[str]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def primary_model(study: Study) -> str:
 
 
 def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
-    """Sorted, and less what the ladder needs anyway, so that a new model on the same columns changes nothing."""
+    """Columns are sorted and the ladder's left out, so a new model on the same columns changes nothing."""
     formulas = [parse_formula(model.formula) for model in study.models]
     modelled = {column for formula in formulas for column in formula.columns}
     grouping = {column for formula in formulas for column in formula.groups}
