@@ -37,8 +37,8 @@ def _roles(study: Study) -> dict[str, Role]:
     conditions = [keep for keep in (data.keep, *(model.keep for model in study.models)) if keep]
     # Where a column has several uses, the later one in this list decides.
     uses: list[tuple[Role, list[str | None]]] = [
+        ("identifier", [name for variable in study.variables for name in variable.within]),
         ("any", [*columns_of(*map(parse, conditions))]),
-        ("any", [name for variable in study.variables for name in variable.within]),
         ("identifier", [name for join in data.join for name in join.by]),
         ("identifier", [name for formula in formulas for name in formula.groups]),
         ("any", [name for variable in study.variables for name in sources_of(variable)]),
@@ -55,6 +55,8 @@ def _roles(study: Study) -> dict[str, Role]:
     for variable in study.variables:
         needed_first |= {*sources_of(variable), *variable.within} - defined
         defined.add(variable.name)
+    # A column that a variable replaces is only that variable's raw material.
+    roles |= dict.fromkeys(defined & needed_first, "any")
     return {name: roles[name] for name in sorted(roles) if name not in defined - needed_first}
 
 

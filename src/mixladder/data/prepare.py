@@ -40,15 +40,18 @@ def _design_columns(design: Design) -> list[str]:
 
 
 def _check_names(table: pd.DataFrame, header: list[str], settings: PrepareSettings) -> None:
-    known = list(header)
+    known, late = list(header), Schedule.of(settings.variables).late
+    awaited: list[str] = []
     for variable in settings.variables:
         require_columns(inputs_of(variable), known)
-        if variable.name in table:
+        # Otherwise some step would see the new values where the study means the old ones.
+        if variable.name in table and (variable.name in late or variable.name in awaited):
             raise MixladderError(
                 f'variables.{variable.name} would replace the column "{variable.name}", which the study '
                 "also uses. Give the variable another name."
             )
         known.append(variable.name)
+        awaited += inputs_of(variable) if variable.name in late else ()
     keep = columns_of(parse(settings.data.keep)) if settings.data.keep else ()
     require_columns(
         [*_design_columns(settings.design), *settings.required, *keep, *settings.data.categorical], known

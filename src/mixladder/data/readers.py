@@ -5,6 +5,7 @@ file does not state as plain strings, and text that the file declares to be labe
 with the levels in their order. A column's label, if the file has one, is its field's "label" metadata.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,11 +34,19 @@ def _csv_header(path: Path) -> list[str]:
         return stream.schema.names
 
 
+def _quotes_its_text(path: Path) -> bool:
+    """Whether every name of the header is quoted, as R writes it. A bare NA is then no label."""
+    with path.open("rb") as file:
+        return re.fullmatch(rb'"[^"]*"(,"[^"]*")*', file.readline(_ONE_THREAD.block_size).strip()) is not None
+
+
 def _read_csv(path: Path, columns: list[str]) -> pa.Table:
+    quotes_text = _quotes_its_text(path)
     as_text = csv.ConvertOptions(
         include_columns=columns,
         column_types=dict.fromkeys(columns, pa.string()),
-        null_values=[""],
+        null_values=["", "NA"] if quotes_text else [""],
+        quoted_strings_can_be_null=not quotes_text,
         strings_can_be_null=True,
     )
     return csv.read_csv(path, _ONE_THREAD, _DIALECT, as_text)

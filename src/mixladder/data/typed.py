@@ -1,5 +1,7 @@
 """What a column means: numbers, labels, truth values or dates, and which of its values are missing."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +15,7 @@ from mixladder.syntax.labels import as_labels, label_of
 
 # Among numbers these can only mean "not observed". Among labels they may be a country or an answer.
 MISSING_AMONG_NUMBERS = ("", ".", "na", "n/a", "#n/a", "nan", "null")
+_TRIAL_ROWS = 1000
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 
 
@@ -30,13 +33,13 @@ def _floats(values: pa.Array) -> np.ndarray:
 
 def _parse(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """The numbers that the text spells, and for each value whether it is some other text."""
-    try:
+    with suppress(pa.ArrowInvalid):
+        _floats(text[:_TRIAL_ROWS])  # a cast that fails still costs a pass, and a slow one
         return _floats(text), np.zeros(len(text), dtype=bool)
-    except pa.ArrowInvalid:
-        text = pc.utf8_trim_whitespace(text)
-    text = _without(text, _is_in(pc.ascii_lower(text), MISSING_AMONG_NUMBERS))
-    stray = pc.invert(pc.match_substring_regex(text, _NUMBER)).fill_null(False)
-    return _floats(_without(text, stray)), stray.to_numpy(zero_copy_only=False)
+    text = pc.utf8_trim_whitespace(text)
+    is_number = pc.match_substring_regex(text, _NUMBER).fill_null(True)
+    stray = pc.invert(pc.or_(is_number, _is_in(pc.ascii_lower(text), MISSING_AMONG_NUMBERS)))
+    return _floats(_without(text, pc.invert(is_number))), stray.to_numpy(zero_copy_only=False)
 
 
 def _in_order(levels: pa.Array) -> np.ndarray:
@@ -50,23 +53,22 @@ def _in_order(levels: pa.Array) -> np.ndarray:
 
 def _as_labels(values: pa.Array, codes: tuple[str, ...]) -> pd.Series:
     has_order = pa.types.is_dictionary(values.type)
+    if pa.types.is_floating(values.type):
+        values = pc.add(values, 0.0)  # so that -0.0 and 0.0 are one level
     encoded = values if has_order else values.dictionary_encode()
     levels = encoded.dictionary
-    is_text = pa.types.is_string(levels.type) or pa.types.is_large_string(levels.type)
     if pa.types.is_floating(levels.type) or pa.types.is_boolean(levels.type):
         levels = pa.array(["" if pd.isna(level) else label_of(level) for level in levels.to_pylist()])
     levels = levels.cast(pa.string())
     order = np.arange(len(levels)) if has_order else _in_order(levels)
     absent = _is_in(pc.utf8_trim_whitespace(levels), ("", *codes)).to_numpy(zero_copy_only=False)
     if codes:
-        absent = absent | np.isin(_parse(levels)[0], _numeric_codes(codes, only_negative=is_text))
+        absent = absent | np.isin(_parse(levels)[0], _numeric_codes(codes, only_negative=True))
     order = order[~absent[order]]
     positions = np.full(len(levels) + 1, -1, dtype=np.int32)
     positions[order] = np.arange(len(order))
     indices = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
     categories = pd.Index(levels.take(order).to_pandas(), dtype="str")
-    if not is_text and not categories.is_unique:  # 0.0 and -0.0
-        return as_labels(pd.Series(categories.take(positions[indices], fill_value=np.nan)))
     return pd.Series(pd.Categorical.from_codes(positions[indices], categories, validate=False))
 
 
@@ -99,7 +101,7 @@ def _merged_spellings(text: pa.Array, numbers: np.ndarray) -> list[str]:
 
 
 def _as_truth(text: pa.Array) -> pd.Series | None:
-    spellings = set(text.unique().drop_null().to_pylist()) - {"NA"}
+    spellings = set(text.unique().drop_null().to_pylist()) - {"", "NA"}
     for true, false in ("TRUE", "FALSE"), ("True", "False"), ("true", "false"):
         if spellings <= {true, false}:
             return text.to_pandas().map({true: True, false: False}).astype("boolean")
@@ -172,7 +174,8 @@ def typed_column(
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         raise MixladderError(f'"{name}" holds {values.type}, which is neither numbers nor labels.') from None
     if column.dtype == "category":
-        doubtful = spared + (() if missing == () or name in (missing or ()) else ("NA", "N/A", "NaN", "."))
+        settled = name in missing if isinstance(missing, dict) else missing == ()
+        doubtful = spared if settled else (*spared, "NA", "N/A", "NaN", ".")
         levels = column.cat.categories
         if len(found := levels[levels.isin(doubtful)]):
             text = f'In "{name}", {quoted(found)} counts as a label of its own, not as a missing value.'

@@ -1,0 +1,75 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from mixladder.data import fetch
+from mixladder.errors import MixladderError
+
+CONTENT = b"y,x,id\n1,2,a\n2,3,a\n4,4,b\n"
+SHA256 = hashlib.sha256(CONTENT).hexdigest()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        self.send_response(404 if "absent" in self.path else 200)
+        self.send_header("Content-Length", str(len(CONTENT) + ("cut" in self.path)))
+        self.end_headers()
+        self.wfile.write(CONTENT)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_study_reads_its_url_and_fetches_it_once(server, prepared):
+    data = {"url": f"{server.url}/a%20study.csv?raw=1", "sha256": SHA256}
+    for _ in range(2):
+        assert prepared(None, data, models={"m": "y ~ x + (1 | id)"}).table["y"].tolist() == [1, 2, 4]
+    assert len(server.asked) == 1
+
+
+def test_a_misspelt_column_of_fetched_data_is_named(server, prepared):
+    with pytest.raises(MixladderError, match=r'"idd" is not a column.*Did you mean "id"'):
+        prepared(None, {"url": f"{server.url}/a.csv", "sha256": SHA256}, models={"m": "y ~ x + (1 | idd)"})
+
+
+@pytest.mark.parametrize(
+    ("name", "sha256", "message"),
+    [("a.csv", "0" * 64, SHA256), ("absent.csv", SHA256, "404"), ("cut.csv", SHA256, "Cannot download")],
+)
+def test_a_failed_download_leaves_no_file_and_shows_no_secret(
+    server, tmp_path, capsys, name, sha256, message
+):
+    url = server.url.replace("//", "//me:secret@") + f"/{name}?token=secret"
+    with pytest.raises(MixladderError, match=message) as caught:
+        fetch.locate(None, url, sha256, tmp_path)
+    assert "secret" not in str(caught.value) + capsys.readouterr().out
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_download_past_the_limit_is_refused(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetch, "MOST_BYTES", 10)
+    with pytest.raises(MixladderError, match="limit"):
+        fetch.locate(None, f"{server.url}/a.csv", SHA256, tmp_path)
+
+
+def test_a_local_file_is_preferred_and_checked_too(server, tmp_path):
+    path = tmp_path / "local.csv"
+    path.write_bytes(CONTENT)
+    assert fetch.locate(str(path), server.url, SHA256, tmp_path) == path
+    path.write_bytes(CONTENT + b"5,5,b\n")
+    with pytest.raises(MixladderError, match=r"local\.csv is not the file"):
+        fetch.locate(str(path), server.url, SHA256, tmp_path)
+    assert not server.asked
