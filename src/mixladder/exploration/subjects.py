@@ -1,33 +1,31 @@
 """Subjects as running numbers, and their columns counted once a subject."""
 
-import numpy as np
 import pandas as pd
 
-from mixladder.data.sample import Grouping, Sample
+from mixladder.data.groups import Groups, groups_of, values_of
+from mixladder.data.sample import Sample
 
 
-def group_codes(data: pd.DataFrame, grouping: Grouping) -> np.ndarray:
-    """Each row's group, counted from 0 in order of first appearance. Its running number is one more."""
-    return data.groupby(list(grouping.columns), sort=False, dropna=False).ngroup().to_numpy()
+class Subjects:
+    """A table's subjects. A subject's running number is its code in `groups`, plus one."""
 
+    def __init__(self, data: pd.DataFrame, sample: Sample) -> None:
+        self._data = data
+        self._columns = list(sample.subject.columns) if sample.subject else []
+        self.groups: Groups = groups_of(data, self._columns)
 
-def first_rows(codes: np.ndarray) -> np.ndarray:
-    """The position of each group's first row."""
-    return np.flatnonzero(~pd.Series(codes).duplicated())
+    def key(self) -> pd.DataFrame:
+        """The identifiers behind the running numbers."""
+        key = self._data[self._columns].iloc[self.groups.representatives]
+        return key.set_axis(pd.RangeIndex(1, len(key) + 1, name="running_number")).reset_index()
 
+    def described_by(self, name: str) -> bool:
+        """Whether the column is constant within each subject."""
+        return bool(self._columns) and self.groups.hold_constant(values_of(self._data[name]))
 
-def subject_key(data: pd.DataFrame, subject: Grouping) -> pd.DataFrame:
-    """The identifiers behind the running numbers, which are the index."""
-    key = data[list(subject.columns)].drop_duplicates()
-    return key.set_axis(pd.RangeIndex(1, len(key) + 1, name="running_number"))
-
-
-def is_subject_level(name: str, sample: Sample) -> bool:
-    return sample.subject is not None and sample.columns[name].level != "row"
-
-
-def observations(data: pd.DataFrame, name: str, sample: Sample) -> pd.Series:
-    """A column's values: one a subject if it is constant within subjects, else one a row."""
-    if sample.subject is not None and is_subject_level(name, sample):
-        return data.loc[~data.duplicated(list(sample.subject.columns)), name].dropna()
-    return data[name].dropna()
+    def observations(self, name: str) -> pd.Series:
+        """A column's observed values: one a subject, in their order, if it describes them; else one a row."""
+        column = self._data[name]
+        if self.described_by(name):
+            column = column.groupby(self.groups.codes).first().drop(-1, errors="ignore")
+        return column.dropna()

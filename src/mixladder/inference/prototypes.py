@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mixladder.data.sample import Sample
-from mixladder.exploration.subjects import observations
+from mixladder.exploration.subjects import Subjects
 from mixladder.syntax.formula import Formula
 from mixladder.syntax.labels import is_number
 from mixladder.syntax.tree import Call, Node, columns_of
@@ -30,21 +30,20 @@ class Prototypes:
 
     def __init__(self, formula: Formula, data: pd.DataFrame, sample: Sample) -> None:
         self._data, self._sample = data, sample
+        self._subjects = Subjects(data, sample)
         self._used = formula.predictors
         factors = (name for variable in formula.fixed.variables for name in _factor_columns(variable))
         self._factors = set(map(self._source, factors))
         sources = dict.fromkeys(map(self._source, self._used))
         self._clocks = [name for name in sources if self._follows_time(name)]
         self.time = sample.time if self._clocks else None
-        fixed = set(map(self._source, columns_of(*formula.fixed.variables)))
         self._others = [name for name in sources if name not in self._clocks]
-        self.predictors = [name for name in self._others if name in fixed and not self._is_identifier(name)]
+        fixed = set(map(self._source, columns_of(*formula.fixed.variables)))
+        identifiers = {*formula.groups, *(sample.subject.columns if sample.subject else ())} - {*sample.focal}
+        self.predictors = [name for name in self._others if name in fixed - identifiers]
 
     def _source(self, name: str) -> str:
         return self._sample.columns[name].source or name
-
-    def _is_identifier(self, name: str) -> bool:
-        return not is_number(self._data[name]) and not self._sample.columns[name].levels
 
     def _follows_time(self, name: str) -> bool:
         """Whether time fixes the column, as it does a user's own `age_14` or `age_squared`."""
@@ -67,7 +66,7 @@ class Prototypes:
 
     def contrasted(self, name: str) -> list[Value]:
         """The commonest levels, in their own order; for a number, its lower and upper quartiles."""
-        values = observations(self._data, name, self._sample)
+        values = self._subjects.observations(name)
         if self.is_discrete(name):
             counts = values.value_counts(sort=False).sort_index()
             return counts[counts > 0].nlargest(MOST_LEVELS).sort_index().index.tolist()
@@ -85,7 +84,7 @@ class Prototypes:
 
     def typical(self, name: str) -> Value:
         """The mean, over subjects where it describes subjects; or the commonest level."""
-        values = observations(self._data, name, self._sample)
+        values = self._subjects.observations(name)
         return values.mode().iloc[0] if self.is_discrete(name) else float(values.mean())
 
     def rows(self, cases: pd.DataFrame) -> pd.DataFrame:

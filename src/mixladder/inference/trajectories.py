@@ -10,7 +10,6 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.fitting.fit import Fit
 from mixladder.inference.prototypes import Prototypes, Value
-from mixladder.syntax.formula import parse_formula
 
 MOST_PROFILES = 4
 
@@ -54,18 +53,26 @@ class _Predictions:
         self.cases = pd.DataFrame(product(values, times), columns=["value", "time"])
         stated = {predictor: self.cases["value"], prototypes.time: self.cases["time"]}
         rows = prototypes.rows(pd.DataFrame({name: column for name, column in stated.items() if name}))
-        self.x = np.asarray(fit.fixed_matrix(rows))
-        self._offset = fit.predict(rows, random=False).to_numpy() - self.x @ fit.coefficients
+        x = fit.fixed_matrix(rows)
+        self._unknown = np.isnan(x).any(axis=1)  # cases in a cell that the data left empty
+        self._offset = np.nan_to_num(fit.predict(rows, random=False).to_numpy() - x @ fit.coefficients)
+        self._x = np.nan_to_num(x)
         self.pick = np.eye(len(rows)).reshape(len(values), len(times), -1)  # [value, time] selects a case
+
+    def estimable(self, weights: np.ndarray) -> np.ndarray:
+        return ~weights[..., self._unknown].any(axis=-1)
 
     def vanishes(self, weights: np.ndarray) -> bool:
         """Whether the model's form makes these combinations zero, whatever the data."""
-        return bool((np.abs(weights @ self.x) <= 1e-12 * np.abs(self.x).max(axis=0)).all())
+        zero = np.abs(weights @ self._x) <= 1e-12 * np.abs(self._x).max(axis=0)
+        return bool(zero.all() and self.estimable(weights).all())
 
     def test(self, weights: np.ndarray) -> pd.DataFrame:
-        with np.errstate(invalid="ignore"):  # a model without an intercept predicts exactly 0 somewhere
-            tests = self._fit.test(weights @ self.x).reset_index(drop=True)
-        return tests[["estimate", "lower", "upper"]].add(weights @ self._offset, axis=0).assign(p=tests["p"])
+        tests = self._fit.test(weights @ self._x)
+        shifted = tests[["estimate", "lower", "upper"]].add(weights @ self._offset, axis=0)
+        tests = shifted.assign(p=tests["p"].where(np.isclose(weights @ self._offset, 0)))
+        tests.loc[~self.estimable(weights)] = np.nan
+        return tests
 
 
 def _contrasts(predictions: _Predictions, values: list, times: list) -> tuple[Contrast, ...]:
@@ -82,7 +89,11 @@ def _contrasts(predictions: _Predictions, values: list, times: list) -> tuple[Co
         wanted.append((("change", None, None, None), changes[0]))
     else:
         wanted += [(("change", value, None, None), row) for value, row in zip(values, changes, strict=True)]
-    wanted = [(what, weights) for what, weights in wanted if not predictions.vanishes(weights)]
+    wanted = [
+        (what, weights)
+        for what, weights in wanted
+        if predictions.estimable(weights) and not predictions.vanishes(weights)
+    ]
     if not wanted:
         return ()
     tests = predictions.test(np.array([weights for _, weights in wanted])).to_numpy().tolist()
@@ -107,9 +118,11 @@ def _profile(fit: Fit, prototypes: Prototypes, predictor: str | None) -> Profile
 
 def profiles(fit: Fit, data: pd.DataFrame, sample: Sample) -> list[Profile]:
     """One for each focal predictor in the model or, if it has none, for its first few predictors."""
-    rows = data if fit.n == len(data) else data.loc[fit.design.index]
-    prototypes = Prototypes(parse_formula(fit.formula), rows, sample)
-    focal = [name for name in sample.focal if name in prototypes.predictors]
+    rows = data if fit.n == len(data) else fit.design.table
+    prototypes = Prototypes(fit.parsed, rows, sample)
+    parts = {name: (name, *each.within, *each.between) for name, each in sample.predictors.items()}
+    named = (part for name in sample.focal for part in parts.get(name, (name,)))
+    focal = [name for name in named if name in prototypes.predictors]
     shown: list[str | None] = [*(focal or prototypes.predictors[:MOST_PROFILES])]
     if not shown and prototypes.time:
         shown = [None]

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 class Paragraph(Struct, frozen=True, tag=True):
     text: str
+    lead: str = ""  # words in bold before it
 
 
 class Code(Struct, frozen=True, tag=True):

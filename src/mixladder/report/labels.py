@@ -3,25 +3,13 @@
 import re
 
 from mixladder.data.sample import Sample
-from mixladder.report.numbers import exact
 from mixladder.syntax.tree import quote
 
 _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
 
 
 def column_label(name: str, sample: Sample) -> str:
-    """A column's label. A generated column is described by how it follows from the user's."""
-    column = sample.columns.get(name)
-    if column is None:
-        return name
-    if column.source is None:
-        return column.label
-    source = column_label(column.source, sample)
-    if column.source_level is not None:
-        return f"{source}: {column.source_level} (centred)"
-    if name == sample.model_time:
-        return f"{source} {'−' if column.shift > 0 else '+'} {exact(abs(column.shift))}"
-    return f"{source} (centred)"
+    return sample.columns[name].label if name in sample.columns else name
 
 
 def _spellings(sample: Sample) -> dict[str, str]:
@@ -35,7 +23,7 @@ def _spellings(sample: Sample) -> dict[str, str]:
 
 
 def term_label(term: str, sample: Sample) -> str:
-    """`gendergirl:age_t0` is "gender: girl × (age − 14)". What is not a column stays as it was written."""
+    """`gendergirl:age_t0` is "gender: girl × (age - 14)". What is not a column stays as it was written."""
     if term == "(Intercept)":
         return "Intercept"
     spellings = _spellings(sample)

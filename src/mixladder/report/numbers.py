@@ -35,6 +35,15 @@ def exact(value: float) -> str:
     return f"{value:z.10g}".replace("-", MINUS)
 
 
+def value_text(value: float | str) -> str:
+    """A level as it is, and a number in full if that is short, or else rounded."""
+    if isinstance(value, str):
+        return value
+    if len(exact(value)) <= 6:
+        return exact(value)
+    return exact(round(value, 1)) if abs(value) >= 100 else number(value)
+
+
 def p_value(p: float | None, *, named: bool = False) -> str:
     """Either "0.032" or "< 0.001"; when `named`, "p = 0.032" or "p < 0.001"."""
     if p is None or math.isnan(p):

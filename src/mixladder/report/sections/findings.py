@@ -4,21 +4,21 @@ from pathlib import Path
 
 from mixladder.data.sample import Sample
 from mixladder.errors import listing
+from mixladder.fitting.fit import Fit
 from mixladder.inference.prototypes import Value
 from mixladder.inference.trajectories import Contrast, Profile
 from mixladder.report import blocks
 from mixladder.report.canvas import BLUE, MARKERS, new_figure, save_figure, series_style
 from mixladder.report.labels import column_label
 from mixladder.report.marks import draw_intervals, label_levels, mark_times
-from mixladder.report.numbers import estimate_and_interval, exact, number, p_value
+from mixladder.report.numbers import estimate_and_interval, number, p_value, value_text
+from mixladder.syntax.tree import Name
 
 MOST_SENTENCES = 4  # on the first screen, for one predictor
 
 
 def _value(value: Value | None) -> str:
-    if isinstance(value, str) or value is None:
-        return value or ""
-    return exact(value) if len(exact(value)) <= 7 or abs(value) >= 1000 else number(value)
+    return "" if value is None else value_text(value)
 
 
 def _with_interval(contrast: Contrast) -> str:
@@ -66,6 +66,8 @@ class _Wording:
             elif len(own) > 1 and own[-1].lower < 0 < own[-1].upper:
                 text = text.removesuffix(".") + ", so the data leave open whether it widens or narrows."
             sentences.append(text.strip())
+        if self.predictor and not differences and self.profile.predictor not in self.sample.relative_within:
+            sentences.append(f"The model cannot tell differences by {self.predictor} from its other terms.")
         changes = [
             _with_interval(each) + ("" if each.value is None else f" for {self._case(each.value)}")
             for each in self.contrasts
@@ -77,13 +79,13 @@ class _Wording:
 
     def conditions(self) -> list[str]:
         held = [f"{column_label(name, self.sample)} = {_value(at)}" for name, at in self.profile.held.items()]
-        sentences = [
-            f"Other predictors are held at their mean or commonest value: {listing(held, 12)}."
-        ] * bool(held)
+        sentences = []
         if not self.profile.discrete:
             sentences.append(
-                f"The two values of {self.predictor} compared are its quartiles or, if those are equal, its extremes."
+                f"The values of {self.predictor} compared are its quartiles (its extremes if those tie)."
             )
+        if held:
+            sentences.append(f"Other predictors are at their mean or commonest value: {listing(held, 12)}.")
         return sentences
 
     def _row(self, contrast: Contrast) -> blocks.Row:
@@ -140,9 +142,11 @@ class _Wording:
 
 
 def findings_sections(
-    profiles: list[Profile], model: str, method: str, outcome: str, sample: Sample, folder: Path
+    profiles: list[Profile], model: str, fit: Fit, sample: Sample, folder: Path
 ) -> list[blocks.Section]:
     """The headline, with the first figure, and a section on each predictor."""
+    response = fit.parsed.response
+    outcome = column_label(response.name, sample) if isinstance(response, Name) else str(response)
     headline: list[blocks.Block] = []
     figures: list[blocks.Block] = []
     sections = []
@@ -155,7 +159,7 @@ def findings_sections(
         figures.append(wording.figure(folder, f"{model}_predictions_{position}"))
         details = figures[-1:] if position > 1 else []
         if wording.contrasts:
-            details.append(wording.table(f"differences_{position}", method))
+            details.append(wording.table(f"differences_{position}", fit.method))
         if details:
             title = f"{outcome} by {wording.predictor or wording.time}"
             sections.append(blocks.Section("findings", f"Model {model}: {title}", tuple(details), model))

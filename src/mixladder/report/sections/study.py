@@ -2,7 +2,8 @@
 
 from mixladder.data.sample import Sample
 from mixladder.errors import listing
-from mixladder.report.blocks import Paragraph, Section
+from mixladder.fitting.storage import StoredModel
+from mixladder.report.blocks import Block, Code, Paragraph, Section
 from mixladder.report.labels import column_label, grouping_label
 from mixladder.report.numbers import count
 
@@ -19,18 +20,15 @@ def relative_standing(sample: Sample) -> str | None:
     text = f"The outcome, {outcome}, measures relative standing within each {within}."
     if sample.time in sample.relative_within:
         text += (
-            " Its average change is zero by construction, so the overall slope of time says nothing about growth."
-            " A difference in slopes means that one group moves up relative to another."
+            " Its average change is zero by construction, so the overall slope of time says nothing about"
+            " growth. A difference in slopes means that one group moves up relative to another."
         )
     if others := tuple(name for name in sample.relative_within if name != sample.time):
-        text += (
-            f" Average differences by {_labels(others, sample)} are zero by construction, and are no finding."
-        )
+        text += f" Average differences by {_labels(others, sample)} are zero by construction."
     return text
 
 
-def study_section(sample: Sample, formula: str | None) -> Section:
-    """`formula` is the primary model's, which is all that describes a study without a design."""
+def study_section(sample: Sample, headline: StoredModel) -> Section:
     text = count(sample.rows, "observation")
     if sample.outcome:
         text += f" of {column_label(sample.outcome, sample)}"
@@ -45,6 +43,11 @@ def study_section(sample: Sample, formula: str | None) -> Section:
     for role, names in (("focal predictor", sample.focal), ("control", sample.controls)):
         if names:
             text += f" The {role}{' is' if len(names) == 1 else 's are'} {_labels(names, sample)}."
-    if formula and not sample.focal:
-        text += f" The primary model is {formula}."
-    return Section("summary", "What was studied", (Paragraph(text),))
+    blocks: list[Block] = [Paragraph(text)]
+    if headline.formula:
+        method = f", fitted by {headline.method.upper()}" * headline.fitted
+        blocks = [
+            Paragraph(f"{text} The summary rests on model {headline.name}{method}:"),
+            Code(headline.formula),
+        ]
+    return Section("summary", "What was studied", tuple(blocks))

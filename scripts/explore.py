@@ -1,0 +1,35 @@
+"""Describe and plot the sample, before any model."""
+
+from mixladder.data.stored import read_analysis, read_flow, read_sample
+from mixladder.data.transforms import read_transforms
+from mixladder.exploration.subjects import Subjects
+from mixladder.files import write_json
+from mixladder.layout import Layout
+from mixladder.report.csv_tables import write_csv
+from mixladder.report.sections.data import (
+    design_columns,
+    normalised_section,
+    sample_section,
+    variables_section,
+)
+from mixladder.report.sections.growth import growth_sections
+from mixladder.step import run_step
+from mixladder.study.settings import ExploreSettings
+
+
+def main(settings: ExploreSettings, layout: Layout) -> None:
+    data, sample, transforms = read_analysis(layout), read_sample(layout), read_transforms(layout)
+    subjects = Subjects(data, sample)
+    if sample.subject:
+        write_csv(layout.analysis.with_name("subject_key.csv"), subjects.key())
+    sections = [
+        sample_section(read_flow(layout), data, sample),
+        variables_section(subjects, design_columns(sample, transforms), sample),
+        normalised_section(data, transforms, sample, layout.figures),
+        *growth_sections(data, subjects, sample, settings.seed, layout.figures),
+    ]
+    write_json(layout.sections("explore"), sections)
+
+
+if __name__ == "__main__":
+    run_step(main, ExploreSettings)

@@ -1,0 +1,154 @@
+"""The sample: how it was reached, what it holds, and what normalising did to it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from mixladder.data.groups import groups_of
+from mixladder.data.sample import Note, Sample
+from mixladder.data.transforms import Normalise, Transform
+from mixladder.errors import listing
+from mixladder.exploration.subjects import Subjects
+from mixladder.report.blocks import Block, Concern, Figure, Paragraph, Row, Section, Table
+from mixladder.report.canvas import BLUE, INK, new_figure, save_figure
+from mixladder.report.labels import column_label, grouping_label
+from mixladder.report.numbers import count, decimals_for, number, percent, value_text
+from mixladder.syntax.labels import is_number
+
+MOST_LEVELS = 12
+_MOST_BARS = 30
+
+
+def _note(note: Note) -> Block:
+    return Concern(note.text, note.remedy) if note.kind == "concern" else Paragraph(note.text)
+
+
+def _left(remaining: float, removed: float) -> str:
+    return count(remaining) + (f" ({number(-removed, 0)})" if removed else "")
+
+
+def _flow(flow: pd.DataFrame) -> Table:
+    units = [unit for unit in ("rows", "subjects") if flow[unit].notna().all()]
+    rows = [
+        Row(
+            (
+                step["reason"][:1].upper() + step["reason"][1:],
+                *(_left(step[unit], step[f"{unit}_removed"]) for unit in units),
+            )
+        )
+        for _, step in flow.iterrows()
+    ]
+    caption = "What is left after each step" + ", with the loss in brackets" * bool(
+        flow["rows_removed"].any()
+    )
+    return Table("sample_flow", caption, ("Step", *map(str.capitalize, units)), tuple(rows))
+
+
+def _group_sizes(data: pd.DataFrame, sample: Sample) -> Iterator[Paragraph]:
+    sentences = []
+    for grouping in sample.groupings:
+        sizes = groups_of(data, grouping.columns).sizes
+        rows = count(sizes.max(), "row")
+        if sizes.min() < sizes.max():
+            rows = f"{count(sizes.min())} to {rows} (median {value_text(np.median(sizes))})"
+        sentences.append(f"Each {grouping_label(grouping.name, sample)} has {rows}.")
+    if sentences:
+        yield Paragraph(" ".join(sentences))
+
+
+def sample_section(flow: pd.DataFrame, data: pd.DataFrame, sample: Sample) -> Section:
+    return Section(
+        "data", "The sample", (_flow(flow), *_group_sizes(data, sample), *map(_note, sample.notes))
+    )
+
+
+def _variable_rows(label: str, values: pd.Series, unit: str) -> Iterator[Row]:
+    counted = count(len(values), unit)
+    if is_number(values) and values.nunique() > 2:
+        places = decimals_for(values.std())
+        mean, sd = (number(each, places) for each in values.agg(["mean", "std"]))
+        low, median, high = map(value_text, values.quantile([0, 0.5, 1]))
+        yield Row((label, counted, f"{mean} ({sd})", median, f"{low} to {high}"))
+        return
+    sizes = values.value_counts(sort=False).sort_index()
+    shown = sizes[sizes > 0].nlargest(MOST_LEVELS).sort_index()
+    levels = [(value_text(level), size) for level, size in shown.items()]
+    if others := len(values) - shown.sum():
+        levels.append(("all others", others))
+    for level, size in levels:
+        yield Row((f"{label} = {level}", f"{count(size, unit)} ({percent(size / len(values))})", "", "", ""))
+
+
+def design_columns(sample: Sample, transforms: dict[str, Transform]) -> list[str]:
+    """The outcome, time and predictors, each after the column that it was normalised from."""
+    names = []
+    for name in filter(None, (sample.outcome, sample.time, *sample.focal, *sample.controls)):
+        transform = transforms.get(name)
+        names += [transform.source, name] if isinstance(transform, Normalise) else [name]
+    return [name for name in dict.fromkeys(names) if name in sample.columns] if sample.outcome else []
+
+
+def variables_section(subjects: Subjects, names: list[str], sample: Sample) -> Section:
+    identifiers = sample.subject.columns if sample.subject else ()
+    rows = [
+        row
+        for name in names
+        if name not in identifiers
+        for row in _variable_rows(
+            column_label(name, sample),
+            subjects.observations(name),
+            "subject" if subjects.described_by(name) else "row",
+        )
+    ]
+    header = ("Variable", "Count", "Mean (SD)", "Median", "Range")
+    notes = ("A variable that is constant within subjects counts each subject once.",) * bool(sample.subject)
+    table = Table("variables", "The variables in the sample", header, tuple(rows), notes)
+    return Section("data", "Variables", (table,) if rows else ())
+
+
+def _draw_distribution(axes: Axes, values: np.ndarray) -> None:
+    """A histogram under the normal curve that has its mean and standard deviation."""
+    low, high, sd = values.min(), values.max(), values.std()
+    edges = np.histogram_bin_edges(values, min(_MOST_BARS, int(np.sqrt(len(values))) + 1))
+    if (values == values.round()).all():  # each bar must span as many whole numbers as the next
+        step = np.ceil(edges[1] - edges[0])
+        edges = np.arange(low - 0.5, high + step, step)
+    axes.stairs(*np.histogram(values, edges, density=True), fill=True, color=BLUE, alpha=0.6)
+    if sd > 0:
+        x = np.linspace(edges[0], edges[-1], 80)
+        axes.plot(x, np.exp(-(((x - values.mean()) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi)), color=INK)
+
+
+def _before_and_after(
+    pair: pd.DataFrame, within: tuple[str, ...], sample: Sample, folder: Path, name: str
+) -> Figure:
+    before, after = (column_label(column, sample) for column in pair)
+    figure, grid = new_figure(1, 2, height=1.5)
+    for axes, column, title in zip(grid[0], pair, ("Before", "After"), strict=True):
+        _draw_distribution(axes, pair[column].to_numpy(dtype=float))
+        axes.set(title=title, xlabel=column_label(column, sample), ylabel="Density")
+    groups = f" within each {listing(column_label(each, sample) for each in within)}" * bool(within)
+    caption = (
+        f"Ordered-quantile normalisation of {before}{groups}, over all rows. Skewness goes from "
+        f"{' to '.join(number(skew, 2) for skew in pair.skew())}. The curves are normal distributions."
+    )
+    return save_figure(figure, folder, name, caption, f"Histograms of {before} and of {after}, side by side.")
+
+
+def normalised_section(
+    data: pd.DataFrame, transforms: dict[str, Transform], sample: Sample, folder: Path
+) -> Section:
+    pairs = [
+        (data[[transform.source, name]].dropna(), transform.within)
+        for name, transform in transforms.items()
+        if isinstance(transform, Normalise) and name in data and transform.source in data
+    ]
+    figures = [
+        _before_and_after(pair, within, sample, folder, f"normalised_{position}")
+        for position, (pair, within) in enumerate(pairs, 1)
+        if len(pair)
+    ]
+    return Section("data", "Normalised variables", tuple(figures))
