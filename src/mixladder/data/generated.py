@@ -28,20 +28,24 @@ class Generator:
     taken: set[str]  # the names of every column of the files, read or not, and of every variable
     transforms: dict[str, Transform] = field(default_factory=dict)
 
-    def _add(self, wanted: str, label: str, values: np.ndarray, transform: Transform) -> str:
+    def _store(self, wanted: str, values: np.ndarray, transform: Transform) -> str:
         names = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
         name = next(name for name in names if name not in self.taken)
         self.taken.add(name)
         self.table[name] = values
         self.transforms[name] = transform
+        return name
+
+    def _add(self, wanted: str, label: str, values: np.ndarray, transform: Transform) -> str:
+        name = self._store(wanted, values, transform)
         self.columns[name] = Column(name, label, level_of(values, self.structure.levels))
         return name
 
     def _shifted(self, wanted: str, label: str, source: str, level: str | None, shift: float) -> str:
         text = quote(source) if level is None else f"({quote(source)} == {Literal(level)})"
         expression = Expression(f"{text} {'+' if shift < 0 else '-'} {Literal(abs(shift))}", (), [], {})
-        name = self._add(wanted, label, self._values(source, level) - shift, expression)
-        self.columns[name] = Column(name, label, self.columns[name].level, (), source, shift, level)
+        name = self._store(wanted, self._values(source, level) - shift, expression)
+        self.columns[name] = Column(name, label, self.columns[source].level, (), source, shift, level)
         return name
 
     def _values(self, source: str, level: str | None) -> np.ndarray:

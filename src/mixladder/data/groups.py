@@ -10,6 +10,7 @@ import pandas as pd
 from mixladder.syntax.labels import as_labels
 
 _ROUNDING = 1e-10
+_TRIAL_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,15 @@ class Groups:
             codes, values = codes[known], values[known]
         if not len(values):
             return True
-        one_each = np.empty(self.count)
-        one_each[codes] = values
-        return bool(np.abs(one_each[codes] - values).max() <= _ROUNDING * np.ptp(values))
+        one_each, tolerance = np.empty(self.count), _ROUNDING * np.ptp(values)
+        # The first rows usually settle it when the answer is no.
+        for rows in slice(_TRIAL_ROWS), slice(None):
+            one_each[codes[rows]] = values[rows]
+            differences = one_each[codes[rows]]
+            differences -= values[rows]
+            if max(differences.max(), -differences.min()) > tolerance:
+                return False
+        return True
 
     def lie_within(self, other: "Groups") -> bool:
         return self.hold_constant(np.where(other.codes < 0, np.nan, other.codes))
@@ -65,7 +72,9 @@ def _of_column(column: pd.Series) -> Groups:
         codes, values = pd.factorize(column, sort=True)
         return Groups(codes, len(values))
     codes = column.cat.codes.to_numpy().astype(np.intp)
-    used = Groups(codes, len(column.cat.categories)).sizes > 0
+    used = np.zeros(len(column.cat.categories) + 1, dtype=bool)
+    used[codes] = True
+    used = used[:-1]
     return Groups(codes if used.all() else np.append(np.cumsum(used) - 1, -1)[codes], int(used.sum()))
 
 

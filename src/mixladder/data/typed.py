@@ -91,7 +91,7 @@ def _as_numbers(name: str, numbers: np.ndarray, codes: tuple[str, ...]) -> pd.Se
 
 def _merged_spellings(text: pa.Array, numbers: np.ndarray) -> list[str]:
     """Two strings of digits, such as 01 and 1, that reading as numbers would make one value."""
-    if (numbers != np.floor(numbers)).any(where=~np.isnan(numbers)):
+    if (numbers > np.floor(numbers)).any():
         return []
     spellings = text.unique()
     spellings = spellings.filter(pc.ascii_is_decimal(spellings))
