@@ -1,0 +1,40 @@
+"""The tables across models, and their sections of the report."""
+
+from mixladder.data.stored import read_analysis, read_sample
+from mixladder.files import write_json
+from mixladder.fitting.storage import read_model
+from mixladder.inference.candidates import candidate
+from mixladder.inference.comparison import compare_candidates
+from mixladder.layout import Layout
+from mixladder.report.csv_tables import estimate_tables, write_csv
+from mixladder.report.sections.comparison import comparison_sections
+from mixladder.report.sections.taxonomy import taxonomy_sections
+from mixladder.step import run_step
+from mixladder.study.settings import CompareSettings
+
+
+def main(settings: CompareSettings, layout: Layout) -> None:
+    sample, data = read_sample(layout), read_analysis(layout)
+    models = [read_model(layout.fit(name)) for name in settings.models]
+    candidates = [
+        candidate(model.name, model.fit("ml"), model.fit("reml"), model.method, model.fit(data=data).design)
+        for model in models
+        if model.fitted
+    ]
+    comparison = compare_candidates(candidates, sample.subject.columns if sample.subject else ())
+    tables = estimate_tables(models) | {
+        "comparison": comparison.ranking,
+        "likelihood_ratio_tests": comparison.tests,
+        "explained_variance": comparison.explained,
+    }
+    for name, table in tables.items():
+        write_csv(layout.table(name), table)
+    sections = [
+        *taxonomy_sections(models, comparison, sample),
+        *comparison_sections(models, comparison, sample),
+    ]
+    write_json(layout.sections("compare"), sections)
+
+
+if __name__ == "__main__":
+    run_step(main, CompareSettings)

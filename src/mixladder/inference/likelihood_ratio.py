@@ -1,0 +1,72 @@
+"""Tests between nested models."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from mixladder.inference.candidates import Candidate, comparable_sets, originals
+from mixladder.inference.nesting import constraints
+
+FEW_GROUPS = 40
+COLUMNS = (
+    *("smaller", "larger", "test", "statistic", "df", "denominator_df", "p"),
+    *("deviance_change", "variances_added", "p_naive", "adjacent", "method"),
+)
+
+
+def nested_tests(candidates: Sequence[Candidate]) -> pd.DataFrame:
+    """A row for each nested pair of distinct models, with `COLUMNS`; `adjacent` if no model lies between.
+
+    `test` is "chi_square", "mixture", "conservative", "liberal" or "F". `p_naive` always refers the change
+    in deviance to a chi-square on `df`.
+    """
+    rows = []
+    for comparable in comparable_sets(candidates):
+        distinct = list(dict.fromkeys(originals(comparable).values()))
+        below = {large: [small for small in distinct if small.simpler_than(large)] for large in distinct}
+        rows += [
+            _test(small, large) | {"adjacent": not any(small in below[between] for between in below[large])}
+            for large in distinct
+            for small in below[large]
+        ]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _chi_square_tail(statistic: float, df: int) -> float:
+    return float(chdtrc(df, statistic)) if df else float(statistic == 0)
+
+
+def _test(small: Candidate, large: Candidate) -> dict[str, object]:
+    change = small.ml.deviance - large.ml.deviance
+    # A variance estimated at zero gains nothing, and the optimiser's last digits must not say otherwise.
+    statistic = 0.0 if change < 1e-6 else change
+    df = large.ml.parameters - small.ml.parameters
+    added = large.spaces.variances - small.spaces.variances
+    naive = _chi_square_tail(statistic, df)
+    row = {"smaller": small.name, "larger": large.name, "deviance_change": change, "variances_added": added}
+    row |= {"statistic": statistic, "df": df, "p": naive, "p_naive": naive, "method": "ml"}
+    if added == 1:
+        return row | {"test": "mixture", "p": (naive + _chi_square_tail(statistic, df - 1)) / 2}
+    if added > 1:
+        return row | {"test": "conservative"}
+    fewest_groups = min((grouping.count for grouping in large.ml.groupings), default=math.inf)
+    extra_fixed = large.spaces.fixed.shape[1] - small.spaces.fixed.shape[1]
+    if fewest_groups >= FEW_GROUPS or extra_fixed < df:
+        return row | {"test": "chi_square"}
+    if (
+        large.reml is None
+        or not large.reml.usable
+        or not np.array_equal(small.spaces.offset, large.spaces.offset)
+    ):
+        return row | {"test": "liberal"}
+    f = large.reml.joint_test(constraints(small.spaces, large.spaces))
+    return row | {
+        "test": "F",
+        "statistic": f.statistic,
+        "denominator_df": f.denominator_df,
+        "p": f.p,
+        "method": "reml",
+    }

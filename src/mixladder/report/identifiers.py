@@ -1,0 +1,21 @@
+"""What in a model would give away a subject's identifier, which the report never shows."""
+
+from mixladder.data.sample import Sample
+from mixladder.fitting.fit import Fit
+from mixladder.syntax.tree import columns_of
+
+
+def identifiers(sample: Sample) -> set[str]:
+    """The subject's columns, less those that name its cluster."""
+    public = {column for cluster in sample.clusters for column in cluster.columns}
+    return set(sample.subject.columns) - public if sample.subject else set()
+
+
+def subject_terms(fit: Fit, sample: Sample) -> set[str]:
+    """The terms that spell out an identifier, as they do when the subject is a fixed effect."""
+    fixed, private = fit.parsed.fixed, identifiers(sample)
+    return {
+        name
+        for name, (variables, _) in zip(fit.encoding.names(fixed), fit.encoding.columns(fixed), strict=True)
+        if any(str(node) in fit.encoding.levels and private & set(columns_of(node)) for node in variables)
+    }

@@ -1,0 +1,180 @@
+"""The comparison of models in tables and words."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from mixladder.data.sample import Sample
+from mixladder.errors import listing
+from mixladder.fitting.storage import StoredModel
+from mixladder.inference.comparison import Comparison
+from mixladder.inference.likelihood_ratio import FEW_GROUPS
+from mixladder.report.blocks import Block, Paragraph, Row, Section, Table
+from mixladder.report.labels import grouping_label
+from mixladder.report.numbers import count, number, p_value, percent
+from mixladder.study.ladders import rungs_needed
+
+SMALL_DIFFERENCE = 2.0
+_CRITERIA = {"aic": "AIC", "bic": "BIC", "bic_subjects": "BIC (subjects)"}
+_TEST_NAMES = {
+    "chi_square": "χ²",
+    "mixture": "χ² mixture",
+    "conservative": "χ², conservative",
+    "liberal": "χ², liberal",
+    "F": "F (REML)",
+}
+_TEST_NOTES = {
+    "mixture": "One variance is added, and a variance cannot be below zero, so the p-value is the mean of "
+    "those on df and df − 1. The naive p-value, on df alone, is in brackets.",
+    "conservative": "Several variances are added, so the p-value is too large.",
+    "liberal": "With so few groups the p-value is too small, and no F test was possible.",
+    "F": f"With under {FEW_GROUPS} groups the likelihood ratio rejects too often, so added fixed effects are "
+    "tested by F, with Satterthwaite's degrees of freedom.",
+}
+
+
+def comparison_sections(
+    models: Sequence[StoredModel], comparison: Comparison, sample: Sample
+) -> list[Section]:
+    ranking, tests = comparison.ranking, comparison.tests
+    sets = [members for _, members in ranking[ranking["delta_aic"].notna()].groupby("set")]
+    chosen = [model.name for model in models if model.description and rungs_needed(model.name)]
+    verdicts = [_verdict(members, chosen) for members in sets]
+    ranked: list[Block] = []
+    for position, (members, verdict) in enumerate(zip(sets, verdicts, strict=True)):
+        ranked += [
+            verdict,
+            _ranking_table(f"comparison_{position + 1}" if position else "comparison", members),
+        ]
+    parts = {
+        "Information criteria": [*ranked, *_unranked(ranking)] if len(ranking) > 1 else [],
+        "Tests between nested models": list(_tests(tests[tests["adjacent"].astype(bool)])),
+        "Where the variance lies": list(_partition(comparison, sample)),
+    }
+    return [
+        *(Section("summary", "Which model the criteria favour", (verdict,)) for verdict in verdicts[:1]),
+        *(Section("comparison", title, tuple(blocks)) for title, blocks in parts.items() if blocks),
+    ]
+
+
+def _models(names: pd.Series | list[str]) -> str:
+    return f"{'model' if len(names) == 1 else 'models'} {listing(names, 8)}"
+
+
+def favoured(members: pd.DataFrame) -> str:
+    """What the criteria say of one ranked set. One model is named only if it leads clearly on all of them."""
+    distinct = members[members["same_as"].isna()].set_index("model")
+    behind = {
+        label: distinct[f"delta_{name}"].sort_values(kind="stable") for name, label in _CRITERIA.items()
+    }
+    leaders = {label: list(gaps.index[gaps <= SMALL_DIFFERENCE]) for label, gaps in behind.items()}
+    if len({name for names in leaders.values() for name in names}) == 1:
+        margins = listing(f"{number(gaps.iloc[1], 1)} on {label}" for label, gaps in behind.items())
+        return f"Every criterion favours model {leaders['AIC'][0]}. It leads the next model by {margins}."
+    agreeing: dict[tuple[str, ...], list[str]] = {}
+    for label, names in leaders.items():
+        agreeing.setdefault(tuple(names), []).append(label)
+    clauses = [
+        f"{listing(labels)} {'is' if len(labels) == 1 else 'are'} lowest for model {best}"
+        + (f", with {listing(close, 8)} within {SMALL_DIFFERENCE:g} of it" if close else "")
+        for (best, *close), labels in agreeing.items()
+    ]
+    return f"The criteria do not single out one model. {'; '.join(clauses)}."
+
+
+def _verdict(members: pd.DataFrame, chosen: list[str]) -> Paragraph:
+    """`chosen` names the rungs whose terms were picked by looking at the data."""
+    distinct = members.loc[members["same_as"].isna(), "model"]
+    sentences = [favoured(members)] if len(distinct) > 1 else []
+    sentences += [
+        f"Models {listing([first, *copies['model']], 8)} are one model written differently, and count once."
+        for first, copies in members.groupby("same_as", sort=False)
+    ]
+    if flattered := [name for name in distinct if name in chosen]:
+        sentences.append(f"The terms of {_models(flattered)} were chosen from these data, which flatters it.")
+    return Paragraph(" ".join(sentences))
+
+
+def _ranking_table(name: str, members: pd.DataFrame) -> Table:
+    rows = [
+        Row(
+            (
+                row["model"],
+                count(row["parameters"]),
+                number(row["deviance"], 1),
+                *(
+                    f"{number(row[key], 1)} ({number(row[f'delta_{key}'], 1, signed=True)})"
+                    for key in _CRITERIA
+                ),
+                percent(row["akaike_weight"]) if pd.isna(row["same_as"]) else f"as {row['same_as']}",
+            )
+        )
+        for _, row in members.iterrows()
+    ]
+    caption = f"Fit by ML to the same {count(members['n'].iloc[0], 'row')}. Lower is better."
+    notes = (
+        "In brackets is the distance from the lowest. BIC counts rows as the sample size, and BIC (subjects) "
+        "counts subjects. Akaike weights share out the support; they do not say that any model fits well.",
+    )
+    header = ("Model", "Parameters", "Deviance", *_CRITERIA.values(), "Akaike weight")
+    return Table(name, caption, header, tuple(rows), notes)
+
+
+def _unranked(ranking: pd.DataFrame) -> Iterator[Block]:
+    sets = [members for _, members in ranking.groupby("set")]
+    for members in sets[1:]:
+        rows, usual = members["n"].iloc[0], sets[0]["n"].iloc[0]
+        reason = (
+            "the rows, the outcome or its scale differ"
+            if rows == usual
+            else f"the rows differ ({count(rows)} against {count(usual)})"
+        )
+        yield Paragraph(
+            f"The fit of {_models(members['model'])} cannot be set against that of "
+            f"{_models(sets[0]['model'])}: {reason}."
+        )
+    for row in ranking[ranking["set"].isna()].itertuples():
+        yield Paragraph(
+            f"Model {row.model} is not ranked: the status of its ML fit is {row.status.replace('_', ' ')}."
+        )
+
+
+def _tests(tests: pd.DataFrame) -> Iterator[Block]:
+    if tests.empty:
+        return
+    yield Paragraph(
+        "Each row asks whether a model fits better than a simpler one that it contains. A large p-value "
+        "means that these data do not show the added terms to be needed, not that they are zero."
+    )
+    rows = [
+        Row(
+            (
+                f"{row.larger} against {row.smaller}",
+                _TEST_NAMES[row.test],
+                number(row.statistic, 2),
+                count(row.df) + (f", {number(row.denominator_df, 1)}" if row.test == "F" else ""),
+                p_value(row.p) + (f" ({p_value(row.p_naive)})" if row.test == "mixture" else ""),
+            )
+        )
+        for row in tests.itertuples()
+    ]
+    notes = tuple(
+        f"{_TEST_NAMES[test]}: {note}" for test, note in _TEST_NOTES.items() if test in set(tests["test"])
+    )
+    caption = "Each model against the nearest models nested in it. χ² is the fall in deviance, by ML."
+    yield Table("nested_tests", caption, ("Models", "Test", "Statistic", "df", "p"), tuple(rows), notes)
+
+
+def _partition(comparison: Comparison, sample: Sample) -> Iterator[Block]:
+    """The intraclass correlations of the simplest model of the first ranked set that has any."""
+    shares = comparison.explained[comparison.explained["measure"] == "icc"]
+    by_size = comparison.ranking.sort_values(["set", "parameters"], kind="stable")["model"]
+    for model in by_size[by_size.isin(shares["model"])].head(1):
+        own = shares[shares["model"] == model]
+        parts = [f"{percent(row.value)} to {grouping_label(row.group, sample)}" for row in own.itertuples()]
+        parts.append(f"{percent(1 - own['value'].sum())} to the residual")
+        yield Paragraph(
+            f"Model {model}, the simplest, divides the variance that its fixed effects leave as follows: "
+            f"{listing(parts, 12)} (intraclass correlations, by {own['method'].iloc[0].upper()}). The "
+            "table of the models side by side gives these shares, and R², for each model."
+        )

@@ -1,0 +1,132 @@
+"""Figures of a model's standardised residuals and random effects: their distribution and their spread."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.special import ndtri
+
+from mixladder.diagnostics.checks import Level
+from mixladder.diagnostics.covariates import Covariate
+from mixladder.report import blocks
+from mixladder.report.canvas import BLUE, GREY, ORANGE, new_figure, save_figure, shorten
+
+MOST_POINTS = 1500
+EXTREMES = 25  # at each end, kept when points are thinned
+MOST_NAMED_LEVELS = 6
+
+
+def distribution_figure(
+    levels: Sequence[tuple[str, Level]], folder: Path, model: str, generator: np.random.Generator
+) -> blocks.Figure:
+    """For each titled level, a normal QQ plot and the values in running order."""
+    figure, panels = _grid(2 * len(levels), 2, height=1.15)
+    for (title, level), quantiles, running in zip(levels, panels[::2], panels[1::2], strict=True):
+        size = len(level.values)
+        ranks = _thinned_ranks(size)
+        expected = ndtri((ranks + 0.5) / size)
+        quantiles.plot(expected[[0, -1]], expected[[0, -1]], color=GREY, linewidth=0.8)
+        _points(quantiles, expected, np.sort(level.values)[ranks])
+        quantiles.set(title=title, xlabel="Normal quantile", ylabel="Standardised value")
+        shown = _thinned(level.values, generator)
+        _points(running, shown + 1, level.values[shown])
+        _guides(running)
+        running.set(xlabel="Rows, in order" if level.term is None else "Groups, in order")
+    caption = (
+        f"Model {model}: standardised residuals and random effects. Normal values follow the line on the "
+        "left, and about 95% of them lie between the dotted lines on the right."
+    )
+    description = "A normal quantile plot and a plot in running order of: " + "; ".join(
+        title for title, _ in levels
+    )
+    return save_figure(figure, folder, f"{model}_normality", caption + _thinning(levels[0][1]), description)
+
+
+def spread_figure(
+    level: Level, labels: Sequence[str], folder: Path, model: str, generator: np.random.Generator
+) -> blocks.Figure:
+    """The rows' residuals against each of their covariates, which `labels` names."""
+    columns = 2 if len(labels) in (1, 2, 4) else 3
+    figure, panels = _grid(len(labels), columns, height=1.4, sharey=True, titles=False)
+    shown = _thinned(level.values, generator)
+    for panel, covariate, label in zip(panels, level.covariates, labels, strict=True):
+        _against(panel, level.values, covariate, shown, generator)
+        panel.set_xlabel(label)
+    for panel in panels[::columns]:
+        panel.set_ylabel("Standardised residual")
+    caption = (
+        f"Model {model}: standardised residuals against fitted values and predictors. Each bar shows "
+        "a band's mean ± one standard deviation. The bars should be level and of one length."
+    )
+    description = "Scatter plots of the residuals against: " + "; ".join(labels)
+    return save_figure(figure, folder, f"{model}_residuals", caption + _thinning(level), description)
+
+
+def _grid(
+    panels: int, columns: int, height: float, sharey: bool = False, titles: bool = True
+) -> tuple[Figure, list[Axes]]:
+    figure, axes = new_figure(-(-panels // columns), columns, height=height, sharey=sharey, titles=titles)
+    for spare in axes.flat[panels:]:
+        spare.remove()
+    return figure, list(axes.flat[:panels])
+
+
+def _against(
+    panel: Axes,
+    residuals: np.ndarray,
+    covariate: Covariate,
+    shown: np.ndarray,
+    generator: np.random.Generator,
+) -> None:
+    filled = np.bincount(covariate.bands) > 0
+    centres, means = covariate.means(covariate.values)[filled], covariate.means(residuals)[filled]
+    deviations = np.sqrt(np.maximum(covariate.means(residuals**2)[filled] - means**2, 0))
+    positions = covariate.values[shown]
+    if len(np.unique(positions)) <= len(centres):  # points that would lie on top of each other
+        positions = positions + np.diff(centres).min() * generator.uniform(-0.18, 0.18, len(shown))
+        if len(centres) <= MOST_NAMED_LEVELS and not covariate.levels:
+            panel.set_xticks(centres, [f"{centre:g}" for centre in centres])
+    _points(panel, positions, residuals[shown])
+    _guides(panel)
+    panel.vlines(centres, means - deviations, means + deviations, color=ORANGE, zorder=3)
+    panel.plot(centres, means, "s" if covariate.levels else "s-", color=ORANGE, linewidth=1, markersize=3)
+    if covariate.levels:
+        named = np.flatnonzero(filled) if len(centres) <= MOST_NAMED_LEVELS else []
+        panel.set_xticks(named, [shorten(covariate.levels[code], 30 // len(named)) for code in named])
+
+
+def _points(panel: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    few = len(x) <= 300
+    panel.plot(
+        x, y, "o", color=BLUE, markersize=3 if few else 2, markeredgewidth=0, alpha=0.7 if few else 0.4
+    )
+
+
+def _guides(panel: Axes) -> None:
+    panel.hlines(
+        [-2, 0, 2], 0, 1, GREY, [":", "-", ":"], linewidth=0.8, transform=panel.get_yaxis_transform()
+    )
+
+
+def _thinned(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """The positions of a random sample of the values, and of the most extreme."""
+    if len(values) <= MOST_POINTS:
+        return np.arange(len(values))
+    extreme = np.argpartition(np.abs(values), -2 * EXTREMES)[-2 * EXTREMES :]
+    return np.union1d(generator.choice(len(values), MOST_POINTS - 2 * EXTREMES, replace=False), extreme)
+
+
+def _thinned_ranks(size: int) -> np.ndarray:
+    """Ranks that are dense in the tails, where a quantile plot shows most."""
+    if size <= 500:
+        return np.arange(size)
+    lower = np.geomspace(1, size / 2, 250).astype(int) - 1
+    return np.union1d(lower, size - 1 - lower)
+
+
+def _thinning(level: Level) -> str:
+    if len(level.values) <= MOST_POINTS:
+        return ""
+    return f" Panels are thinned to at most {MOST_POINTS:,} points, with the most extreme kept."

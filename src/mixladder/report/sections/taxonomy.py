@@ -1,0 +1,149 @@
+"""The taxonomy table: models as columns; fixed effects, variance components and fit as rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched
+
+import pandas as pd
+
+from mixladder.data.sample import Sample
+from mixladder.errors import listing
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.storage import StoredModel
+from mixladder.inference.comparison import Comparison
+from mixladder.report.blocks import Row, Section, Table
+from mixladder.report.identifiers import subject_terms
+from mixladder.report.labels import grouping_label, term_label
+from mixladder.report.numbers import count, decimals_for, number
+
+MOST_COLUMNS = 8
+_STARS = (0.05, 0.01, 0.001)
+_MEASURES = {
+    "icc": "ICC",
+    "pseudo_r2": "Pseudo-R²",
+    "r2_outcome": "Pseudo-R², outcome",
+    "r2_marginal": "Marginal R²",
+    "r2_conditional": "Conditional R²",
+}
+
+type Cells = Iterable[tuple[str, str]]  # one model's row labels and cells
+
+
+def taxonomy_sections(models: Sequence[StoredModel], comparison: Comparison, sample: Sample) -> list[Section]:
+    fits = {model.name: model.fit() for model in models if model.fitted and model.fit().usable}
+    tables = [
+        _table(f"taxonomy_{part + 1}" if part else "taxonomy", dict(batch), models, comparison, sample)
+        for part, batch in enumerate(batched(fits.items(), MOST_COLUMNS))
+    ]
+    return [Section("models", "The models side by side", tuple(tables))] if tables else []
+
+
+def _table(
+    name: str, fits: dict[str, Fit], models: Sequence[StoredModel], comparison: Comparison, sample: Sample
+) -> Table:
+    ranking, explained = comparison.ranking.set_index("model"), comparison.explained
+    explained = explained[explained["model"].isin(fits)]
+    parts: dict[str, list[Cells]] = {
+        "Fixed effects: estimate (standard error)": [_fixed(fit, sample) for fit in fits.values()],
+        "Variance components": [_variances(fit, sample) for fit in fits.values()],
+        "Shares of variance": [_shares(explained[explained["model"] == model], sample) for model in fits],
+        "Fit": [_criteria(fit, ranking.loc[model], sample) for model, fit in fits.items()],
+    }
+    rows = [row for title, columns in parts.items() for row in _rows(title, columns)]
+    methods = listing(dict.fromkeys(fit.method.upper() for fit in fits.values()))
+    notes = ["* p < 0.05, ** p < 0.01, *** p < 0.001.", *_baselines(explained), *_absences(models)]
+    if any(subject_terms(fit, sample) for fit in fits.values()):
+        notes.append(
+            "The fixed effects of single subjects are in tables/fixed_effects.csv, and not shown here."
+        )
+    caption = f"Estimates of each model, by {methods}. Deviance, AIC and BIC are by ML."
+    return Table(name, caption, ("", *(f"Model {model}" for model in fits)), tuple(rows), tuple(notes))
+
+
+def _rows(title: str, models: list[Cells]) -> list[Row]:
+    """The labels of all models in one order: a new one follows the label before it in its own model."""
+    columns = [dict(cells) for cells in models]
+    labels: list[str] = []
+    for column in columns:
+        position = 0
+        for label in column:
+            if label not in labels:
+                labels.insert(position, label)
+            position = labels.index(label) + 1
+    rows = [Row((label, *(column.get(label, "") for column in columns))) for label in labels]
+    return [Row((title,), heading=True), *rows] if rows else []
+
+
+def _fixed(fit: Fit, sample: Sample) -> Cells:
+    hidden = subject_terms(fit, sample)
+    for term, row in fit.fixed.iterrows():
+        if term not in hidden:
+            places = decimals_for(row["se"], 2) if row["se"] >= 1e-4 else None
+            stars = "*" * sum(row["p"] < level for level in _STARS)
+            yield (
+                term_label(term, sample),
+                f"{number(row['estimate'], places)}{stars} ({number(row['se'], places)})",
+            )
+    for term in fit.not_estimable:
+        if term not in hidden:
+            yield term_label(term, sample), "not estimable"
+
+
+def _component(group: str, term: str | None, sample: Sample) -> str:
+    if group == "Residual":
+        return "residual"
+    effect = "" if pd.isna(term) else f": {term_label(str(term), sample)}"
+    return grouping_label(group, sample) + effect
+
+
+def _variances(fit: Fit, sample: Sample) -> Cells:
+    for row in fit.variance_components.itertuples():
+        label = _component(row.group, row.term, sample)
+        if pd.isna(row.term2) or not row.term2:
+            yield f"Variance, {label}", number(row.variance)
+        else:
+            cell = f"{number(row.variance)} ({number(row.sd_or_correlation, 2)})"
+            yield f"Covariance (correlation), {label} with {term_label(row.term2, sample)}", cell
+
+
+def _shares(explained: pd.DataFrame, sample: Sample) -> Cells:
+    for measure, label in _MEASURES.items():
+        for row in explained[explained["measure"] == measure].itertuples():
+            component = "" if pd.isna(row.group) else f", {_component(row.group, row.term, sample)}"
+            yield label + component, number(row.value, 3)
+
+
+def _criteria(fit: Fit, ranked: pd.Series, sample: Sample) -> Cells:
+    for column, label in {"deviance": "Deviance", "aic": "AIC", "bic": "BIC"}.items():
+        yield label, number(ranked[column], 1)
+    yield "Parameters", count(fit.parameters)
+    yield "Rows", count(fit.n)
+    for grouping in fit.groupings:
+        yield f"Groups, {grouping_label(grouping.name, sample)}", count(grouping.count)
+    yield "Method", fit.method.upper()
+    yield "Status", fit.status
+
+
+def _baselines(explained: pd.DataFrame) -> Iterator[str]:
+    reductions = explained[explained["measure"] == "pseudo_r2"]
+    residual = reductions["group"] == "Residual"
+    origins = [
+        f"from model {baseline} for the {what} of {listing(rows['model'].unique(), MOST_COLUMNS)}"
+        for what, part in (("residual", reductions[residual]), ("random effects", reductions[~residual]))
+        for baseline, rows in part.groupby("baseline", sort=False)
+    ]
+    if origins:
+        yield (
+            f"A pseudo-R² is the share by which a variance has fallen: {'; '.join(origins)}. It is negative "
+            "when the variance has risen. That of the outcome is its squared correlation with the fixed "
+            "effects' prediction."
+        )
+
+
+def _absences(models: Sequence[StoredModel]) -> Iterator[str]:
+    for model in models:
+        if model.same_as:
+            yield f"Model {model.name} would repeat model {model.same_as}, so it is left out."
+        elif model.left_out:
+            yield f"Model {model.name} is left out. {model.left_out}"
+        elif not (model.fitted and model.fit().usable):
+            yield f"Model {model.name} is not shown: its status is {str(model.status).replace('_', ' ')}."
