@@ -47,6 +47,12 @@ def test_the_default_ladder_is_that_of_the_reference(prepared):
     assert loglik(classes, "A") == pytest.approx(models["classes"]["loglik"], abs=1e-4)
 
 
+def test_every_rung_uses_the_rows_that_have_every_predictor(prepared):
+    alcohol = read("alcohol1_pp")
+    result = prepared(alcohol.assign(peer=alcohol["peer"].mask(alcohol["id"] <= 10)), design=ALCOHOL)
+    assert loglik(result, "A") == pytest.approx(-290.5869, abs=1e-4)
+
+
 def test_a_repeat_names_the_first_rung_with_its_formula(prepared):
     sample = prepared(data_path("jsp.csv"), design=JSP).sample
     repeats = [resolve_rung(name, sample, {"gender:year": 0.1}).same_as for name in RUNGS]

@@ -166,3 +166,21 @@ def test_a_join_on_two_keys_counts_unmatched_rows_and_never_matches_blanks(prepa
 def test_a_join_that_would_mislead_is_refused(prepared, as_file, other, message):
     with pytest.raises(MixladderError, match=message):
         prepared(table(), {"join": [{"path": as_file(other), "by": "id"}]}, models=MODEL)
+
+
+def test_dates_select_rows_but_never_become_levels_unasked(prepared, tmp_path):
+    dates = pd.date_range("2024-01-01", periods=4).date
+    pd.DataFrame({"y": [1, 2, 3, 4], "x": dates, "id": list("aabb")}).to_parquet(
+        path := tmp_path / "a.parquet"
+    )
+    assert len(prepared(path, {"keep": 'x > "2024-01-01"'}, models={"m": "y ~ (1 | id)"}).table) == 3
+    assert prepared(path, {"categorical": ["x"]}, models=MODEL).table["x"][1] == "2024-01-01"
+    with pytest.raises(MixladderError, match="holds dates"):
+        prepared(path, models=MODEL)
+
+
+@pytest.mark.parametrize("empty", ["y", "id"])
+def test_an_empty_column_is_named(prepared, tmp_path, empty):
+    pd.DataFrame({"y": [1, 2], "x": [1, 2], "id": [1, 2], empty: None}).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(MixladderError, match=f'"{empty}" is missing'):
+        prepared(tmp_path / "a.parquet", models=MODEL)

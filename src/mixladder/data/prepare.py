@@ -119,14 +119,20 @@ def _settle_types(table: pd.DataFrame, settings: PrepareSettings) -> pd.DataFram
     """The columns that later steps use, as float64 or as labels that all occur."""
     design, stated = settings.design, settings.data.categorical
     derived = [name for variable in settings.variables for name in (*inputs_of(variable), variable.name)]
+    modelled = [*_design_columns(design), *settings.required, *settings.optional]
     columns = {}
-    for name in dict.fromkeys([*_design_columns(design), *settings.required, *settings.optional, *derived]):
+    for name in dict.fromkeys([*modelled, *derived]):
         if name not in table:
             continue
         column = table[name]
         if is_number(column) and name not in stated and name not in _identifiers(design):
             columns[name] = column.astype(float)
             continue
+        if column.dtype.kind == "M" and name in modelled:
+            raise MixladderError(
+                f'"{name}" holds dates. Give it as a number, such as of days, or list it under '
+                "data.categorical if each date is a level."
+            )
         if name == design.time:
             raise MixladderError(f'design.time must be a number, but "{name}" is labels.')
         if column.dtype != "category":

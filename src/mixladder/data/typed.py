@@ -59,7 +59,7 @@ def _as_labels(values: pa.Array, codes: tuple[str, ...]) -> pd.Series:
     levels = encoded.dictionary
     if pa.types.is_floating(levels.type) or pa.types.is_boolean(levels.type):
         levels = pa.array(["" if pd.isna(level) else label_of(level) for level in levels.to_pylist()])
-    levels = levels.cast(pa.string())
+    levels = levels.cast(pa.string()).fill_null("")
     order = np.arange(len(levels)) if has_order else _in_order(levels)
     absent = _is_in(pc.utf8_trim_whitespace(levels), ("", *codes)).to_numpy(zero_copy_only=False)
     if codes:
