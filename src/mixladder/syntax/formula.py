@@ -28,6 +28,10 @@ class Terms:
     def variables(self) -> tuple[Node, ...]:
         return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return columns_of(*self.variables)
+
 
 @dataclass(frozen=True)
 class RandomTerm:
@@ -50,6 +54,11 @@ class Formula:
         """The columns behind the fixed effects, the random slopes and the offsets."""
         slopes = [variable for term in self.random for variable in term.effects.variables]
         return columns_of(*self.fixed.variables, *slopes, *self.offsets)
+
+    @cached_property
+    def fixed_columns(self) -> tuple[str, ...]:
+        """The columns behind the fixed effects and the offsets."""
+        return columns_of(*self.fixed.variables, *self.offsets)
 
     @cached_property
     def groups(self) -> tuple[str, ...]:

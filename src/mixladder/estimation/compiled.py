@@ -1,0 +1,43 @@
+"""The decorators of the numba kernels, which compile once per installation."""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from platformdirs import user_cache_dir
+
+# Sums may be reordered, so that they vectorise; infinities and NaNs keep their meaning.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+
+
+@cache
+def _cache_folder(own_file: str) -> str:
+    """numba misses a change to a callee in another file, so the folder is keyed by all the kernels' source."""
+    sources = [path.read_bytes() for path in sorted({*Path(__file__).parent.glob("*.py"), Path(own_file)})]
+    digest = hashlib.sha256(b"".join(source for source in sources if b"estimation.compiled" in source))
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("mixladder")
+    return str(Path(root, f"kernels-{digest.hexdigest()[:16]}"))
+
+
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """A function that Python calls. Its machine code is kept on disk."""
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(inspect.getfile(function))
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
+    """A function that only kernels call, and that is stored as part of them."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
+    """A routine so small, and called so often, that the call would cost more than the work."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function)

@@ -1,0 +1,111 @@
+"""The Gaussian model y = Xβ + Zb + ε, with β and σ profiled out."""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from mixladder.estimation.basis import inverse_triangle
+from mixladder.estimation.elimination import profiled_deviance
+from mixladder.estimation.optimiser import Objective, Optimum, Point
+from mixladder.estimation.scoring import score
+from mixladder.estimation.search import search
+from mixladder.estimation.solution import Solution
+from mixladder.estimation.system import RandomDesign, System
+
+
+class GaussianLikelihood:
+    """Inside, S = [X y] T has orthogonal columns of mean square 1, so its last is the least-squares residual.
+
+    `shared` is [X y] with a column a row, and `upper` is its QR triangle.
+    """
+
+    def __init__(self, shared: np.ndarray, upper: np.ndarray, groupings: Sequence[RandomDesign]) -> None:
+        self.rows, self.p = shared.shape[1], len(shared) - 1
+        self.transform = inverse_triangle(upper) * np.sqrt(self.rows)
+        self.system = System(groupings, self.rows, len(shared))
+        np.matmul(self.transform.T, shared, out=self.system.shared)
+        self.system.accumulate()
+
+    def with_outcome(self, y: np.ndarray) -> Self:
+        """The same model of another outcome on much the same scale, such as a simulated one."""
+        twin = copy.copy(self)
+        twin.system, twin.transform = self.system.copy(), self.transform.copy()
+        x, scaled = twin.system.shared[:-1], y * self.transform[-1, -1]
+        projection = x @ scaled / self.rows
+        twin.system.shared[-1] = scaled - projection @ x
+        twin.transform[:-1, -1] = -self.transform[:-1, :-1] @ projection
+        twin.system.accumulate()
+        return twin
+
+    def freedom(self, reml: bool) -> int:
+        return self.rows - self.p * reml
+
+    def objective(self, reml: bool) -> Objective:
+        """The deviance as a function of θ, less a constant. A point's `extra` is L⁻¹ for S'V⁻¹S = L L'."""
+        system = self.system
+
+        def evaluate(theta: np.ndarray) -> Point:
+            factors = system.factors.expand(theta)
+            deviance, gradient, root = profiled_deviance(
+                system.pattern, system.values, factors, system.space, self.rows, reml, False
+            )
+            return Point(theta, deviance, gradient[system.factors.places], root)
+
+        return evaluate
+
+    def start(self) -> np.ndarray:
+        return self.system.factors.identity()
+
+    def starter(self, objective: Objective, start: np.ndarray) -> tuple[Point, np.ndarray]:
+        return score(objective, self.system, start, self.rows)
+
+    def loglik(self, point: Point, reml: bool) -> float:
+        freedom, scales = self.freedom(reml), np.log(np.abs(self.transform.diagonal()))
+        constant = freedom * (1 + np.log(2 * np.pi / freedom) - 2 * scales[-1]) - 2 * reml * scales[:-1].sum()
+        return float(-(point.deviance + constant) / 2)
+
+    def sigma(self, point: Point, reml: bool) -> float:
+        return float(1 / abs(point.extra[-1, -1] * self.transform[-1, -1]) / np.sqrt(self.freedom(reml)))
+
+    def coefficients(self, point: Point) -> np.ndarray:
+        residual = self.transform @ point.extra[-1]
+        return -residual[:-1] / residual[-1]
+
+    def covariance(self, point: Point, reml: bool) -> np.ndarray:
+        root = self.transform[:-1, :-1] @ point.extra[:-1, :-1].T * self.sigma(point, reml)
+        return root @ root.T
+
+    def _covariance_changes(self, optimum: Optimum, reml: bool) -> np.ndarray:
+        """Along the profile σ moves with θ; what is left of log σ² is independent of θ, with variance 2/ν."""
+        covariance = self.covariance(optimum.point, reml)
+        moved = np.reshape(
+            [self.covariance(near, reml) for near in optimum.neighbours], (len(optimum.steps), self.p**2)
+        )
+        slopes = (moved - covariance.ravel()) / optimum.steps[:, None]
+        # A flat direction, as at a boundary, says nothing about the covariance and is left out.
+        scale = np.maximum(np.abs(optimum.point.parameters), 1.0)
+        curvatures, directions = np.linalg.eigh(optimum.hessian * np.outer(scale, scale))
+        curved = curvatures > max(1e-8, 1e-7 * curvatures.max(initial=0))
+        errors = directions[:, curved] * np.sqrt(2 / curvatures[curved]) * scale[:, None]
+        along_sigma = covariance.ravel() * np.sqrt(2 / self.freedom(reml))
+        return np.vstack([errors.T @ slopes, along_sigma]).reshape(curved.sum() + 1, self.p, self.p)
+
+    def solve(self, reml: bool, start: np.ndarray | None = None) -> Solution:
+        found = search(
+            self.objective(reml), self.system.factors, self.start() if start is None else start, self.starter
+        )
+        point = found.optimum.point
+        sigma = self.sigma(point, reml)
+        return Solution(
+            loglik=self.loglik(point, reml),
+            coefficients=self.coefficients(point),
+            covariance=self.covariance(point, reml),
+            covariance_changes=self._covariance_changes(found.optimum, reml),
+            random_covariances=[
+                sigma**2 * relative for relative in self.system.covariances(point.parameters)
+            ],
+            dispersion=sigma,
+            search=found,
+        )

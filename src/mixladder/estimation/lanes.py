@@ -1,0 +1,117 @@
+"""Small matrices side by side, one a lane, so that each scalar operation is one vector loop.
+
+An array of shape (rows, columns, LANES) holds the matrices of LANES levels of a grouping.
+"""
+
+import numpy as np
+
+from mixladder.estimation.compiled import routine
+
+LANES = 96  # not a power of two, whose stride would put every entry in the same cache set
+
+
+@routine
+def clear(array: np.ndarray) -> None:
+    flat = array.reshape(array.size)
+    for i in range(flat.size):
+        flat[i] = 0.0
+
+
+@routine
+def spread(matrix: np.ndarray, weight: float, flip: bool) -> np.ndarray:
+    """The same square matrix, or its transpose, times a weight in every lane."""
+    lanes = np.empty((matrix.shape[0], matrix.shape[1], LANES))
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            for lane in range(LANES):
+                lanes[i, j, lane] = weight * (matrix[j, i] if flip else matrix[i, j])
+    return lanes
+
+
+@routine
+def symmetric(out: np.ndarray, upper: np.ndarray, weight: float) -> None:
+    """out = weight times the symmetric matrix whose upper triangle is that of `upper`."""
+    for i in range(out.shape[0]):
+        for j in range(out.shape[0]):
+            row, column = min(i, j), max(i, j)
+            for lane in range(LANES):
+                out[i, j, lane] = weight * upper[row, column, lane]
+
+
+@routine
+def add_product(out: np.ndarray, left: np.ndarray, right: np.ndarray, flip: bool) -> None:
+    """out += left right, or left right' with `flip`."""
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            for k in range(left.shape[1]):
+                row, column = (j, k) if flip else (k, j)
+                for lane in range(LANES):
+                    out[i, j, lane] += left[i, k, lane] * right[row, column, lane]
+
+
+@routine
+def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray, flip: bool) -> None:
+    clear(out)
+    add_product(out, left, right, flip)
+
+
+@routine
+def transform_rows(out: np.ndarray, rows: np.ndarray, matrix: np.ndarray, flip: bool) -> None:
+    """out = rows matrix, or rows matrix', for one matrix that all lanes share. Its zeros cost nothing."""
+    clear(out)
+    for i in range(out.shape[0]):
+        for k in range(rows.shape[1]):
+            for j in range(out.shape[1]):
+                entry = matrix[j, k] if flip else matrix[k, j]
+                if entry != 0.0:
+                    for lane in range(LANES):
+                        out[i, j, lane] += rows[i, k, lane] * entry
+
+
+@routine
+def subtract_gram(upper: np.ndarray, rows: np.ndarray) -> None:
+    """Subtract rows' rows, summed over the lanes, from the upper triangle of one matrix."""
+    for i in range(rows.shape[1]):
+        for j in range(i, rows.shape[1]):
+            total = 0.0
+            for k in range(rows.shape[0]):
+                for lane in range(LANES):
+                    total += rows[k, i, lane] * rows[k, j, lane]
+            upper[i, j] -= total
+
+
+@routine
+def invert_cholesky(root: np.ndarray, inverse: np.ndarray, matrix: np.ndarray) -> float:
+    """With I + matrix = L L', set root = L⁻¹ and inverse = (L L')⁻¹; return Σ log det(L L') over the lanes.
+
+    Gaussian elimination on `matrix`, which is overwritten, with the same row operations on the identity.
+    """
+    size = matrix.shape[0]
+    clear(root)
+    clear(inverse)
+    logdet = 0.0
+    for k in range(size):
+        for start in range(0, LANES, 8):
+            product = 1.0
+            for lane in range(start, start + 8):
+                product *= 1.0 + matrix[k, k, lane]
+            logdet += np.log(product)
+        for lane in range(LANES):
+            root[k, k, lane] = 1.0 / np.sqrt(1.0 + matrix[k, k, lane])
+        for j in range(k):
+            for lane in range(LANES):
+                root[k, j, lane] *= root[k, k, lane]
+        for i in range(k + 1, size):
+            for lane in range(LANES):
+                matrix[i, k, lane] *= root[k, k, lane]
+            for j in range(k + 1, i + 1):
+                for lane in range(LANES):
+                    matrix[i, j, lane] -= matrix[i, k, lane] * matrix[j, k, lane]
+            for j in range(k + 1):
+                for lane in range(LANES):
+                    root[i, j, lane] -= matrix[i, k, lane] * root[k, j, lane]
+        for i in range(k + 1):
+            for j in range(k + 1):
+                for lane in range(LANES):
+                    inverse[i, j, lane] += root[k, i, lane] * root[k, j, lane]
+    return logdet

@@ -1,0 +1,167 @@
+"""What is stored of a fit, and all that follows from it without the data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import null_space
+
+from mixladder.fitting.wald import FTest, f_test, t_tests
+from mixladder.model.design import complete_rows
+from mixladder.model.encoding import Encoding
+from mixladder.model.hypotheses import type_three
+from mixladder.syntax.formula import Formula, parse_formula
+
+type Status = Literal["converged", "singular", "not_converged", "unidentifiable"]
+
+
+@dataclass(frozen=True)
+class FittedGrouping:
+    name: str
+    columns: tuple[str, ...]
+    count: int
+    terms: tuple[str, ...]
+    blocks: tuple[tuple[int, ...], ...]  # the positions of terms that are correlated with each other
+    covariance: list[list[float]]
+    mean_variance: float  # of z'b over the rows (Johnson 2014)
+
+
+@dataclass(frozen=True)
+class Optimiser:
+    """What the search did. Its parameters are in its own basis, and are kept for the record only."""
+
+    evaluations: int
+    restarts: int
+    converged: bool
+    parameters: tuple[float, ...]
+    largest_gradient: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimates:
+    formula: str
+    family: str
+    method: str
+    n: int
+    loglik: float
+    parameters: int
+    status: Status
+    explanation: str  # the status in words; empty when converged
+    notes: tuple[str, ...]
+    terms: tuple[str, ...]
+    coefficients: np.ndarray
+    covariance: np.ndarray
+    covariance_changes: np.ndarray  # for Satterthwaite's method; see estimation.solution
+    sigma: float
+    groupings: tuple[FittedGrouping, ...]  # most levels first
+    fixed_variance: float  # of Xβ over the rows
+    rows_digest: str  # equal for fits of the same outcome values on the same rows
+    encoding: Encoding
+    dropped: tuple[int, ...]  # see model.design
+    aliases: np.ndarray
+    optimiser: Optimiser
+
+    @property
+    def parsed(self) -> Formula:
+        return parse_formula(self.formula)
+
+    @property
+    def outcome(self) -> str:
+        return str(self.parsed.response)
+
+    @property
+    def usable(self) -> bool:
+        return self.status in ("converged", "singular")
+
+    @property
+    def deviance(self) -> float:
+        return -2 * self.loglik
+
+    @property
+    def aic(self) -> float:
+        return self.deviance + 2 * self.parameters
+
+    @property
+    def bic(self) -> float:
+        return self.deviance + float(np.log(self.n)) * self.parameters
+
+    @property
+    def not_estimable(self) -> tuple[str, ...]:
+        names = self.encoding.names(self.parsed.fixed)
+        return tuple(names[column] for column in self.dropped)
+
+    @cached_property
+    def fixed(self) -> pd.DataFrame:
+        """By term: estimate, se, df, statistic, p, and the 95% interval's lower and upper ends."""
+        return self.test(np.eye(len(self.terms)), pd.Index(self.terms, name="term", dtype="str"))
+
+    @cached_property
+    def variance_components(self) -> pd.DataFrame:
+        """A row for each variance, and for each covariance (with `term2`), as lme4's VarCorr gives them."""
+        rows: list[tuple[str, str | None, str | None, float, float]] = []
+        for grouping in self.groupings:
+            names, covariance = grouping.terms, np.array(grouping.covariance)
+            sd = np.sqrt(covariance.diagonal())
+            for block in grouping.blocks:
+                rows += [(grouping.name, names[a], None, covariance[a, a], sd[a]) for a in block]
+                for a, b in combinations(block, 2):
+                    correlation = (
+                        np.clip(covariance[a, b] / (sd[a] * sd[b]), -1, 1) if sd[a] * sd[b] else np.nan
+                    )
+                    rows.append((grouping.name, names[a], names[b], covariance[a, b], correlation))
+        rows.append(("Residual", None, None, self.sigma**2, self.sigma))
+        table = pd.DataFrame(rows, columns=["group", "term", "term2", "variance", "sd_or_correlation"])
+        return table.astype({"term": "str", "term2": "str"})
+
+    def test(self, contrasts: np.ndarray, index: pd.Index | None = None) -> pd.DataFrame:
+        """A row like those of `fixed` for each row of weights on the coefficients."""
+        contrasts = np.atleast_2d(np.asarray(contrasts, dtype=float))
+        return t_tests(contrasts, self.coefficients, self.covariance, self.covariance_changes, index)
+
+    def joint_test(self, contrasts: np.ndarray) -> FTest:
+        """The F test that every row of weights on the coefficients gives zero."""
+        contrasts = np.atleast_2d(np.asarray(contrasts, dtype=float))
+        return f_test(contrasts, self.coefficients, self.covariance, self.covariance_changes)
+
+    def _split(self, full: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Weights on all columns as weights on the coefficients, and by how much those fail to equal them.
+
+        A term of numbers alone that was dropped counts as never having been in the model.
+        """
+        kept, columns = np.delete(full, self.dropped, axis=1), self.encoding.columns(self.parsed.fixed)
+        labelled = [any(str(node) in self.encoding.levels for node in columns[j][0]) for j in self.dropped]
+        aliases, own = self.aliases.reshape(len(self.terms), len(self.dropped)), full[:, list(self.dropped)]
+        error = (own - kept @ aliases)[:, labelled]
+        return kept, np.where(np.abs(error) > 1e-7 * (1 + np.abs(own[:, labelled])), error, 0.0)
+
+    @cached_property
+    def term_contrasts(self) -> dict[str, np.ndarray]:
+        """By term label, the part of its Type III hypothesis that the data can test."""
+        found = {}
+        for label, full in type_three(self.encoding, self.parsed.fixed).items():
+            kept, error = self._split(full)
+            found[label] = null_space(error.T).T @ kept if error.any() else kept
+        return found
+
+    @cached_property
+    def anova(self) -> pd.DataFrame:
+        """Type III F tests by term: statistic, df, denominator_df and p."""
+        tests = [self.joint_test(contrasts) for contrasts in self.term_contrasts.values()]
+        return pd.DataFrame(tests, index=pd.Index(self.term_contrasts, name="term"), columns=FTest._fields)
+
+    def fixed_matrix(self, new: pd.DataFrame) -> np.ndarray:
+        """X for new rows. A row with a gap, or in a cell that the data left empty, is NaN."""
+        fixed = self.parsed.fixed
+        complete = complete_rows(new, fixed.columns)
+        matrix = np.full((len(new), len(self.terms)), np.nan)
+        if complete.any():
+            rows = new[complete]
+            kept, error = self._split(
+                self.encoding.matrix(fixed, self.encoding.values(fixed.variables, rows), len(rows)).T
+            )
+            kept[error.any(axis=1)] = np.nan
+            matrix[complete] = kept
+        return matrix

@@ -1,0 +1,113 @@
+"""Whether a fit can be trusted, in a word and in sentences."""
+
+import numpy as np
+
+from mixladder.errors import listing
+from mixladder.estimation.factors import SINGULAR, Block
+from mixladder.estimation.identifiability import RESIDUAL
+from mixladder.estimation.search import Search
+from mixladder.estimation.system import System
+from mixladder.fitting.estimates import Status
+from mixladder.model.design import Design
+from mixladder.model.encoding import INTERCEPT
+
+_NO_RESIDUAL = 1e4  # a ratio of standard deviations
+
+
+def _effect(term: str) -> str:
+    return "intercept" if term == INTERCEPT else f"slope of {term}"
+
+
+def explain_confounding(design: Design, groupings: list[int]) -> str:
+    names = [design.groupings[k].name for k in groupings if k != RESIDUAL]
+    if len(names) > 1:
+        return (
+            f"{listing(names)} divide the rows in the same way, so the variance of one cannot be told from "
+            "that of the other. Keep only one of them."
+        )
+    grouping = design.groupings[groupings[0]]
+    if RESIDUAL not in groupings:
+        return (
+            f"Different variances of {grouping.name}'s random effects ({listing(grouping.terms)}) give the data the "
+            f"same covariance. This happens when a term is repeated, or does not vary within {grouping.name}. "
+            "Remove that random effect."
+        )
+    most = np.bincount(grouping.codes).max()
+    if most == 1:
+        return (
+            f"Each {grouping.name} has one row, so the variance between them cannot be told from the residual "
+            "variance. Remove that random term."
+        )
+    return (
+        f"Each {grouping.name} has too few different rows ({most} at most) for {len(grouping.terms)} random effects: "
+        f"their variances cannot be told from the residual variance. Use (1 | {grouping.name})."
+    )
+
+
+def explain_absorption(design: Design, groupings: list[int]) -> str:
+    return (
+        f"The fixed effects already fit every level of {design.groupings[groupings[0]].name} separately, which "
+        "leaves nothing to estimate its variance from. Make it fixed or random, not both."
+    )
+
+
+def _explain_boundary(design: Design, system: System, theta: np.ndarray, block: Block) -> str:
+    position = system.order[block.grouping]
+    grouping, covariance = design.groupings[position], system.covariances(theta)[position]
+    terms = grouping.terms[block.terms]
+    signal = (
+        covariance.diagonal()[block.terms] * (grouping.z[:, block.terms] ** 2).sum(axis=0) / grouping.count
+    )
+    if absent := [_effect(term) for term, size in zip(terms, signal, strict=True) if size < SINGULAR**2]:
+        return f"The levels of {grouping.name} differ so little in their {listing(absent)} that the variance is estimated at zero."
+    if block.size == 2:
+        sign = "+1" if covariance[block.terms, block.terms][0, 1] > 0 else "-1"
+        return (
+            f"The {listing(map(_effect, terms))} of {grouping.name} are estimated to have a correlation of {sign}: "
+            "the data show only one way in which its levels differ."
+        )
+    return (
+        f"One of the {block.size} random effects of {grouping.name} is estimated to follow exactly from the others: "
+        "the data show fewer ways in which its levels differ."
+    )
+
+
+def judge(design: Design, system: System, search: Search, unidentifiable: str) -> tuple[Status, str]:
+    theta = search.optimum.point.parameters
+    if unidentifiable:
+        return "unidentifiable", unidentifiable
+    if not search.optimum.converged:
+        if np.abs(theta[: system.factors.count]).max(initial=0) > _NO_RESIDUAL:
+            return "not_converged", (
+                "The random effects fit the outcome all but exactly, so the likelihood has no maximum. "
+                "Does the outcome vary within groups?"
+            )
+        return "not_converged", (
+            "The search ended at a point that is not a maximum of the likelihood, so the estimates cannot be "
+            "trusted. Try a model with fewer random effects."
+        )
+    if search.singular:
+        reasons = [
+            _explain_boundary(design, system, theta, block) for block in system.factors.singular(theta)
+        ]
+        return "singular", " ".join([*reasons, "The fixed effects are still valid."])
+    return "converged", ""
+
+
+def design_notes(design: Design) -> list[str]:
+    notes = []
+    if design.dropped:
+        names = design.encoding.names(design.formula.fixed)
+        dropped = [names[column] for column in design.dropped]
+        notes.append(
+            f"{listing(dropped, most=10)} {'is' if len(dropped) == 1 else 'are'} not estimable and left out: "
+            "the column is constant or a combination of earlier ones, as when no row has that combination of levels."
+        )
+    for grouping in design.groupings:
+        own = next((block for block in grouping.blocks if grouping.terms[block[0]] == INTERCEPT), None)
+        if own and (slopes := [term for j, term in enumerate(grouping.terms) if j not in own]):
+            notes.append(
+                f"For {grouping.name}, the intercept is taken to be independent of the slope of {listing(slopes)}. "
+                "The origin then matters: moving that variable's zero gives a different model."
+            )
+    return notes

@@ -1,0 +1,89 @@
+"""`fit.json`: a model of a study with its ML and REML fits."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from mixladder.errors import MixladderError
+from mixladder.files import write_json
+from mixladder.fitting.estimates import Estimates
+from mixladder.fitting.fit import Fit
+from mixladder.syntax.evaluate import holds
+from mixladder.syntax.parser import parse
+
+FORMAT_VERSION = 1
+
+
+def _fields(estimates: Estimates) -> dict[str, object]:
+    return {field.name: getattr(estimates, field.name) for field in fields(Estimates)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredModel:
+    format_version: int = FORMAT_VERSION
+    name: str
+    description: str = ""
+    formula: str | None = None
+    method: str
+    keep: str | None = None
+    same_as: str | None = None  # the earlier rung that this one would repeat
+    left_out: str | None = None  # why this rung could not be built
+    error: str | None = None  # why the model could not be fitted
+    ml: Estimates | None = None
+    reml: Estimates | None = None
+
+    @property
+    def fitted(self) -> bool:
+        return self.ml is not None
+
+    @property
+    def status(self) -> str | None:
+        """That of its fit. A model that could not be fitted is unidentifiable; a repeat has none."""
+        if self.fitted:
+            return self.fit().status
+        return "unidentifiable" if self.error else None
+
+    def rows(self, data: pd.DataFrame) -> pd.DataFrame:
+        return data if self.keep is None else data[holds(parse(self.keep), data)]
+
+    def fit(self, method: str | None = None, data: pd.DataFrame | None = None) -> Fit:
+        """The fit by its own method unless another is named. `data` is the analysis table."""
+        estimates = self.reml if (method or self.method) == "reml" else self.ml
+        if estimates is None:
+            why = (
+                self.error
+                or self.left_out
+                or (f"It is the same as model {self.same_as}." if self.same_as else "")
+            )
+            raise MixladderError(
+                f"Model {self.name} has no {(method or self.method).upper()} fit. {why}".strip()
+            )
+        return Fit(**_fields(estimates), source=None if data is None else self.rows(data))  # type: ignore[arg-type]
+
+
+def write_model(path: Path, model: StoredModel) -> None:
+    record = {field.name: getattr(model, field.name) for field in fields(model)}
+    record |= {key: _fields(value) for key, value in record.items() if isinstance(value, Estimates)}
+    write_json(path, msgspec.to_builtins(record, enc_hook=lambda array: array.tolist()))
+
+
+def read_model(path: Path) -> StoredModel:
+    try:
+        record = msgspec.json.decode(path.read_bytes(), type=dict)
+        if record.get("format_version", 0) > FORMAT_VERSION:
+            raise MixladderError(f"{path} was written by a newer mixladder. Upgrade to open it.")
+        return msgspec.convert(record, StoredModel, dec_hook=lambda _, lists: np.array(lists, dtype=float))
+    except OSError as error:
+        raise MixladderError(f"Cannot open {path}: {error.strerror}.") from None
+    except msgspec.DecodeError as error:
+        raise MixladderError(f"{path} is not a fit that mixladder wrote: {error}.") from None
+
+
+def load(path: str | Path, method: str | None = None) -> Fit:
+    """Reopen a study's fit from its `fit.json` or its model's folder, with the analysis table if that is there."""
+    file = Path(path, "fit.json") if Path(path).is_dir() else Path(path)
+    table = file.absolute().parent / "../../data/analysis.parquet"
+    return read_model(file).fit(method, pd.read_parquet(table) if table.exists() else None)

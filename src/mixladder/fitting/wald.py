@@ -1,0 +1,85 @@
+"""t and F tests of contrasts of the fixed effects, with Satterthwaite's degrees of freedom.
+
+`changes` is `Solution.covariance_changes`. Without any, the degrees of freedom are infinite.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+CONFIDENCE = 0.95
+_COLUMNS = pd.Index(["estimate", "se", "df", "statistic", "p", "lower", "upper"])
+
+
+class FTest(NamedTuple):
+    statistic: float
+    df: int
+    denominator_df: float
+    p: float
+
+
+def _variances(contrasts: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    return ((contrasts @ covariance) * contrasts).sum(axis=-1)
+
+
+def satterthwaite(contrasts: np.ndarray, covariance: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """2 v² / var(v), for the variance v of each contrast."""
+    if not len(changes):
+        return np.full(len(contrasts), np.inf)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return 2 / ((_variances(contrasts, changes) / _variances(contrasts, covariance)) ** 2).sum(axis=0)
+
+
+def t_table(
+    estimate: np.ndarray, se: np.ndarray, df: np.ndarray, index: pd.Index | None = None
+) -> pd.DataFrame:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        statistic = estimate / se
+    p, margin = 2 * special.stdtr(df, -np.abs(statistic)), special.stdtrit(df, (1 + CONFIDENCE) / 2) * se
+    values = np.array([estimate, se, df, statistic, p, estimate - margin, estimate + margin])
+    return pd.DataFrame(values.T, index=index, columns=_COLUMNS.view(), copy=False)
+
+
+def t_tests(
+    contrasts: np.ndarray,
+    coefficients: np.ndarray,
+    covariance: np.ndarray,
+    changes: np.ndarray,
+    index: pd.Index | None = None,
+) -> pd.DataFrame:
+    se = np.sqrt(_variances(contrasts, covariance))
+    return t_table(contrasts @ coefficients, se, satterthwaite(contrasts, covariance, changes), index)
+
+
+def f_p_value(statistic: float, df: int, denominator_df: float) -> float:
+    if np.isinf(denominator_df):
+        return float(special.chdtrc(df, df * statistic))
+    return float(special.fdtrc(df, denominator_df, statistic))
+
+
+def f_test(
+    contrasts: np.ndarray, coefficients: np.ndarray, covariance: np.ndarray, changes: np.ndarray
+) -> FTest:
+    """Fai and Cornelius's (1996) test that all contrasts are zero, through independent combinations of them."""
+    scaled = contrasts * np.sqrt(covariance.diagonal())
+    lengths = np.linalg.norm(scaled, axis=1)
+    contrasts, scaled, lengths = contrasts[lengths > 0], scaled[lengths > 0], lengths[lengths > 0]
+    if not len(contrasts):
+        return FTest(np.nan, 0, np.nan, np.nan)
+    # The rank is judged free of units, since the contrasts' variances may differ by many powers of ten.
+    parts = np.linalg.svd(scaled / lengths[:, None], full_matrices=False)
+    if (rank := int((parts.S > 1e-9).sum())) < len(contrasts):
+        contrasts = parts.Vh[:rank] / np.sqrt(covariance.diagonal())
+    estimates, spread = contrasts @ coefficients, contrasts @ covariance @ contrasts.T
+    statistic = float(estimates @ np.linalg.solve(spread, estimates)) / rank
+    each = satterthwaite(np.linalg.eigh(spread).eigenvectors.T @ contrasts, covariance, changes)
+    if rank == 1 or np.isinf(each).all() or np.ptp(each) < 1e-8:
+        denominator = float(each.mean())
+    elif (each <= 2).any():
+        denominator = 2.0
+    else:
+        expected = (each / (each - 2)).sum()
+        denominator = float(2 * expected / (expected - rank))
+    return FTest(statistic, rank, denominator, f_p_value(statistic, rank, denominator))

@@ -1,0 +1,134 @@
+"""Terms as columns of numbers, coded and named as R's `model.matrix` does with treatment contrasts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import product
+from math import prod
+
+import numpy as np
+import pandas as pd
+
+from mixladder.errors import MixladderError, did_you_mean, listing
+from mixladder.syntax.evaluate import Learnt, evaluate_term
+from mixladder.syntax.formula import Term, Terms, term_label
+from mixladder.syntax.labels import as_labels, is_number
+from mixladder.syntax.tree import Node
+
+INTERCEPT = "(Intercept)"
+MOST_COLUMNS, MOST_CELLS = 1_000, 500_000_000
+
+type Values = dict[Node, np.ndarray]
+"""Each variable on some rows: level numbers for labels, and a row for each column otherwise."""
+
+
+def finite_numbers(variable: Node, value: pd.Series | pd.DataFrame) -> np.ndarray:
+    array = value.to_numpy(dtype=float)
+    if not np.isfinite(array).all():
+        rows = value.index[~np.isfinite(array).reshape(len(value), -1).all(axis=1)]
+        raise MixladderError(
+            f"{variable} is infinite or undefined in {'row' if len(rows) == 1 else 'rows'} {listing(rows)}. "
+            "Correct those values, or leave the rows out."
+        )
+    return array
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What was taken from the sample, so that new data get the same columns. Keys are variables as text."""
+
+    levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # reference first
+    widths: dict[str, int] = field(default_factory=dict)  # how many columns each number variable has
+    learnt: Learnt = field(default_factory=dict)
+
+    def values(self, variables: tuple[Node, ...], table: pd.DataFrame) -> Values:
+        """The variables on rows that have no gaps. One that is met for the first time is recorded."""
+        return {
+            node: self._value(node, evaluate_term(node, table, self.learnt))
+            for node in dict.fromkeys(variables)
+        }
+
+    def _value(self, variable: Node, value: pd.Series | pd.DataFrame) -> np.ndarray:
+        name = str(variable)
+        if isinstance(value, pd.Series) and value.dtype == object:
+            value = value.infer_objects()
+        if name not in self.levels and (isinstance(value, pd.DataFrame) or is_number(value)):
+            columns = finite_numbers(variable, value).T.reshape(-1, len(value))
+            self.widths[name] = len(columns)
+            return columns
+        if name in self.widths:
+            raise MixladderError(f"{name} held numbers when the model was fitted, but holds labels here.")
+        if value.dtype.kind in "mM":
+            raise MixladderError(
+                f"{name} holds dates or durations. Turn it into a number, such as days elapsed."
+            )
+        labels = as_labels(value).array
+        if labels.isna().any():
+            raise MixladderError(f"{name} is undefined in rows {listing(value.index[labels.isna()])}.")
+        present = labels.categories[np.bincount(labels.codes, minlength=len(labels.categories)) > 0]
+        levels = self.levels.setdefault(name, tuple(present))
+        if len(levels) == 1:
+            raise MixladderError(f'{name} is "{levels[0]}" in every row, so it has no effect to estimate.')
+        if len(unseen := present.difference(levels)):
+            raise MixladderError(
+                f'"{unseen[0]}" is not a level of {name} that the model saw.{did_you_mean(unseen[0], levels)}'
+            )
+        return pd.Index(levels).get_indexer(labels.categories)[labels.codes]
+
+    def codings(self, terms: Terms) -> Iterator[tuple[Term, list[range]]]:
+        """Each term, with the levels or columns that each of its variables contributes.
+
+        Labels lose their reference level when the rest of the term is already in the model.
+        """
+        lacks_constant = not terms.intercept
+        for position, term in enumerate(terms.terms):
+            ranges = []
+            for variable in term:
+                if str(variable) not in self.levels:
+                    ranges.append(range(self.widths[str(variable)]))
+                    continue
+                rest = set(term) - {variable}
+                contrasts = not rest or any(rest <= set(earlier) for earlier in terms.terms[:position])
+                ranges.append(range(int(contrasts and not lacks_constant), len(self.levels[str(variable)])))
+                lacks_constant = False
+            yield term, ranges
+
+    def _suffix(self, variable: Node, part: int) -> str:
+        if str(variable) in self.levels:
+            return self.levels[str(variable)][part]
+        return str(part + 1) if self.widths[str(variable)] > 1 else ""
+
+    def columns(self, terms: Terms) -> list[tuple[Term, tuple[int, ...]]]:
+        """Each column's term and the part of each variable in it. The first variable varies fastest."""
+        found: list[tuple[Term, tuple[int, ...]]] = [((), ())] * terms.intercept
+        for term, ranges in self.codings(terms):
+            if len(found) + (count := prod(map(len, ranges))) > MOST_COLUMNS:
+                raise MixladderError(
+                    f"{term_label(term)} needs {count:,} columns, and a model may have {MOST_COLUMNS:,} in all. "
+                    "An identifier belongs in a random term, as in (1 | id), and not among the predictors."
+                )
+            found += [(term, parts[::-1]) for parts in product(*ranges[::-1])]
+        return found
+
+    def names(self, terms: Terms) -> list[str]:
+        return [
+            ":".join(f"{node}{self._suffix(node, part)}" for node, part in zip(*column, strict=True))
+            or INTERCEPT
+            for column in self.columns(terms)
+        ]
+
+    def matrix(self, terms: Terms, values: Values, rows: int, spare: int = 0) -> np.ndarray:
+        """The columns, one a row of the array, followed by `spare` rows that are left unset."""
+        columns = self.columns(terms)
+        if len(columns) * rows > MOST_CELLS:
+            raise MixladderError(
+                f"The model has {len(columns):,} columns of {rows:,} rows; the limit is {MOST_CELLS:,} cells."
+            )
+        matrix = np.empty((len(columns) + spare, rows))
+        for target, column in zip(matrix, columns, strict=False):
+            pieces = [
+                values[node] == part if values[node].ndim == 1 else values[node][part]
+                for node, part in zip(*column, strict=True)
+            ]
+            target[:] = reduce(np.multiply, pieces) if pieces else 1.0
+        return matrix

@@ -1,0 +1,97 @@
+"""The random terms of a formula as groupings: which level each row has, and the columns that vary by it."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+import pandas as pd
+
+from mixladder.errors import MixladderError
+from mixladder.model.encoding import Encoding, Values
+from mixladder.syntax.evaluate import evaluate
+from mixladder.syntax.formula import Formula, Term, Terms
+from mixladder.syntax.labels import as_labels
+from mixladder.syntax.tree import Name, columns_of
+
+MOST_TERMS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    name: str
+    columns: tuple[str, ...]
+    codes: np.ndarray  # each row's level, from 0
+    count: int
+    z: np.ndarray  # (rows, terms)
+    terms: tuple[str, ...]
+    blocks: tuple[tuple[int, ...], ...]  # the positions of terms that are correlated with each other
+    keys: tuple[pd.Series, ...]  # the variables whose values make a level
+
+    @cached_property
+    def level_keys(self) -> pd.MultiIndex:
+        """For each level, the label of each variable that makes it."""
+        rows = np.empty(self.count, int)
+        rows[self.codes] = np.arange(len(self.codes))
+        return pd.MultiIndex.from_arrays([as_labels(key.iloc[rows]).astype("str") for key in self.keys])
+
+    @cached_property
+    def levels(self) -> pd.Index:
+        parts = (self.level_keys.get_level_values(part) for part in range(len(self.keys)))
+        return reduce(lambda left, right: left + ":" + right, parts).rename(None)
+
+
+def level_codes(keys: tuple[pd.Series, ...]) -> tuple[np.ndarray, int]:
+    """Number the combinations of values that occur, in their own order."""
+    codes, count = np.empty(0, int), 0
+    for key in keys:
+        own, values = pd.factorize(
+            key.cat.codes if isinstance(key.dtype, pd.CategoricalDtype) else key, sort=True
+        )
+        if count:
+            own, values = pd.factorize(codes * len(values) + own, sort=True)
+        codes, count = own, len(values)
+    return codes, count
+
+
+def random_blocks(formula: Formula) -> dict[str, tuple[Term, list[Terms]]]:
+    """For each grouping, by name: the variables that make it, and its blocks of correlated terms."""
+    found: dict[frozenset[object], tuple[Term, list[Terms]]] = {}
+    for term in formula.random:
+        found.setdefault(frozenset(term.group), (term.group, []))[1].append(term.effects)
+    return {
+        ":".join(node.name if isinstance(node, Name) else str(node) for node in group): (group, blocks)
+        for group, blocks in found.values()
+    }
+
+
+def random_matrix(blocks: list[Terms], encoding: Encoding, values: Values, rows: int) -> np.ndarray:
+    matrices = [encoding.matrix(block, values, rows) for block in blocks]
+    return (matrices[0] if len(matrices) == 1 else np.concatenate(matrices)).T
+
+
+def build_groupings(
+    formula: Formula, table: pd.DataFrame, encoding: Encoding, values: Values
+) -> list[Grouping]:
+    """The groupings, that with most levels first."""
+    groupings = []
+    for name, (group, blocks) in random_blocks(formula).items():
+        keys = tuple(evaluate(node, table) for node in group)
+        codes, count = level_codes(keys)
+        if count < 2:
+            raise MixladderError(
+                f"{name} has only one level, and a variance between groups needs at least two."
+            )
+        terms: list[str] = []
+        positions = []
+        for names in map(encoding.names, blocks):
+            positions.append(tuple(range(len(terms), len(terms) + len(names))))
+            terms += names
+        if len(terms) > MOST_TERMS:
+            raise MixladderError(
+                f"{name} has {len(terms)} random effects a level; the limit is {MOST_TERMS}."
+            )
+        z = random_matrix(blocks, encoding, values, len(table))
+        groupings.append(
+            Grouping(name, columns_of(*group), codes, count, z, tuple(terms), tuple(positions), keys)
+        )
+    return sorted(groupings, key=lambda grouping: -grouping.count)

@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pytest
+from datasets import reference
+
+from mixladder import MixladderError
+from mixladder.syntax.evaluate import evaluate, evaluate_term, holds
+from mixladder.syntax.parser import parse
+
+TABLE = pd.DataFrame(
+    {"n": [1, 2, np.nan, 4], "site": ["a", "b", "a", None], "id": pd.Categorical(["7", "10", "7", "2"])}
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("-2^2", -4), ("2^3^2", 512), ("7 %% 4 * 2", 6), ("1 - 2 - 3", -4)]
+)
+def test_precedence_is_that_of_r(text, value):
+    assert evaluate(parse(text), TABLE)[0] == value
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("n < 3 & site %in% c('a', 'z')", [0]),
+        ("n != 1", [1, 3]),
+        ("!n == 1 | site == 'a'", [0, 1, 2, 3]),
+        ("site != 'a'", [1]),
+        ("id == 7", [0, 2]),
+        ("id < 8", [0, 2, 3]),
+        ("n %in% 2:4", [1, 3]),
+        ("is.na(n)", [2]),
+        ("ifelse(n > 1, site, 'b') == 'b'", [0, 1]),
+    ],
+)
+def test_conditions_treat_gaps_and_labels_as_users_expect(text, rows):
+    assert np.flatnonzero(holds(parse(text), TABLE)).tolist() == rows
+
+
+@pytest.mark.parametrize("text", ["__import__('os')", "eval('1')", "site + 1", "n + 1", "site == a"])
+def test_what_is_not_a_condition_on_the_table_is_refused(text):
+    with pytest.raises(MixladderError):
+        holds(parse(text), TABLE)
+
+
+@pytest.mark.parametrize("call", reference("bases")["bases"])
+def test_bases_equal_those_of_r_on_old_and_new_values(call):
+    expected, learnt = reference("bases"), {}
+    for values in ("x", "new"):
+        basis = evaluate_term(parse(call), pd.DataFrame({"x": expected[values]}), learnt)
+        np.testing.assert_allclose(basis, expected["bases"][call][f"at_{values}"], atol=1e-8)
