@@ -20,12 +20,13 @@ from mixladder.syntax.labels import as_labels
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Estimates):
     source: Design | pd.DataFrame | None = None
+    keep: str | None = None  # the condition on the rows of a source that is a table
 
     @cached_property
     def design(self) -> Design:
         if self.source is None:
             raise MixladderError("This fit was opened without its data, which that needs.")
-        return self.source if isinstance(self.source, Design) else build_design(self.parsed, self.source)
+        return self.source if isinstance(self.source, Design) else build_design(self.parsed, self.source, self.keep)
 
     @property
     def random_covariances(self) -> list[np.ndarray]:

@@ -11,8 +11,9 @@ from mixladder.errors import MixladderError
 from mixladder.files import write_json
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.fit import Fit
-from mixladder.syntax.evaluate import holds
+from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import columns_of
 
 FORMAT_VERSION = 1
 
@@ -32,6 +33,7 @@ class StoredModel:
     same_as: str | None = None  # the earlier rung that this one would repeat
     left_out: str | None = None  # why this rung could not be built
     error: str | None = None  # why the model could not be fitted
+    term_p: dict[str, float] | None = None  # whole-term p-values by ML, if later rungs are chosen by them
     ml: Estimates | None = None
     reml: Estimates | None = None
 
@@ -46,8 +48,11 @@ class StoredModel:
             return self.fit().status
         return "unidentifiable" if self.error else None
 
-    def rows(self, data: pd.DataFrame) -> pd.DataFrame:
-        return data if self.keep is None else data[holds(parse(self.keep), data)]
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns of the analysis table that it needs."""
+        formula = parse_formula(self.formula).columns if self.formula else ()
+        return tuple(dict.fromkeys(formula + (columns_of(parse(self.keep)) if self.keep else ())))
 
     def fit(self, method: str | None = None, data: pd.DataFrame | None = None) -> Fit:
         """The fit by its own method unless another is named. `data` is the analysis table."""
@@ -61,7 +66,7 @@ class StoredModel:
             raise MixladderError(
                 f"Model {self.name} has no {(method or self.method).upper()} fit. {why}".strip()
             )
-        return Fit(**_fields(estimates), source=None if data is None else self.rows(data))  # type: ignore[arg-type]
+        return Fit(**_fields(estimates), source=data, keep=self.keep)  # type: ignore[arg-type]
 
 
 def write_model(path: Path, model: StoredModel) -> None:

@@ -9,9 +9,10 @@ from mixladder.errors import MixladderError, listing
 from mixladder.estimation.basis import independent, triangle
 from mixladder.model.encoding import Encoding, finite_numbers
 from mixladder.model.groupings import Grouping, build_groupings
-from mixladder.syntax.evaluate import evaluate, require_columns
+from mixladder.syntax.evaluate import evaluate, holds, require_columns
 from mixladder.syntax.formula import Formula
 from mixladder.syntax.functions import numbers
+from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import Node
 
 
@@ -68,11 +69,14 @@ def model_variables(formula: Formula) -> tuple[Node, ...]:
     return formula.fixed.variables + tuple(node for term in formula.random for node in term.effects.variables)
 
 
-def build_design(formula: Formula, data: pd.DataFrame) -> Design:
-    """Rows with a gap in any column of the formula are left out."""
+def build_design(formula: Formula, data: pd.DataFrame, keep: str | None = None) -> Design:
+    """Rows with a gap in any column of the formula are left out, as are those that fail the condition `keep`."""
     complete = complete_rows(data, formula.columns)
+    if keep:
+        complete &= holds(parse(keep), data)
     if not complete.any():
-        raise MixladderError(f"No row has a value for all of {listing(formula.columns, most=10)}.")
+        kept = f" and meets {keep}" if keep else ""
+        raise MixladderError(f"No row has a value for all of {listing(formula.columns, most=10)}{kept}.")
     table = data.copy(deep=False) if complete.all() else data[complete]
     encoding = Encoding()
     y, offset = number_variable(formula.response, table, encoding), offset_of(formula, table, encoding)
