@@ -1,2 +1,4 @@
-# The workflow is in workflow/. This file lets `snakemake --snakefile` name the project's root as well.
 include: "workflow/Snakefile"
+
+
+workflow.default_target = "all"  # an included file's default does not carry over

@@ -42,6 +42,11 @@ def _main(script):
     return runpy.run_path(str(script))["main"]
 
 
+def run_job(job):
+    _main(job.step.script)(read_json(job.settings_file, type(job.settings)), job.layout)
+    assert not [path for path in job.outputs if not path.exists()], job.name
+
+
 def run_study(study, folder, steps=None):
     """Run a Study or a mapping into folder/results, and return the Layout.
 
@@ -54,8 +59,7 @@ def run_study(study, folder, steps=None):
         write_settings(analysis)
         for job in analysis.jobs:
             if steps is None or job.step.name in steps or job.name in steps:
-                _main(job.step.script)(read_json(job.settings_file, type(job.settings)), job.layout)
-                assert not [path for path in job.outputs if not path.exists()], job.name
+                run_job(job)
     return analyses[0].layout
 
 

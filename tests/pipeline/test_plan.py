@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from datasets import data_path
-from studies import sleep_study
+from studies import run_job, sleep_study
 
 from mixladder.errors import MixladderError
 from mixladder.pipeline import fingerprints
@@ -46,6 +46,18 @@ def test_every_input_comes_from_an_earlier_job_and_no_output_from_two(planned):
         assert not written & set(job.outputs), job.name
         assert job.step.script.is_file()
         written |= set(job.outputs)
+
+
+def test_a_job_reads_no_result_but_its_inputs(planned):
+    """Snakemake orders and reruns jobs by their inputs, so anything else might be absent or stale."""
+    analysis = planned(primary="G")  # which repeats B here
+    write_settings(analysis)
+    for job in analysis.jobs:
+        for path in job.inputs:
+            path.with_suffix(".hidden").rename(path)
+        run_job(job)
+        for path in job.inputs + job.outputs:
+            path.rename(path.with_suffix(".hidden"))
 
 
 def test_only_the_rungs_chosen_from_d_wait_for_it(planned):

@@ -1,6 +1,7 @@
 """The workflow as a user starts it."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -115,13 +116,14 @@ def test_the_default_study_needs_no_study_file(tmp_path):
     assert run.returncode == 0, run.stderr
     assert "Report: results/jsp/report.html" in run.stdout
     expected = reference("jsp_default")["models"]
-    for rung in "ABCDE":
-        assert (f"Model {rung} is singular" in run.stdout) == expected[rung]["singular"]
+    named = re.findall("[A-E]", "".join(re.findall("Models? (.*): singular", run.stdout)))
+    assert sorted(named) == [rung for rung in "ABCDE" if expected[rung]["singular"]]
 
 
 @pytest.mark.slow
 def test_the_wheel_carries_a_workflow_that_runs(project, tmp_path):
-    subprocess.run(["uv", "build", "--quiet", "--out-dir", tmp_path / "dist", ROOT], check=True)
+    build = ["uv", "build", "--quiet", "--python", sys.executable, "--out-dir", tmp_path / "dist", ROOT]
+    subprocess.run(build, check=True)
     site = tmp_path / "site packages"
     with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
         wheel.extractall(site)

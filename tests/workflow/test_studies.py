@@ -10,6 +10,9 @@ from datasets import data_path, read, reference
 from studies import TABLES, alcohol_study, default_study, run_study, saved, sleep_study, table
 
 from mixladder.errors import MixladderError
+from mixladder.pipeline.jobs import Analysis
+from mixladder.pipeline.messages import closing_message
+from mixladder.study.loader import study_from
 
 ALCOHOL_DEVIANCES = dict(zip("ABCDEFG", [670.156, 636.611, 621.203, 588.691, *[588.703] * 3], strict=True))
 JSP_DESIGN = {"outcome": "english_z", "subject": "id", "time": "year", "focal": "gender"}
@@ -141,7 +144,7 @@ def test_two_waves_give_a_ladder_of_random_intercepts_and_stop_no_other_model(tm
     models = table(layout, "models")
     assert models.loglik["B"] == pytest.approx(-191.0767, abs=1e-4)
     assert models.status["slope"] == "unidentifiable"
-    assert "random intercepts" in report_text(layout)
+    assert "random intercepts only" in report_text(layout)
     assert models.explanation["slope"] in report_text(layout)
 
 
@@ -174,17 +177,19 @@ def test_the_report_notes_that_the_origin_matters_to_independent_slopes(tmp_path
     }
     layout = run_study(sleep_study(**changes), tmp_path)
     assert table(layout, "models").loglik["m"] == pytest.approx(-884.21, abs=5e-3)
-    assert "origin" in report_text(layout)
+    assert "origin then matters" in report_text(layout)
 
 
 def test_no_variance_between_groups_is_singular_and_the_provenance_covers_every_result(tmp_path):
     data = data_path("Dyestuff2.csv")
-    layout = run_study(
+    study = study_from(
         {"data": {"path": str(data)}, "models": {"m": "Yield ~ (1 | Batch)"}, "seed": 7}, tmp_path
     )
+    layout = run_study(study, tmp_path)
     intercept = table(layout, "fixed_effects").loc["m"]
+    assert "Model m: singular." in closing_message(Analysis(study, layout, {}), ["compare"])
     assert (intercept.estimate, intercept.se) == pytest.approx((5.6656, 0.678), abs=5e-4)
-    assert "singular" in report_text(layout)
+    assert "is singular" in report_text(layout)
 
     def digest(path):
         return hashlib.sha256(path.read_bytes()).hexdigest()

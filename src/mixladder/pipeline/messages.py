@@ -1,26 +1,32 @@
 """What the terminal shows when a run ends."""
 
 import csv
+from collections import defaultdict
 from collections.abc import Collection
+from pathlib import Path
 
+from mixladder.errors import listing
 from mixladder.pipeline.jobs import Analysis, Job
 
-_DOUBTFUL = {
-    "singular": "is singular: a variance is estimated at zero, or a correlation at its limit. "
-    "Its fixed effects are still valid.",
-    "not_converged": "did not converge, so its estimates cannot be relied on and it is not ranked.",
-    "unidentifiable": "is unidentifiable: these data cannot tell its variances apart. It is not ranked.",
-}
+
+def _doubts(models_table: Path) -> list[str]:
+    """A line for each thing that went wrong, with the models that it happened to."""
+    models = defaultdict(list)
+    with models_table.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            if row["status"] != "converged":
+                models[row["status"].replace("_", " "), row["explanation"]].append(row["model"])
+    return [
+        f"{'Model' if len(names) == 1 else 'Models'} {listing(names, most=len(names))}: {status}. {explanation}"
+        for (status, explanation), names in models.items()
+    ]
 
 
 def closing_message(analysis: Analysis, steps: Collection[str]) -> str:
     """Any doubtful model, and where the results are. `steps` are those now known to be up to date."""
     layout, lines = analysis.layout, []
     if "compare" in steps:
-        with layout.table("models").open(encoding="utf-8", newline="") as file:
-            doubtful = [row for row in csv.DictReader(file) if row["status"] in _DOUBTFUL]
-        lines += [f"Model {row['model']} {_DOUBTFUL[row['status']]}" for row in doubtful]
-        lines.append(f"Tables: {layout.table('models').parent}")
+        lines += [*_doubts(layout.table("models")), f"Tables: {layout.table('models').parent}"]
     if "report" in steps:
         lines.append(f"Report: {layout.report}")
     return "\n".join(lines)

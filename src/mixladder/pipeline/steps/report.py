@@ -17,7 +17,12 @@ def tasks(analysis: Analysis) -> Iterator[Task]:
     settings = ReportSettings(
         title=study.title, primary=primary_model(study), models=models, sections=sections
     )
-    inputs = (*analysis.outputs_of("prepare"), *map(layout.fit, models), *map(layout.sections, sections))
+    inputs = (
+        layout.sample,
+        layout.table("comparison"),
+        *map(layout.fit, models),
+        *map(layout.sections, sections),
+    )
     yield Task(settings, inputs)
 
 
