@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from mixladder.errors import listing
 from mixladder.pipeline.jobs import Analysis, Job
 
 
@@ -17,7 +16,7 @@ def _doubts(models_table: Path) -> list[str]:
             if row["status"] != "converged":
                 models[row["status"].replace("_", " "), row["explanation"]].append(row["model"])
     return [
-        f"{'Model' if len(names) == 1 else 'Models'} {listing(names, most=len(names))}: {status}. {explanation}"
+        f"{'Model' if len(names) == 1 else 'Models'} {', '.join(names)}: {status}. {explanation}"
         for (status, explanation), names in models.items()
     ]
 
