@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mixladder.exploration.bands import bands_of, waves_of
+from mixladder.exploration.bands import bands_of, bar_edges, waves_of
 from mixladder.exploration.growth import attendance, individual_lines, mean_trajectories
 
 
@@ -35,6 +35,11 @@ def test_attendance_lists_the_commonest_pattern_first():
     patterns, subjects = attendance(subject, waves_of(time))
     assert patterns.astype(int).tolist() == [[1, 0, 1], [1, 1, 1], [0, 1, 0]]
     assert subjects.tolist() == [2, 1, 1]
+
+
+def test_evenly_spread_whole_numbers_give_a_flat_histogram():
+    values = np.repeat(np.arange(37.0), 50)
+    np.testing.assert_allclose(np.histogram(values, bar_edges(values), density=True)[0], 1 / 37)
 
 
 def test_many_values_are_pooled_evenly_and_ties_stay_together():

@@ -36,6 +36,7 @@ def test_the_first_screen_gives_the_numbers_of_the_tables(trial):
     arm = table(layout, "fixed_effects").loc["C"].set_index("term").loc["armtreated"]
     expected = "is {estimate:.1f} (95% CI {lower:.1f} to {upper:.1f}) at Days 0".format(**arm)
     assert expected.replace("-", "−") in summary
+    assert "The change in mean Reaction from Days 0 to 9" in summary
     assert "180 observations of Reaction on 18 subjects" in summary
 
 
@@ -59,8 +60,15 @@ def test_an_outcome_normalised_within_time_is_said_to_be_relative_and_has_no_gro
     study = sleep_study(design=design, variables={"z": {"normalise": "Reaction", "within": "Days"}})
     _, summary, page = report_of(study, tmp_path)
     assert summary.index("relative standing") < summary.index("What was studied")
-    assert "estimated change" not in page
+    assert "The change in mean" not in page
     assert "Ordered-quantile normalisation of Reaction within each Days" in page
+
+
+def test_a_model_without_a_design_is_described_by_its_formula(tmp_path):
+    study = {"data": sleep_study()["data"], "models": {"m": "Reaction ~ Days + (Days | Subject)"}}
+    _, summary, _ = report_of(study, tmp_path)
+    assert "180 observations of Reaction, grouped by Subject (18)" in summary
+    assert "10.47 (95% CI 7.21 to 13.73) per unit of Days" in summary  # lmerTest's estimate and interval
 
 
 def test_a_primary_model_that_cannot_be_identified_gives_its_reason_and_no_findings(tmp_path):

@@ -7,6 +7,7 @@ import pandas as pd
 
 MOST_WAVES = 16
 PERIODS = 8
+MOST_BARS = 24
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,17 @@ def bands_of(values: np.ndarray, most: int, pooled_into: int) -> Bands:
         (middle_rank * pooled_into).astype(int), return_index=True, return_inverse=True
     )
     return Bands(band[position], distinct[starts], distinct[np.append(starts[1:], len(distinct)) - 1])
+
+
+def bar_edges(values: np.ndarray) -> np.ndarray:
+    """Edges for a histogram of densities. They lie midway between values, or ties would show as spikes."""
+    distinct = np.unique(values)
+    gaps = np.diff(distinct) if len(distinct) > 1 else np.ones(1)
+    between = np.r_[
+        distinct[0] - gaps[0] / 2, (distinct[:-1] + distinct[1:]) / 2, distinct[-1] + gaps[-1] / 2
+    ]
+    even = np.linspace(between[0], between[-1], min(MOST_BARS, int(np.sqrt(len(values))) + 1) + 1)
+    return between[np.unique(np.interp(even, between, np.arange(len(between))).round().astype(int))]
 
 
 def waves_of(time: np.ndarray) -> Bands:

@@ -1,5 +1,8 @@
 """Subjects as running numbers, and their columns counted once a subject."""
 
+from functools import cached_property
+
+import numpy as np
 import pandas as pd
 
 from mixladder.data.groups import Groups, groups_of, values_of
@@ -7,16 +10,21 @@ from mixladder.data.sample import Sample
 
 
 class Subjects:
-    """A table's subjects. A subject's running number is its code in `groups`, plus one."""
+    """A table's subjects, in the order of their codes in `groups`."""
 
     def __init__(self, data: pd.DataFrame, sample: Sample) -> None:
         self._data = data
         self._columns = list(sample.subject.columns) if sample.subject else []
         self.groups: Groups = groups_of(data, self._columns)
 
+    @cached_property
+    def running_numbers(self) -> np.ndarray:
+        """Shuffled, or identifiers that count up from 1 would be shown as they are. Alike in every job."""
+        return np.random.default_rng(0).permutation(self.groups.count) + 1
+
     def key(self) -> pd.DataFrame:
         """The identifiers behind the running numbers."""
-        key = self._data[self._columns].iloc[self.groups.representatives]
+        key = self._data[self._columns].iloc[self.groups.representatives[self.running_numbers.argsort()]]
         return key.set_axis(pd.RangeIndex(1, len(key) + 1, name="running_number")).reset_index()
 
     def described_by(self, name: str) -> bool:

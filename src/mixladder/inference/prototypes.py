@@ -85,7 +85,10 @@ class Prototypes:
     def typical(self, name: str) -> Value:
         """The mean, over subjects where it describes subjects; or the commonest level."""
         values = self._subjects.observations(name)
-        return values.mode().iloc[0] if self.is_discrete(name) else float(values.mean())
+        if self.is_discrete(name):
+            return values.mode().iloc[0]
+        mean = float(values.mean())
+        return mean if abs(mean) > 1e-9 * values.std() else 0.0  # a centred column's mean is rounding error
 
     def rows(self, cases: pd.DataFrame) -> pd.DataFrame:
         """The model's columns for cases that state some of the user's. The rest are typical."""

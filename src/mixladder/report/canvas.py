@@ -16,6 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import AutoLocator
 from PIL import Image
 
@@ -44,7 +45,7 @@ _STYLE: dict[Any, Any] = {
     "font.size": 8.5,
     "text.parse_math": False,  # a $ in a label is a dollar
     "text.color": INK,
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,

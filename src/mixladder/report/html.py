@@ -1,6 +1,5 @@
 """The document as one HTML file that needs nothing else: no script, no font, no request."""
 
-import re
 from base64 import b64encode
 from collections import Counter
 from importlib.metadata import version
@@ -12,8 +11,6 @@ from mixladder.report.blocks import Table
 from mixladder.report.document import Document
 from mixladder.report.numbers import count
 
-_WORDS = re.compile(r"[^\W\d_]{3}")
-
 
 def _prose_columns(table: Table) -> set[int]:
     """The columns that hold mostly words. They wrap and align left, where numbers do neither."""
@@ -21,7 +18,7 @@ def _prose_columns(table: Table) -> set[int]:
     return {
         position
         for position, cells in enumerate(columns)
-        if 2 * sum(bool(_WORDS.match(cell)) and len(cell) > 4 for cell in cells) > sum(map(bool, cells))
+        if 2 * sum(cell[:1].isalpha() and len(cell) > 10 for cell in cells) > sum(map(bool, cells))
     }
 
 

@@ -1,8 +1,11 @@
 """What the report calls a column, a term of a model, and a grouping."""
 
 import re
+from collections.abc import Iterable
 
 from mixladder.data.sample import Sample
+from mixladder.errors import listing
+from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import quote
 
 _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
@@ -10,6 +13,14 @@ _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
 
 def column_label(name: str, sample: Sample) -> str:
     return sample.columns[name].label if name in sample.columns else name
+
+
+def generated_columns(formulas: Iterable[str], sample: Sample) -> str:
+    """What the ladder's own columns in these formulas stand for: "age_t0 is age - 14". Empty if none."""
+    made = {name for name, column in sample.columns.items() if column.source}
+    made |= {name for each in sample.predictors.values() for name in each.within + each.between}
+    used = dict.fromkeys(name for formula in formulas for name in parse_formula(formula).predictors)
+    return listing((f"{name} is {column_label(name, sample)}" for name in used if name in made), 20)
 
 
 def _spellings(sample: Sample) -> dict[str, str]:
@@ -35,7 +46,9 @@ def term_label(term: str, sample: Sample) -> str:
             parts[-1] += f":{part}"
         else:
             parts.append(part)
-    shifted = quote(sample.model_time) if sample.model_time and sample.model_time != sample.time else None
+    time = quote(sample.model_time) if sample.model_time else None
+    parts.sort(key=lambda part: part == time)  # one interaction has one label, whichever way it was written
+    shifted = time if sample.model_time != sample.time else None
     return " × ".join(
         f"({spellings[part]})" if part == shifted else spellings.get(part, part) for part in parts
     )

@@ -35,4 +35,5 @@ def label_levels(axes: Axes, labels: Sequence[str]) -> None:
 def draw_intervals(axes: Axes, x: Any, table: pd.DataFrame, centre: str, **style: Any) -> None:
     """The column `centre` as points, each with a bar from `lower` to `upper`."""
     axes.vlines(x, table["lower"], table["upper"], color=style["color"], linewidth=1.2, zorder=3)
-    axes.plot(x, table[centre].to_numpy(), **{"linestyle": "none", "zorder": 3} | style)
+    style.setdefault("linestyle", "none")
+    axes.plot(x, table[centre].to_numpy(), zorder=3, **style)

@@ -11,6 +11,7 @@ from mixladder.data.groups import groups_of
 from mixladder.data.sample import Note, Sample
 from mixladder.data.transforms import Normalise, Transform
 from mixladder.errors import listing
+from mixladder.exploration.bands import bar_edges
 from mixladder.exploration.subjects import Subjects
 from mixladder.report.blocks import Block, Concern, Figure, Paragraph, Row, Section, Table
 from mixladder.report.canvas import BLUE, INK, new_figure, save_figure
@@ -19,7 +20,6 @@ from mixladder.report.numbers import count, decimals_for, number, percent, value
 from mixladder.syntax.labels import is_number
 
 MOST_LEVELS = 12
-_MOST_BARS = 30
 
 
 def _note(note: Note) -> Block:
@@ -111,11 +111,7 @@ def variables_section(subjects: Subjects, names: list[str], sample: Sample) -> S
 
 def _draw_distribution(axes: Axes, values: np.ndarray) -> None:
     """A histogram under the normal curve that has its mean and standard deviation."""
-    low, high, sd = values.min(), values.max(), values.std()
-    edges = np.histogram_bin_edges(values, min(_MOST_BARS, int(np.sqrt(len(values))) + 1))
-    if (values == values.round()).all():  # each bar must span as many whole numbers as the next
-        step = np.ceil(edges[1] - edges[0])
-        edges = np.arange(low - 0.5, high + step, step)
+    edges, sd = bar_edges(values), values.std()
     axes.stairs(*np.histogram(values, edges, density=True), fill=True, color=BLUE, alpha=0.6)
     if sd > 0:
         x = np.linspace(edges[0], edges[-1], 80)

@@ -1,11 +1,14 @@
 """What the primary model finds, in the user's columns and the outcome's own units."""
 
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
-from mixladder.inference.prototypes import Value
+from mixladder.inference.prototypes import MOST_LEVELS, Value
 from mixladder.inference.trajectories import Contrast, Profile
 from mixladder.report import blocks
 from mixladder.report.canvas import BLUE, MARKERS, new_figure, save_figure, series_style
@@ -23,6 +26,14 @@ def _value(value: Value | None) -> str:
 
 def _with_interval(contrast: Contrast) -> str:
     return "{} (95% CI {})".format(*estimate_and_interval(contrast.estimate, contrast.lower, contrast.upper))
+
+
+def _per_unit(contrast: Contrast, start: Any, end: Any, label: str) -> str:
+    estimate, lower, upper = (
+        each / (end - start) for each in (contrast.estimate, contrast.lower, contrast.upper)
+    )
+    rate = replace(contrast, estimate=estimate, lower=lower, upper=upper)
+    return f" On average, that is {_with_interval(rate)} per unit of {label}."
 
 
 class _Wording:
@@ -51,31 +62,44 @@ class _Wording:
             return f" at {self.time} {_value(contrast.at)}"
         return f" at any {self.time}" if self.profile.time else ""
 
-    def sentences(self) -> list[str]:
-        sentences = []
+    def _comparison(self, own: list[Contrast]) -> str:
+        """One value against the reference. It names a direction only where every interval agrees on it."""
+        gaps = [each for each in own if each.kind == "difference"]
+        case, reference = self._case(own[0].value), self._case(own[0].reference)
+        sizes = listing(_with_interval(each) + self._when(each) for each in gaps)
+        if all(each.lower > 0 for each in gaps) or all(each.upper < 0 for each in gaps):
+            direction = "higher" if gaps[0].estimate > 0 else "lower"
+            text = f"Mean {self.outcome} is {direction} for {case} than for {reference}: "
+            text += f"the difference is {sizes}."
+        else:
+            text = f"The difference in mean {self.outcome}, {case} minus {reference}, is {sizes}."
+            text += " The data leave its direction open." * all(each.lower < 0 < each.upper for each in gaps)
+        if len(own) == 1 and not self.profile.discrete:
+            text += _per_unit(own[0], own[0].reference, own[0].value, self.predictor)
+        if (change := own[-1]).kind == "difference in change":
+            doubt = ", which could be a rise or a fall" * (change.lower < 0 < change.upper)
+            text += f" Over that time the difference changes by {_with_interval(change)}{doubt}."
+        return text
+
+    def differences(self) -> list[str]:
         differences = [contrast for contrast in self.contrasts if contrast.kind != "change"]
-        for value in dict.fromkeys(contrast.value for contrast in differences):
-            own = [contrast for contrast in differences if contrast.value == value]
-            gaps = [_with_interval(each) + self._when(each) for each in own if each.kind == "difference"]
-            pair = f"{self._case(value)} minus {self._case(own[0].reference)}"
-            text = f"The estimated difference in {self.outcome}, {pair}, is {listing(gaps)}." if gaps else ""
-            if own[-1].kind == "difference in change":
-                text += f" Over that time the difference changes by {_with_interval(own[-1])}."
-            if all(each.lower < 0 < each.upper for each in own):
-                text += " The data leave its direction open."
-            elif len(own) > 1 and own[-1].lower < 0 < own[-1].upper:
-                text = text.removesuffix(".") + ", so the data leave open whether it widens or narrows."
-            sentences.append(text.strip())
+        sentences = [self._comparison(list(own)) for _, own in groupby(differences, lambda each: each.value)]
         if self.predictor and not differences and self.profile.predictor not in self.sample.relative_within:
             sentences.append(f"The model cannot tell differences by {self.predictor} from its other terms.")
-        changes = [
-            _with_interval(each) + ("" if each.value is None else f" for {self._case(each.value)}")
-            for each in self.contrasts
-            if each.kind == "change"
-        ]
-        if changes:
-            sentences.append(f"The estimated change in {self.outcome} {self.span} is {listing(changes, 8)}.")
+        if len(sentences) > MOST_SENTENCES:
+            sentences[MOST_SENTENCES:] = [f"The other comparisons of {self.predictor} are under Findings."]
         return sentences
+
+    def changes(self) -> list[str]:
+        changes = [each for each in self.contrasts if each.kind == "change"]
+        sizes = [
+            _with_interval(each) + f" for {self._case(each.value)}" * (each.value is not None)
+            for each in changes
+        ]
+        text = f"The change in mean {self.outcome} {self.span} is {listing(sizes, 8)}."
+        if len(changes) == 1:
+            text += _per_unit(changes[0], self.ends[0], self.ends[1], self.time)
+        return [text] if changes else []
 
     def conditions(self) -> list[str]:
         held = [f"{column_label(name, self.sample)} = {_value(at)}" for name, at in self.profile.held.items()]
@@ -84,6 +108,9 @@ class _Wording:
             sentences.append(
                 f"The values of {self.predictor} compared are its quartiles (its extremes if those tie)."
             )
+        column = self.sample.columns.get(self.profile.predictor or "")
+        if column and len(column.levels) > MOST_LEVELS:
+            sentences.append(f"Only the {MOST_LEVELS} commonest levels of {self.predictor} are shown.")
         if held:
             sentences.append(f"Other predictors are at their mean or commonest value: {listing(held, 12)}.")
         return sentences
@@ -136,6 +163,10 @@ class _Wording:
         caption = (
             f"{title} of {self.outcome} under model {self.model}, with 95% confidence intervals for the mean."
         )
+        if self.profile.time in self.sample.relative_within:
+            caption += (
+                " The outcome is relative standing, so read the gaps between lines and not their slopes."
+            )
         low, high = (number(value) for value in curves["estimate"].agg(["min", "max"]))
         description = f"Predicted {self.outcome} by {along}, between {low} and {high}."
         return save_figure(figure, folder, name, " ".join([caption, *self.conditions()]), description)
@@ -152,10 +183,9 @@ def findings_sections(
     sections = []
     for position, profile in enumerate(profiles, 1):
         wording = _Wording(profile, model, outcome, sample)
-        sentences = wording.sentences()
-        if len(sentences) > MOST_SENTENCES:
-            sentences[MOST_SENTENCES:] = [f"The other comparisons of {wording.predictor} are under Findings."]
-        headline += map(blocks.Paragraph, sentences)
+        headline += map(
+            blocks.Paragraph, wording.differences() + (wording.changes() if position == 1 else [])
+        )
         figures.append(wording.figure(folder, f"{model}_predictions_{position}"))
         details = figures[-1:] if position > 1 else []
         if wording.contrasts:

@@ -27,10 +27,9 @@ class _Visits:
     """The rows that have a subject, a time and an outcome."""
 
     def __init__(
-        self, data: pd.DataFrame, codes: np.ndarray, time: str, outcome: str, sample: Sample
+        self, data: pd.DataFrame, numbers: np.ndarray, time: str, outcome: str, sample: Sample
     ) -> None:
-        self.subject, distinct = pd.factorize(codes, sort=True)
-        self.running_numbers = distinct + 1
+        self.subject, self.running_numbers = pd.factorize(numbers, sort=True)
         self.time, self.outcome = data[time].to_numpy(), data[outcome].to_numpy()
         self.time_label, self.outcome_label = column_label(time, sample), column_label(outcome, sample)
         self.relative = time in sample.relative_within
@@ -124,7 +123,8 @@ def growth_sections(
     if not seen.any():
         return []
     rows = data if seen.all() else data[seen]
-    visits = _Visits(rows, subjects.groups.codes[seen], sample.time, sample.outcome, sample)
+    numbers = subjects.running_numbers[subjects.groups.codes[seen]]
+    visits = _Visits(rows, numbers, sample.time, sample.outcome, sample)
     labels = {
         name: column_label(name, sample)
         for name in (*sample.focal, *sample.controls)

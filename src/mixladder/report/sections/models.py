@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
+from mixladder.data.sample import Sample
 from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Block, Code, Concern, Paragraph, Section
-from mixladder.report.sections.comparison import favoured
+from mixladder.report.labels import generated_columns
 
 _STATUS = {
     "singular": "is singular",
@@ -40,15 +39,11 @@ def _blocks(model: StoredModel) -> Iterator[Block]:
         yield Paragraph(" ".join(remarks))
 
 
-def models_section(models: Sequence[StoredModel]) -> Section:
-    return Section("models", "What each model is", tuple(block for each in models for block in _blocks(each)))
-
-
-def criteria_section(ranking: pd.DataFrame, headline: str) -> Section:
-    """For the first screen: what the criteria say of the models that are ranked with the headline one."""
-    members = ranking[ranking["set"].isin(ranking.loc[ranking["model"] == headline, "set"].dropna())]
-    blocks = (Paragraph(favoured(members)),) if members["same_as"].isna().sum() > 1 else ()
-    return Section("summary", "Which model the criteria favour", blocks)
+def models_section(models: Sequence[StoredModel], sample: Sample) -> Section:
+    blocks = [block for each in models for block in _blocks(each)]
+    if glossary := generated_columns([each.formula for each in models if each.formula], sample):
+        blocks.insert(0, Paragraph(f"In the formulas, {glossary}."))
+    return Section("models", "What each model is", tuple(blocks))
 
 
 def doubts_section(models: Sequence[StoredModel], headline: StoredModel) -> Section:

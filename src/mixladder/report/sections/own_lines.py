@@ -2,6 +2,7 @@
 
 from itertools import batched
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ MOST_PREDICTORS, PREDICTORS_ACROSS = 9, 3
 
 def _draw_against(axes: Axes, predictor: pd.Series, values: np.ndarray, seed: int) -> None:
     shown = choose(len(values), MOST_POINTS, seed)
-    cloud = {"color": BLUE, "markeredgewidth": 0, "alpha": 0.5 if len(shown) < 300 else 0.2}
+    cloud: dict[str, Any] = {"color": BLUE, "markeredgewidth": 0, "alpha": 0.5 if len(shown) < 300 else 0.2}
     if is_number(predictor) and predictor.nunique() > FEW_VALUES:
         x = predictor.to_numpy()
         axes.plot(x[shown], values[shown], "o", **cloud)
@@ -37,18 +38,30 @@ def _draw_against(axes: Axes, predictor: pd.Series, values: np.ndarray, seed: in
     axes.set_xlabel(str(predictor.name))
 
 
+def _central_range(estimates: pd.Series) -> tuple[float, float] | None:
+    """Limits for an axis that a few wild lines, fitted to visits close in time, would otherwise stretch."""
+    low, high = estimates.quantile([0.01, 0.99])
+    margin = (high - low) / 4
+    return (low - margin, high + margin) if 0 < 2.5 * (high - low) < np.ptp(estimates) else None
+
+
 def _figure(lines: pd.DataFrame, predictors: pd.DataFrame, seed: int, folder: Path, name: str) -> Figure:
     figure, grid = new_figure(2, predictors.shape[1], height=1.5, titles=False)
+    limits = {label: _central_range(estimates) for label, estimates in lines.items()}
     for row, (label, estimates) in zip(grid, lines.items(), strict=True):
         row[0].set_ylabel(label)
         for axes, (_, predictor) in zip(row, predictors.items(), strict=True):
             _draw_against(axes, predictor, estimates.to_numpy(), seed)
+            if limits[label]:
+                axes.set_ylim(limits[label])
     caption = (
         "Each subject's least-squares intercept and slope against the subject-level predictors. "
         "Black marks are means with 95% intervals, or least-squares lines."
     )
     if len(lines) > MOST_POINTS:
         caption += f" They use all subjects; the dots are a random {count(MOST_POINTS)}."
+    if any(limits.values()):
+        caption += " A few extreme dots lie beyond the axes."
     description = "Scatter plots with a dot for each subject: intercepts above, slopes below."
     return save_figure(figure, folder, name, caption, description)
 

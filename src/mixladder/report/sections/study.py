@@ -4,7 +4,7 @@ from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Block, Code, Paragraph, Section
-from mixladder.report.labels import column_label, grouping_label
+from mixladder.report.labels import column_label, generated_columns, grouping_label
 from mixladder.report.numbers import count
 
 
@@ -29,15 +29,16 @@ def relative_standing(sample: Sample) -> str | None:
 
 
 def study_section(sample: Sample, headline: StoredModel) -> Section:
+    fit = headline.fit() if headline.fitted else None
     text = count(sample.rows, "observation")
-    if sample.outcome:
-        text += f" of {column_label(sample.outcome, sample)}"
+    if outcome := sample.outcome or (fit and fit.outcome):
+        text += f" of {column_label(outcome, sample)}"
     if sample.subject:
         text += f" on {count(sample.subject.count, 'subject')}"
     if sample.time:
         text += f" over {column_label(sample.time, sample)}"
-    if sample.clusters:
-        clusters = (f"{grouping_label(each.name, sample)} ({count(each.count)})" for each in sample.clusters)
+    if groupings := sample.clusters or (fit.groupings if fit and not sample.subject else ()):
+        clusters = (f"{grouping_label(each.name, sample)} ({count(each.count)})" for each in groupings)
         text += f", grouped by {listing(clusters)}"
     text += "."
     for role, names in (("focal predictor", sample.focal), ("control", sample.controls)):
@@ -46,8 +47,11 @@ def study_section(sample: Sample, headline: StoredModel) -> Section:
     blocks: list[Block] = [Paragraph(text)]
     if headline.formula:
         method = f", fitted by {headline.method.upper()}" * headline.fitted
-        blocks = [
-            Paragraph(f"{text} The summary rests on model {headline.name}{method}:"),
-            Code(headline.formula),
-        ]
+        if fit and fit.n != sample.rows:
+            method += f" to {count(fit.n)} of the observations"
+        glossary = generated_columns([headline.formula], sample)
+        text += f" The summary rests on model {headline.name}{method}" + f", where {glossary}" * bool(
+            glossary
+        )
+        blocks = [Paragraph(f"{text}:"), Code(headline.formula)]
     return Section("summary", "What was studied", tuple(blocks))
