@@ -115,6 +115,10 @@ def test_an_effect_without_variance_is_not_checked():
     assert set(checks["group"]) == {"Residual"}
 
 
+def test_fitted_values_that_differ_by_rounding_alone_are_not_a_covariate():
+    assert diagnose(mixladder.fit("y ~ 1", study(6))).levels[0].covariates == ()
+
+
 def test_six_groups_are_too_few_to_judge():
     checks = diagnose(mixladder.fit("diameter ~ 1 + (1 | plate) + (1 | sample)", read("Penicillin"))).checks
     assert set(checks.loc[checks["group"] == "sample", "verdict"]) == {"too few"}

@@ -69,6 +69,14 @@ def test_pseudo_r_squared_follows_from_the_reference_variances(alcohol):
     assert outcome == pytest.approx([0, 0.043, 0.150, 0.291], abs=5e-4)  # Singer and Willett's Table 4.1
 
 
+def test_a_model_without_random_effects_is_no_baseline(sleep):
+    models = fits(
+        sleep, plain="Reaction ~ 1", a="Reaction ~ 1 + (1 | Subject)", b="Reaction ~ Days + (1 | Subject)"
+    )
+    reductions = compare(models).explained.query("measure == 'pseudo_r2'")
+    assert set(reductions["model"] + reductions["baseline"]) == {"ba"}
+
+
 def assert_explained(fit, name):
     expected = reference("inference")[name]["explained"]
     found = [r_squared(fit)["conditional"], r_squared(fit)["marginal"], icc(fit).sum()]

@@ -46,7 +46,9 @@ def test_the_taxonomy_table_is_singer_and_willetts(alcohol):
     shown = taxonomy(alcohol)
     rows = {row.cells[0]: row.cells[1:] for row in shown.rows}
     assert shown.header[1:] == tuple(f"Model {rung}" for rung in "ABCDEFG")
-    assert rows["Intercept"][:2] == ("0.922*** (0.096)", "0.65*** (0.11)")
+    assert rows["Intercept"][:2] == ("0.922*** (0.096)", "0.651*** (0.105)")
+    [peer_by_age] = [cells for label, cells in rows.items() if "×" in label and "peer" in label and cells[3]]
+    assert peer_by_age[3:5] == ("−0.150 (0.086)", "−0.151 (0.085)")
     assert rows["Variance, residual"] == ("0.562", *["0.337"] * 6)
     assert rows["Deviance"] == ("670.2", "636.6", "621.2", "588.7", "588.7", "588.7", "588.7")
 

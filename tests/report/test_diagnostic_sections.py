@@ -26,8 +26,8 @@ def test_every_level_is_drawn_and_heavy_tails_are_named(tmp_path):
 
 def test_the_remedy_can_be_pasted_into_the_study_and_removes_the_concern(tmp_path):
     sleep = read("sleepstudy")
-    noise = np.random.default_rng(1).normal(size=len(sleep))
-    sleep["time: ms"] = np.exp(np.sin(sleep["Subject"]) + 0.2 * sleep["Days"] + noise)
+    level, noise = np.random.default_rng(1).normal(size=(2, len(sleep)))
+    sleep["time: ms"] = np.exp(level[sleep.index // 10] + 0.2 * sleep["Days"] + noise)
     study = sleep_study(data=saved(sleep, tmp_path))
     study["design"]["outcome"] = "time: ms"
     remedy = YAML(typ="safe").load(blocks(run_study(study, tmp_path, STEPS), Concern)[0].remedy)

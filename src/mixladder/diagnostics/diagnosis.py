@@ -43,8 +43,7 @@ def diagnose_estimates(
 ) -> Diagnosis:
     """As `diagnose`, with residuals and random effects that were computed earlier."""
     covariates = [covariate(name, fit.design.table[name]) for name in against]
-    varying = [each for each in covariates if each.bands.min() < each.bands.max()]
-    levels = (row_level(fit, residuals, varying), *effect_levels(fit, random_effects, varying))
+    levels = (row_level(fit, residuals, covariates), *effect_levels(fit, random_effects, covariates))
     found = [(level, departure) for level in levels for check in CHECKS for departure in check(level)]
     rows = [
         {"group": level.group, "term": level.term, "verdict": verdict(departure, len(found))}

@@ -22,16 +22,17 @@ def row_level(fit: Fit, residuals: pd.DataFrame, covariates: Sequence[Covariate]
     shares = np.maximum(residual_shares(fit.design.groupings, relative, fit.n), np.finfo(float).eps)
     residual = residuals["residual"].to_numpy()
     # A row's fitted value leans towards its own noise. Its prediction from the other rows does not.
-    fitted = covariate(FITTED, residuals["observed"].to_numpy() - residual / shares)
+    predicted = residuals["observed"].to_numpy() - residual / shares
+    fitted = covariate(FITTED, fit.sigma * np.round(predicted / fit.sigma, 6))  # rounding error is no band
     standardised = residual / (fit.sigma * np.sqrt(shares))
-    varying = tuple(each for each in (fitted, *covariates) if each.bands.any())
+    varying = tuple(each for each in (fitted, *covariates) if each.varies)
     return Level(RESIDUAL, None, standardised, float(shares.sum()), varying)
 
 
 def effect_levels(fit: Fit, random_effects: pd.DataFrame, covariates: Sequence[Covariate]) -> Iterator[Level]:
     """Each random effect that has any variance, with the covariates that are constant within its groups."""
     for fitted, grouping in zip(fit.groupings, fit.design.groupings, strict=True):
-        own = [each for each in covariates if constant_within(grouping.codes, each.values)]
+        own = [each for each in covariates if each.varies and constant_within(grouping.codes, each.values)]
         rows = one_row_each(grouping.codes)
         of_grouping = random_effects[random_effects["group"] == fitted.name]
         for term, variance, z in zip(fitted.terms, np.diag(fitted.covariance), grouping.z.T, strict=True):

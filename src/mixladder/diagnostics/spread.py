@@ -22,9 +22,8 @@ def spread(level: Level) -> Iterator[Departure]:
 def _levene(level: Level, covariate: Covariate) -> tuple[float, float]:
     """The widest band's mean absolute deviation over the narrowest's, and the p-value for equality."""
     distances = np.abs(level.values - covariate.means(level.values)[covariate.bands])
-    counts = np.bincount(covariate.bands)
-    used = counts >= max(FEWEST_VALUES, SMALLEST_SHARE * len(distances))
-    counts = counts[used]
+    used = covariate.counts >= max(FEWEST_VALUES, SMALLEST_SHARE * len(distances))
+    counts = covariate.counts[used]
     means, mean_squares = covariate.means(distances)[used], covariate.means(distances**2)[used]
     between_df = len(counts) - 1
     within_df = counts.sum() * level.independent / len(distances) - len(counts)

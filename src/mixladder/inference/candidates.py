@@ -29,6 +29,11 @@ class Candidate:
     def fit(self) -> Fit:
         return self.by(self.method)
 
+    @property
+    def status(self) -> str:
+        """That of the ML fit, unless the model's own fit failed."""
+        return self.ml.status if self.fit.usable else self.fit.status
+
     def within(self, other: "Candidate") -> bool:
         """Whether this is `other`, or a special case of it. Both must be of one comparable set."""
         return (
@@ -60,7 +65,7 @@ def comparable_sets(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
     """The converged and singular models, by their rows, outcome values and kind of likelihood."""
     sets: dict[tuple[str, bool], list[Candidate]] = {}
     for each in candidates:
-        if each.ml.usable:
+        if each.ml.usable and each.fit.usable:
             is_density = each.ml.family == "gaussian"  # which cannot be set against a probability
             sets.setdefault((each.ml.rows_digest, is_density), []).append(each)
     return list(sets.values())

@@ -68,14 +68,14 @@ def _random_terms(fit: Fit) -> set[tuple[str, frozenset[str]]]:
 
 
 def _reductions(model: Candidate, peers: list[Candidate]) -> Iterator[dict[str, object]]:
-    """The residual variance is set against the smallest nested model's: on a ladder, A's.
+    """The residual variance is set against that of the first mixed model nested in this: on a ladder, A.
 
     A random effect's variance keeps its meaning only beside the same random terms, so it is set against the
-    smallest nested model with those: B.
+    first nested model with those: B.
     """
     fit = model.fit
-    simpler = [each for each in peers if each.by(fit.method).usable and each.simpler_than(model)]
-    simpler.sort(key=lambda each: each.ml.parameters)
+    mixed = [each for each in peers if each.ml.groupings and each.by(fit.method).usable]
+    simpler = [each for each in mixed if each.simpler_than(model)]
     if simpler:
         value = 1 - (fit.sigma / simpler[0].by(fit.method).sigma) ** 2
         yield {"measure": "pseudo_r2", "group": "Residual", "value": value, "baseline": simpler[0].name}

@@ -47,9 +47,10 @@ def _subjects(candidates: Sequence[Candidate], subject: Sequence[str]) -> int | 
 
 def _own_row(candidate: Candidate, subjects: int | None) -> dict[str, object]:
     fit = candidate.ml
-    shared = ("n", "parameters", "loglik", "deviance", "aic", "bic", "status", "method")
+    shared = ("n", "parameters", "loglik", "deviance", "aic", "bic", "method")
     return {name: getattr(fit, name) for name in shared} | {
         "model": candidate.name,
         "bic_subjects": fit.deviance + fit.parameters * math.log(subjects or fit.n),
         "subjects": subjects,
+        "status": candidate.status,
     }

@@ -39,7 +39,7 @@ def estimate_tables(models: Sequence[StoredModel]) -> dict[str, pd.DataFrame]:
     for model in models:
         if model.same_as or model.left_out:
             continue
-        shared = {"model": model.name, "method": model.method, "status": model.status}
+        shared: dict[str, object] = {"model": model.name, "method": model.method, "status": model.status}
         row = shared | {
             "formula": model.formula,
             "description": model.description,

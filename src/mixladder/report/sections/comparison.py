@@ -91,7 +91,9 @@ def _verdict(members: pd.DataFrame, chosen: list[str]) -> Paragraph:
         for first, copies in members.groupby("same_as", sort=False)
     ]
     if flattered := [name for name in distinct if name in chosen]:
-        sentences.append(f"The terms of {_models(flattered)} were chosen from these data, which flatters it.")
+        sentences.append(
+            f"The terms of {_models(flattered)} were chosen from these data, which flatters the fit."
+        )
     return Paragraph(" ".join(sentences))
 
 
@@ -134,9 +136,7 @@ def _unranked(ranking: pd.DataFrame) -> Iterator[Block]:
             f"{_models(sets[0]['model'])}: {reason}."
         )
     for row in ranking[ranking["set"].isna()].itertuples():
-        yield Paragraph(
-            f"Model {row.model} is not ranked: the status of its ML fit is {row.status.replace('_', ' ')}."
-        )
+        yield Paragraph(f"Model {row.model} is not ranked: its status is {row.status.replace('_', ' ')}.")
 
 
 def _tests(tests: pd.DataFrame) -> Iterator[Block]:
@@ -174,7 +174,7 @@ def _partition(comparison: Comparison, sample: Sample) -> Iterator[Block]:
         parts = [f"{percent(row.value)} to {grouping_label(row.group, sample)}" for row in own.itertuples()]
         parts.append(f"{percent(1 - own['value'].sum())} to the residual")
         yield Paragraph(
-            f"Model {model}, the simplest, divides the variance that its fixed effects leave as follows: "
+            f"Model {model} divides the variance that its fixed effects leave as follows: "
             f"{listing(parts, 12)} (intraclass correlations, by {own['method'].iloc[0].upper()}). The "
             "table of the models side by side gives these shares, and R², for each model."
         )

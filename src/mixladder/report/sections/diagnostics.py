@@ -24,8 +24,8 @@ from mixladder.syntax.tree import Name
 HEAVY_TIES = 0.2  # the share of rows at one value beyond which no transformation gives a normal outcome
 _MEASURES = {"skew": "skewness", "tails": "excess kurtosis", "spread": "ratio of spreads"}
 _VERDICTS = {
-    "fine": "No sign of a problem",
-    "slight": "Slightly {}, too little to matter",
+    "fine": "No clear departure",
+    "slight": "Slightly {}, unlikely to matter",
     "possible": "Perhaps {}, but it could be chance",
     "concern": "Clearly {}",
     "too few": "Too few values to judge",
@@ -69,7 +69,7 @@ def _title(group: str, term: str | None, sample: Sample) -> str:
 
 
 def _covariate_label(name: str, sample: Sample) -> str:
-    return "fitted value" if name == FITTED else column_label(name, sample)
+    return "fitted values" if name == FITTED else column_label(name, sample)
 
 
 def _overview(checks: pd.DataFrame) -> str:
@@ -101,7 +101,9 @@ def _concerns(model: str, fit: Fit, checks: pd.DataFrame, sample: Sample) -> Ite
     found = checks[checks["verdict"] == "concern"]
     shapes, spreads = found[found["check"].isin(["skew", "tails"])], found[found["check"] == "spread"]
     of_rows = shapes["group"] == RESIDUAL
-    advice, remedy = _transformation(fit) if len(found) else ("", None)
+    follows_level = (spreads["against"] == FITTED).any()
+    lopsided = follows_level or (shapes.loc[of_rows, "check"] == "skew").any()
+    advice, remedy = _transformation(fit, lopsided) if len(found) else ("", None)
     if of_rows.any():
         yield Concern(
             f"In model {model}, {_shapes(shapes[of_rows], sample)}. Fixed effects usually withstand this; "
@@ -117,7 +119,6 @@ def _concerns(model: str, fit: Fit, checks: pd.DataFrame, sample: Sample) -> Ite
         text = (
             f"In model {model}, {_spreads(spreads, sample)}. Standard errors may be too small or too large."
         )
-        follows_level = (spreads["against"] == FITTED).any() and remedy
         yield Concern(f"{text} {advice}", remedy) if follows_level else Concern(text)
 
 
@@ -139,16 +140,20 @@ def _shapes(checks: pd.DataFrame, sample: Sample) -> str:
     )
 
 
-def _transformation(fit: Fit) -> tuple[str, str | None]:
-    """Advice on the outcome's scale, and the line of the study file that follows it."""
+def _transformation(fit: Fit, lopsided: bool) -> tuple[str, str | None]:
+    """Advice on the outcome's scale, and the line of the study file that follows it.
+
+    The outcome's skew is blamed only if the residuals are `lopsided`: skewed, or wider at one end.
+    """
     values, counts = np.unique(fit.design.y, return_counts=True)
     if (tied := counts.max() / fit.n) > HEAVY_TIES:
         return f"{percent(tied)} of the outcome's values are equal, so no transformation can mend it.", None
     outcome = fit.parsed.response
     skew, tails = shape(Level(RESIDUAL, None, fit.design.y, fit.n, ()))
-    if not isinstance(outcome, Name) or not (skew.large or tails.large):
+    skewed = lopsided and skew.large
+    if not isinstance(outcome, Name) or not (skewed or tails.large):
         return "Look for unusual rows, or for a term that the model lacks.", None
-    if values[0] > 0 and skew.large and skew.size > 0:
+    if values[0] > 0 and skewed and skew.size > 0:
         name, recipe = f"log_{outcome.name}", f"expression: {_yaml(f'log({outcome})')}"
     else:
         name, recipe = f"{outcome.name}_z", f"normalise: {_yaml(outcome.name)}"

@@ -14,7 +14,7 @@ from mixladder.report import blocks
 from mixladder.report.canvas import BLUE, GREY, ORANGE, new_figure, save_figure, shorten
 
 MOST_POINTS = 1500
-EXTREMES = 25  # at each end, kept when points are thinned
+EXTREMES = 10  # kept when points are thinned
 MOST_NAMED_LEVELS = 6
 
 
@@ -34,6 +34,7 @@ def distribution_figure(
         _points(running, shown + 1, level.values[shown])
         _guides(running)
         running.set(xlabel="Rows, in order" if level.term is None else "Groups, in order")
+        _centre([quantiles, running], level)
     caption = (
         f"Model {model}: standardised residuals and random effects. Normal values follow the line on the "
         "left, and about 95% of them lie between the dotted lines on the right."
@@ -54,6 +55,7 @@ def spread_figure(
     for panel, covariate, label in zip(panels, level.covariates, labels, strict=True):
         _against(panel, level.values, covariate, shown, generator)
         panel.set_xlabel(label)
+    _centre(panels, level)
     for panel in panels[::columns]:
         panel.set_ylabel("Standardised residual")
     caption = (
@@ -80,7 +82,7 @@ def _against(
     shown: np.ndarray,
     generator: np.random.Generator,
 ) -> None:
-    filled = np.bincount(covariate.bands) > 0
+    filled = covariate.counts > 0
     centres, means = covariate.means(covariate.values)[filled], covariate.means(residuals)[filled]
     deviations = np.sqrt(np.maximum(covariate.means(residuals**2)[filled] - means**2, 0))
     positions = covariate.values[shown]
@@ -93,7 +95,7 @@ def _against(
     panel.vlines(centres, means - deviations, means + deviations, color=ORANGE, zorder=3)
     panel.plot(centres, means, "s" if covariate.levels else "s-", color=ORANGE, linewidth=1, markersize=3)
     if covariate.levels:
-        named = np.flatnonzero(filled) if len(centres) <= MOST_NAMED_LEVELS else []
+        named = np.flatnonzero(filled).tolist() if len(centres) <= MOST_NAMED_LEVELS else []
         panel.set_xticks(named, [shorten(covariate.levels[code], 30 // len(named)) for code in named])
 
 
@@ -104,18 +106,25 @@ def _points(panel: Axes, x: np.ndarray, y: np.ndarray) -> None:
     )
 
 
+def _centre(panels: Sequence[Axes], level: Level) -> None:
+    """Zero in the middle, so that skew shows as a lopsided picture."""
+    reach = 1.1 * max(2.5, np.abs(level.values).max())
+    for panel in panels:
+        panel.set_ylim(-reach, reach)
+
+
 def _guides(panel: Axes) -> None:
-    panel.hlines(
-        [-2, 0, 2], 0, 1, GREY, [":", "-", ":"], linewidth=0.8, transform=panel.get_yaxis_transform()
-    )
+    panel.axhline(0, color=GREY, linewidth=0.8)
+    for limit in (-2, 2):
+        panel.axhline(limit, color=GREY, linewidth=0.8, linestyle=":")
 
 
 def _thinned(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """The positions of a random sample of the values, and of the most extreme."""
     if len(values) <= MOST_POINTS:
         return np.arange(len(values))
-    extreme = np.argpartition(np.abs(values), -2 * EXTREMES)[-2 * EXTREMES :]
-    return np.union1d(generator.choice(len(values), MOST_POINTS - 2 * EXTREMES, replace=False), extreme)
+    extreme = np.argpartition(np.abs(values), -EXTREMES)[-EXTREMES:]
+    return np.union1d(generator.choice(len(values), MOST_POINTS - EXTREMES, replace=False), extreme)
 
 
 def _thinned_ranks(size: int) -> np.ndarray:
@@ -129,4 +138,4 @@ def _thinned_ranks(size: int) -> np.ndarray:
 def _thinning(level: Level) -> str:
     if len(level.values) <= MOST_POINTS:
         return ""
-    return f" Panels are thinned to at most {MOST_POINTS:,} points, with the most extreme kept."
+    return f" Panels are thinned to at most {MOST_POINTS:,} points, with the {EXTREMES} most extreme kept."

@@ -43,7 +43,7 @@ def _table(
     ranking, explained = comparison.ranking.set_index("model"), comparison.explained
     explained = explained[explained["model"].isin(fits)]
     parts: dict[str, list[Cells]] = {
-        "Fixed effects: estimate (standard error)": [_fixed(fit, sample) for fit in fits.values()],
+        "Fixed effects: estimate (standard error)": _aligned([_fixed(fit, sample) for fit in fits.values()]),
         "Variance components": [_variances(fit, sample) for fit in fits.values()],
         "Shares of variance": [_shares(explained[explained["model"] == model], sample) for model in fits],
         "Fit": [_criteria(fit, ranking.loc[model], sample) for model, fit in fits.items()],
@@ -51,11 +51,15 @@ def _table(
     rows = [row for title, columns in parts.items() for row in _rows(title, columns)]
     methods = listing(dict.fromkeys(fit.method.upper() for fit in fits.values()))
     notes = ["* p < 0.05, ** p < 0.01, *** p < 0.001.", *_baselines(explained), *_absences(models)]
+    if ranking.loc[list(fits), "set"].nunique() > 1:
+        notes.append(
+            "These models differ in their rows or their outcome, so not all of their fits can be compared."
+        )
     if any(subject_terms(fit, sample) for fit in fits.values()):
         notes.append(
             "The fixed effects of single subjects are in tables/fixed_effects.csv, and not shown here."
         )
-    caption = f"Estimates of each model, by {methods}. Deviance, AIC and BIC are by ML."
+    caption = f"Estimates by {methods}." + (" Deviance, AIC and BIC are by ML." if methods != "ML" else "")
     return Table(name, caption, ("", *(f"Model {model}" for model in fits)), tuple(rows), tuple(notes))
 
 
@@ -73,11 +77,34 @@ def _rows(title: str, models: list[Cells]) -> list[Row]:
     return [Row((title,), heading=True), *rows] if rows else []
 
 
+def _aligned(models: list[Cells]) -> list[Cells]:
+    """Every term for every model: a × b and b × a as one, main effects first, a centred one by its source."""
+    columns = [dict(cells) for cells in models]
+    spellings: dict[frozenset[str], str] = {}
+    families: dict[frozenset[str], list[str]] = {}
+    for label in (label for column in columns for label in column):
+        if _parts(label) not in spellings:
+            spellings[_parts(label)] = label
+            families.setdefault(_parts(label.replace(" (centred)", "")), []).append(label)
+    labels = [label for family in sorted(families, key=len) for label in families[family]]
+    respelt = [{spellings[_parts(label)]: cell for label, cell in column.items()} for column in columns]
+    return [[(label, column.get(label, "")) for label in labels] for column in respelt]
+
+
+def _parts(label: str) -> frozenset[str]:
+    return frozenset(label.split(" × "))
+
+
+def _places(se: float) -> int | None:
+    """Three digits of a standard error, or two once it is below 0.1; none when it needs a power of ten."""
+    return decimals_for(se, 3 if se >= 0.1 else 2) if 1e-4 <= se < 1e9 else None
+
+
 def _fixed(fit: Fit, sample: Sample) -> Cells:
     hidden = subject_terms(fit, sample)
     for term, row in fit.fixed.iterrows():
         if term not in hidden:
-            places = decimals_for(row["se"], 2) if row["se"] >= 1e-4 else None
+            places = _places(row["se"])
             stars = "*" * sum(row["p"] < level for level in _STARS)
             yield (
                 term_label(term, sample),
@@ -140,10 +167,14 @@ def _baselines(explained: pd.DataFrame) -> Iterator[str]:
 
 
 def _absences(models: Sequence[StoredModel]) -> Iterator[str]:
+    repeats = [model for model in models if model.same_as]
+    for original in dict.fromkeys(model.same_as for model in repeats):
+        names = listing((model.name for model in repeats if model.same_as == original), MOST_COLUMNS)
+        yield f"Left out, since the formula would repeat model {original}'s: {names}."
     for model in models:
         if model.same_as:
-            yield f"Model {model.name} would repeat model {model.same_as}, so it is left out."
-        elif model.left_out:
+            continue
+        if model.left_out:
             yield f"Model {model.name} is left out. {model.left_out}"
         elif not (model.fitted and model.fit().usable):
             yield f"Model {model.name} is not shown: its status is {str(model.status).replace('_', ' ')}."
