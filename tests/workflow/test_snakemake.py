@@ -72,12 +72,12 @@ def test_a_study_runs_once_and_then_only_where_it_changes(project):
     assert project.jobs_run("--config", "title=Tired {drivers}") == {"report", "provenance"}
     assert "Tired {drivers}" in (project.output / "report.html").read_text()
 
-    fit = project.output / "models/slope/fit.json"
-    stored = fit.read_bytes()
-    fit.unlink()
-    command = (project.output / "logs/fit_slope.log").read_text().splitlines()[0]
+    sample = project.output / "data/analysis.parquet"
+    stored = sample.read_bytes()
+    sample.unlink()
+    command = (project.output / "logs/prepare.log").read_text().splitlines()[0]
     subprocess.run(shlex.split(command), check=True)
-    assert fit.read_bytes() == stored
+    assert sample.read_bytes() == stored
 
 
 @pytest.mark.slow
