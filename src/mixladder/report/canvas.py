@@ -138,7 +138,7 @@ def _finish(axes: Axes, size: np.ndarray) -> None:
     for axis, length in zip((axes.xaxis, axes.yaxis), inches, strict=True):
         axis.label.set_text(shorten(axis.label.get_text(), int((length + 0.3) * _LETTERS_PER_INCH), lines=2))
         if isinstance(locator := axis.get_major_locator(), AutoLocator):
-            locator.set_params(nbins=int(np.clip(length * 2.2, 3, 6)), steps=[1, 2, 5, 10])
+            locator.set_params(nbins=int(np.clip(length * 2.2, 4, 6)), steps=[1, 2, 5, 10])
     if title := axes.get_title("left"):
         axes.set_title(shorten(title, int((inches[0] + 0.2) * _LETTERS_PER_INCH)))
     for cloud in axes.collections:

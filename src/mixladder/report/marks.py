@@ -32,6 +32,11 @@ def label_levels(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_xlim(-0.6, len(labels) - 0.4)
 
 
+def legend_of(predictor: str, levels: Sequence[str]) -> list[str]:
+    """A long name is cut here, or the legend would cut off the levels instead."""
+    return [f"{shorten(predictor, 32)} = {level}" for level in levels]
+
+
 def draw_intervals(axes: Axes, x: Any, table: pd.DataFrame, centre: str, **style: Any) -> None:
     """The column `centre` as points, each with a bar from `lower` to `upper`."""
     axes.vlines(x, table["lower"], table["upper"], color=style["color"], linewidth=1.2, zorder=3)

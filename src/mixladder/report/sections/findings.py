@@ -13,7 +13,7 @@ from mixladder.inference.trajectories import Contrast, Profile
 from mixladder.report import blocks
 from mixladder.report.canvas import BLUE, MARKERS, new_figure, save_figure, series_style
 from mixladder.report.labels import column_label
-from mixladder.report.marks import draw_intervals, label_levels, mark_times
+from mixladder.report.marks import draw_intervals, label_levels, legend_of, mark_times
 from mixladder.report.numbers import estimate_and_interval, number, p_value, value_text
 from mixladder.syntax.tree import Name
 
@@ -143,7 +143,9 @@ class _Wording:
         lines = (
             [line for _, line in curves.groupby("value", sort=False, dropna=False)] if over_time else [curves]
         )
-        legend = [self._case(line["value"].iloc[0]) for line in lines] if len(lines) > 1 else []
+        legend = (
+            legend_of(self.predictor, list(map(_value, curves["value"].unique()))) if len(lines) > 1 else []
+        )
         figure, grid = new_figure(height=2.3, titles=False, legend=legend)
         axes = grid[0, 0]
         if over_time or not self.profile.discrete:

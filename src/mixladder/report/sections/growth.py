@@ -11,10 +11,10 @@ from mixladder.exploration import growth
 from mixladder.exploration.bands import waves_of
 from mixladder.exploration.subjects import Subjects
 from mixladder.report.blocks import Figure, Paragraph, Row, Section, Table
-from mixladder.report.canvas import BLUE, MARKERS, ORANGE, new_figure, save_figure, series_style
+from mixladder.report.canvas import BLUE, MARKERS, ORANGE, new_figure, save_figure, series_style, shorten
 from mixladder.report.groups import band_labels, labelled_groups
 from mixladder.report.labels import column_label
-from mixladder.report.marks import draw_intervals, mark_times
+from mixladder.report.marks import draw_intervals, legend_of, mark_times
 from mixladder.report.numbers import count, number, percent
 from mixladder.report.sections.own_lines import own_lines_section
 from mixladder.syntax.labels import is_number
@@ -56,8 +56,8 @@ def _growth_plots(visits: _Visits, seed: int, folder: Path) -> Figure:
         axes.set_title(f"Subject {visits.running_numbers[subject]}", pad=3)
     visits.mark_times(grid[0, 0])
     grid[0, 0].margins(0.08)
-    figure.supxlabel(visits.time_label, x=0.545, y=0.04, fontsize="medium")
-    figure.supylabel(visits.outcome_label, fontsize="medium")
+    figure.supxlabel(shorten(visits.time_label, 80), x=0.545, y=0.04, fontsize="medium")
+    figure.supylabel(shorten(visits.outcome_label, 17 * len(grid), lines=2), fontsize="medium")
     caption = (
         f"Empirical growth plots of {len(chosen)} subjects drawn at random from {count(len(visits.lines))}, "
         "each with its own least-squares line. The numbers are running numbers, not identifiers: their key "
@@ -72,7 +72,7 @@ def _mean_trajectories(visits: _Visits, predictor: pd.Series | None, folder: Pat
     group, legend, by = np.zeros_like(visits.subject), [], ""
     if predictor is not None:
         group, levels = labelled_groups(predictor)
-        legend, by = [f"{predictor.name} = {level}" for level in levels], f" and {predictor.name}"
+        legend, by = legend_of(str(predictor.name), levels), f" and {predictor.name}"
     means = growth.mean_trajectories(visits.subject, visits.time, visits.outcome, visits.waves, group)
     figure, grid = new_figure(height=2.0, titles=False, legend=legend)
     step = 0.008 * np.ptp(visits.time)  # so that bars do not hide each other

@@ -50,6 +50,11 @@ def doubts_section(models: Sequence[StoredModel], headline: StoredModel) -> Sect
     """For the first screen: the headline model's trouble in full, and any other model that has no results."""
     trouble = _trouble(headline)
     doubts = [" ".join(trouble)] if trouble else []
+    if headline.fitted and headline.fit().not_estimable:
+        doubts.append(
+            f"Some terms of model {headline.name} cannot be told from others, and are left out of it. What it "
+            "credits to one predictor may then belong to another."
+        )
     others = [each for each in models if each.name != headline.name and each.status != "singular"]
     if failed := [trouble[0] for each in others if (trouble := _trouble(each))]:
         doubts.append(" ".join([*failed, "The chapter on the models says why."]))
