@@ -152,7 +152,12 @@ class _Wording:
             for index, line in enumerate(lines):
                 x, style = line["time" if over_time else "value"].to_numpy(), series_style(index)
                 axes.fill_between(
-                    x, line["lower"], line["upper"], color=style["color"], alpha=0.15, linewidth=0
+                    x,
+                    line["lower"],
+                    line["upper"],
+                    color=style["color"],
+                    alpha=0.3 / max(2, len(lines)),
+                    linewidth=0,
                 )
                 axes.plot(x, line["estimate"].to_numpy(), linewidth=2, **style)
             mark_times(axes, x)

@@ -52,7 +52,7 @@ def doubts_section(models: Sequence[StoredModel], headline: StoredModel) -> Sect
     doubts = [" ".join(trouble)] if trouble else []
     if headline.fitted and headline.fit().not_estimable:
         doubts.append(
-            f"Some terms of model {headline.name} cannot be told from others, and are left out of it. What it "
+            f"Some terms of model {headline.name} cannot be told from others, and are left out. What it "
             "credits to one predictor may then belong to another."
         )
     others = [each for each in models if each.name != headline.name and each.status != "singular"]
