@@ -61,6 +61,6 @@ def random_study(seed, pupils=110):
     )
     frame["y"] = 1 + 0.5 * frame.t + rng.normal(size=n)
     for group in ("pupil", "room", "school", "rater", "day"):
-        effects = rng.normal(0, [0.8, 0.3], (pupils, 2))[frame[group]]
+        effects = rng.normal(0, [0.8, 0.3], (max(pupils, 20), 2))[frame[group]]
         frame["y"] += effects[:, 0] + effects[:, 1] * frame.t
     return frame

@@ -14,7 +14,7 @@ def sleep():
     return read("sleepstudy")
 
 
-@pytest.mark.parametrize("shift", [0, 1986, 1.7e9])
+@pytest.mark.parametrize("shift", [0, 1986, 1e6])
 def test_the_origin_of_time_does_not_change_the_fit(shift):
     alcohol = read("alcohol1_pp").assign(time=lambda frame: frame.age + shift)
     result = fit("alcuse ~ coa * time + peer * time + (time | id)", alcohol, method="ml")

@@ -11,7 +11,7 @@ from mixladder.fitting.estimates import Status
 from mixladder.model.design import Design
 from mixladder.model.encoding import INTERCEPT
 
-_NO_RESIDUAL = 1e4  # a ratio of standard deviations
+_NO_RESIDUAL = 1e6  # past this ratio of standard deviations, the residual is rounding error
 
 
 def _effect(term: str) -> str:
@@ -59,7 +59,10 @@ def _explain_boundary(design: Design, system: System, theta: np.ndarray, block: 
         covariance.diagonal()[block.terms] * (grouping.z[:, block.terms] ** 2).sum(axis=0) / grouping.count
     )
     if absent := [_effect(term) for term, size in zip(terms, signal, strict=True) if size < SINGULAR**2]:
-        return f"The levels of {grouping.name} differ so little in their {listing(absent)} that the variance is estimated at zero."
+        return (
+            f"The levels of {grouping.name} differ so little in their {listing(absent)} "
+            "that the variance is estimated at zero."
+        )
     if block.size == 2:
         sign = "+1" if covariance[block.terms, block.terms][0, 1] > 0 else "-1"
         return (
@@ -72,20 +75,24 @@ def _explain_boundary(design: Design, system: System, theta: np.ndarray, block: 
     )
 
 
+def _explain_failure(theta: np.ndarray) -> str:
+    if np.abs(theta).max(initial=0) > _NO_RESIDUAL / 100:
+        return (
+            "The random effects fit the outcome all but exactly, so the likelihood has no maximum. "
+            "Does the outcome vary within groups?"
+        )
+    return (
+        "The search ended at a point that is not a maximum of the likelihood, so the estimates cannot be "
+        "trusted. Try a model with fewer random effects."
+    )
+
+
 def judge(design: Design, system: System, search: Search, unidentifiable: str) -> tuple[Status, str]:
     theta = search.optimum.point.parameters
     if unidentifiable:
         return "unidentifiable", unidentifiable
-    if not search.optimum.converged:
-        if np.abs(theta[: system.factors.count]).max(initial=0) > _NO_RESIDUAL:
-            return "not_converged", (
-                "The random effects fit the outcome all but exactly, so the likelihood has no maximum. "
-                "Does the outcome vary within groups?"
-            )
-        return "not_converged", (
-            "The search ended at a point that is not a maximum of the likelihood, so the estimates cannot be "
-            "trusted. Try a model with fewer random effects."
-        )
+    if np.abs(theta[: system.factors.count]).max(initial=0) > _NO_RESIDUAL or not search.optimum.converged:
+        return "not_converged", _explain_failure(theta[: system.factors.count])
     if search.singular:
         reasons = [
             _explain_boundary(design, system, theta, block) for block in system.factors.singular(theta)
