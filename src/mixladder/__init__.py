@@ -7,6 +7,10 @@ from typing import Any
 _EXPORTS = {
     "MixladderError": "mixladder.errors",
     "Fit": "mixladder.fitting.fit",
+    "compare": "mixladder.inference.comparison",
+    "diagnose": "mixladder.diagnostics.diagnosis",
+    "icc": "mixladder.inference.explained",
+    "r_squared": "mixladder.inference.explained",
     "fit": "mixladder.fitting.api",
     "load": "mixladder.fitting.storage",
 }

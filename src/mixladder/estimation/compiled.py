@@ -11,8 +11,8 @@ from typing import Any
 import numba
 from platformdirs import user_cache_dir
 
-# Sums may be reordered, so that they vectorise; infinities and NaNs keep their meaning.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+# No fastmath: it lets the process that compiles a kernel and those that load it differ in the last digits.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
 
 @cache

@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from mixladder.estimation.basis import inverse_triangle
+from mixladder.model.basis import inverse_triangle
 from mixladder.estimation.elimination import profiled_deviance
-from mixladder.estimation.optimiser import Objective, Optimum, Point
+from mixladder.estimation.optimiser import Objective, Optimum, Point, error_directions
 from mixladder.estimation.scoring import score
 from mixladder.estimation.search import search
 from mixladder.estimation.solution import Solution
-from mixladder.estimation.system import RandomDesign, System
+from mixladder.estimation.system import System
+from mixladder.model.groupings import Grouping
 
 
 class GaussianLikelihood:
@@ -21,7 +22,7 @@ class GaussianLikelihood:
     `shared` is [X y] with a column a row, and `upper` is its QR triangle.
     """
 
-    def __init__(self, shared: np.ndarray, upper: np.ndarray, groupings: Sequence[RandomDesign]) -> None:
+    def __init__(self, shared: np.ndarray, upper: np.ndarray, groupings: Sequence[Grouping]) -> None:
         self.rows, self.p = shared.shape[1], len(shared) - 1
         self.transform = inverse_triangle(upper) * np.sqrt(self.rows)
         self.system = System(groupings, self.rows, len(shared))
@@ -69,6 +70,9 @@ class GaussianLikelihood:
     def sigma(self, point: Point, reml: bool) -> float:
         return float(1 / abs(point.extra[-1, -1] * self.transform[-1, -1]) / np.sqrt(self.freedom(reml)))
 
+    def residual_values(self, point: Point) -> np.ndarray:
+        return np.empty(0)
+
     def coefficients(self, point: Point) -> np.ndarray:
         residual = self.transform @ point.extra[-1]
         return -residual[:-1] / residual[-1]
@@ -84,13 +88,9 @@ class GaussianLikelihood:
             [self.covariance(near, reml) for near in optimum.neighbours], (len(optimum.steps), self.p**2)
         )
         slopes = (moved - covariance.ravel()) / optimum.steps[:, None]
-        # A flat direction, as at a boundary, says nothing about the covariance and is left out.
-        scale = np.maximum(np.abs(optimum.point.parameters), 1.0)
-        curvatures, directions = np.linalg.eigh(optimum.hessian * np.outer(scale, scale))
-        curved = curvatures > max(1e-8, 1e-7 * curvatures.max(initial=0))
-        errors = directions[:, curved] * np.sqrt(2 / curvatures[curved]) * scale[:, None]
         along_sigma = covariance.ravel() * np.sqrt(2 / self.freedom(reml))
-        return np.vstack([errors.T @ slopes, along_sigma]).reshape(curved.sum() + 1, self.p, self.p)
+        changes = np.vstack([error_directions(optimum).T @ slopes, along_sigma])
+        return changes.reshape(len(changes), self.p, self.p)
 
     def solve(self, reml: bool, start: np.ndarray | None = None) -> Solution:
         found = search(
@@ -107,5 +107,6 @@ class GaussianLikelihood:
                 sigma**2 * relative for relative in self.system.covariances(point.parameters)
             ],
             dispersion=sigma,
+            residual_values=self.residual_values(point),
             search=found,
         )

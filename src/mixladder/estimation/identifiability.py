@@ -5,10 +5,14 @@ independent: when their Gram matrix, tr(V_φ V_ψ), is not singular.
 """
 
 import numpy as np
+import pandas as pd
 
 from mixladder.estimation.crossproducts import level_blocks
 from mixladder.estimation.factors import lower
-from mixladder.estimation.system import System, is_nested
+from mixladder.estimation.system import System
+from mixladder.model.groupings import is_nested
+from mixladder.model.residuals import Structure
+from mixladder.model.schedule import Series, series_of
 
 RESIDUAL = -1
 _DEPENDENT = 1e-11
@@ -71,3 +75,38 @@ def absorbed(system: System, p: int) -> list[int]:
             if np.linalg.eigvalsh(left)[0] < 1e-9 * own.shape[2]:
                 found.append(system.order[block.grouping])
     return list(dict.fromkeys(found))
+
+
+def _typical_pairs(structure: Structure, series: Series) -> tuple[np.ndarray, np.ndarray]:
+    """Some pairs of one subject's rows, with several of each kind that the structure tells apart."""
+    kinds = pd.factorize(series.times)[0] % 64
+    for scale in structure.scales:
+        kinds = kinds * len(scale.levels) + scale.codes
+    earlier, later = [], []
+    for lag in range(min(np.bincount(series.subjects).max(), 40)):
+        first, second = series.pairs(lag)
+        keys = (kinds[first] * (kinds.max() + 1) + kinds[second]) * 8 + series.subjects[first] % 8
+        chosen = np.flatnonzero(~pd.Index(keys).duplicated())
+        earlier.append(first[chosen])
+        later.append(second[chosen])
+    return np.concatenate(earlier), np.concatenate(later)
+
+
+def structure_is_redundant(system: System, structure: Structure) -> bool:
+    """Whether its values trade off with each other, σ or the subjects' random effects. The columns are not whitened.
+
+    The covariance is not linear in them, so this is the rank of its derivative at an arbitrary point.
+    """
+    rows = system.columns.shape[1]
+    alone = series_of(np.arange(rows), np.zeros(rows))
+    series = structure.correlation.series if structure.correlation else alone
+    earlier, later = _typical_pairs(structure, series)
+    values = structure.values(0.5 + 0.1 * np.sin(np.arange(structure.count)))
+    slopes = [structure.covariance(values, earlier, later)]
+    slopes += [structure.covariance(values + 1e-20j * step, earlier, later).imag for step in np.eye(len(values))]
+    for k, grouping in enumerate(system.groupings):
+        if grouping.count == series.subjects.max() + 1:
+            products = system.z(k)[:, None, earlier] * system.z(k)[None, :, later]
+            slopes += list(_directions(system, k) @ products.reshape(-1, len(earlier)))
+    unit = np.array([slope / (np.linalg.norm(slope) or 1.0) for slope in slopes])
+    return bool(np.linalg.eigvalsh(unit @ unit.T)[0] < _DEPENDENT)

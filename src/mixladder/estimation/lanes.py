@@ -8,6 +8,7 @@ import numpy as np
 from mixladder.estimation.compiled import routine
 
 LANES = 96  # not a power of two, whose stride would put every entry in the same cache set
+_THIRD = LANES // 3
 
 
 @routine
@@ -69,14 +70,22 @@ def transform_rows(out: np.ndarray, rows: np.ndarray, matrix: np.ndarray, flip: 
 
 
 @routine
-def subtract_gram(upper: np.ndarray, rows: np.ndarray) -> None:
-    """Subtract rows' rows, summed over the lanes, from the upper triangle of one matrix."""
+def subtract_gram(upper: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+    """Subtract rows' rows, summed over the lanes, from the upper triangle of one matrix. `sums` is scratch."""
     for i in range(rows.shape[1]):
         for j in range(i, rows.shape[1]):
-            total = 0.0
+            for lane in range(_THIRD):
+                sums[lane] = 0.0
             for k in range(rows.shape[0]):
-                for lane in range(LANES):
-                    total += rows[k, i, lane] * rows[k, j, lane]
+                for lane in range(_THIRD):
+                    sums[lane] += (
+                        rows[k, i, lane] * rows[k, j, lane]
+                        + rows[k, i, lane + _THIRD] * rows[k, j, lane + _THIRD]
+                        + rows[k, i, lane + 2 * _THIRD] * rows[k, j, lane + 2 * _THIRD]
+                    )
+            total = 0.0
+            for lane in range(0, _THIRD, 4):
+                total += (sums[lane] + sums[lane + 1]) + (sums[lane + 2] + sums[lane + 3])
             upper[i, j] -= total
 
 

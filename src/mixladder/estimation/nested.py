@@ -72,7 +72,7 @@ def eliminate_grouping(
     transposed = lanes.spread(factor_of(table, k, factors), 1.0, True)
     block, half, root = np.empty((q, q, LANES)), np.empty((q, q, LANES)), np.empty((q, q, LANES))
     whitened, links = np.empty((q, shared, LANES)), _link_space(pattern, k)
-    logdet = 0.0
+    logdet, sums = 0.0, np.empty(LANES)
     for first in range(0, table[k, LEVELS], LANES):
         own, products = _chunk(values, table[k, BLOCKS] + first * q * (q + shared), q, shared)
         lanes.symmetric(block, own, 1.0)
@@ -83,7 +83,7 @@ def eliminate_grouping(
         )
         lanes.multiply(half, root, transposed, False)
         lanes.multiply(whitened, half, products, False)
-        lanes.subtract_gram(corner, whitened)
+        lanes.subtract_gram(corner, whitened, sums)
         for lane in range(min(LANES, table[k, LEVELS] - first) if links.size else 0):
             start = link_starts[table[k, FIRST_NODE] + first + lane]
             count = link_starts[table[k, FIRST_NODE] + first + lane + 1] - start

@@ -37,6 +37,8 @@ class Optimum:
 
 def positive_inverse(hessian: np.ndarray) -> np.ndarray:
     """The inverse, with curvature that is negative or all but zero made positive."""
+    if not np.isfinite(hessian).all():
+        return np.eye(len(hessian))
     scale = np.sqrt(np.maximum(np.abs(hessian.diagonal()), 1e-12))
     scales = np.outer(scale, scale)
     curvatures, directions = np.linalg.eigh(hessian / scales)
@@ -94,6 +96,14 @@ def survey(objective: Objective, point: Point) -> Optimum:
         return Optimum(point, np.eye(len(steps)), neighbours, steps, False)
     gain = point.gradient @ positive_inverse(hessian) @ point.gradient / 2
     return Optimum(point, hessian, neighbours, steps, bool(gain < CHECK_TOLERANCE))
+
+
+def error_directions(optimum: Optimum) -> np.ndarray:
+    """Columns E with E E' the parameters' covariance. A flat direction, as at a boundary, is left out."""
+    scale = np.maximum(np.abs(optimum.point.parameters), 1.0)
+    curvatures, directions = np.linalg.eigh(optimum.hessian * np.outer(scale, scale))
+    curved = curvatures > max(1e-8, 1e-10 * curvatures.max(initial=0))
+    return directions[:, curved] * np.sqrt(2 / curvatures[curved]) * scale[:, None]
 
 
 def _escape(objective: Objective, optimum: Optimum) -> Point | None:

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixladder.estimation.search import Search
+from mixladder.model.drawing import Parameters
 
 
-@dataclass(frozen=True)
-class Solution:
+@dataclass(frozen=True, eq=False)
+class Solution(Parameters):
     loglik: float
-    coefficients: np.ndarray
     covariance: np.ndarray
     # The change in `covariance` for one standard error along each independent direction of the variance
     # parameters, which is all that Satterthwaite's method needs. Empty when tests are asymptotic.
     covariance_changes: np.ndarray
-    random_covariances: list[np.ndarray]
-    dispersion: float  # σ of a Gaussian model
     search: Search

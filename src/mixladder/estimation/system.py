@@ -2,42 +2,23 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
 from mixladder.errors import MixladderError
 from mixladder.estimation import elimination
-from mixladder.estimation.basis import orthogonaliser
+from mixladder.model.basis import orthogonaliser
 from mixladder.estimation.crossproducts import exchange, level_blocks
 from mixladder.estimation.factors import Factors, cholesky_of
 from mixladder.estimation.lanes import LANES
 from mixladder.estimation.pattern import BLOCKS, FACTOR, INVERSES, build_pattern
+from mixladder.model.groupings import Grouping, is_nested
 
 MOST_CROSSED_EFFECTS = 6_000  # five dense matrices of this size take 1.4 GB
 
 
-class RandomDesign(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def codes(self) -> np.ndarray: ...
-    @property
-    def count(self) -> int: ...
-    @property
-    def z(self) -> np.ndarray: ...
-    @property
-    def blocks(self) -> tuple[tuple[int, ...], ...]: ...
-
-
-def is_nested(inner: np.ndarray, outer: np.ndarray) -> bool:
-    """Whether all rows with one inner code have one outer code."""
-    parent = np.empty(inner.max() + 1, outer.dtype)
-    parent[inner] = outer
-    return bool((parent[inner] == outer).all())
-
-
-def _elimination_order(groupings: Sequence[RandomDesign]) -> tuple[list[int], list[int]]:
+def _elimination_order(groupings: Sequence[Grouping]) -> tuple[list[int], list[int]]:
     nested: list[int] = []
     crossed: list[int] = []
     for k in sorted(range(len(groupings)), key=lambda k: -groupings[k].count):
@@ -57,11 +38,13 @@ class System:
     """The columns [Z S] and their cross-products.
 
     Inside, groupings are in order of elimination, and each block of correlated terms is transformed so that
-    the average level's Z'Z is the identity. Lists that are given or returned follow the model's own order
+    the average level's Z'Z, times a typical row's `weight`, is the identity.
+    Lists that are given or returned follow the model's own order
     and units.
     """
 
-    def __init__(self, groupings: Sequence[RandomDesign], rows: int, shared: int) -> None:
+    def __init__(self, groupings: Sequence[Grouping], rows: int, shared: int, weight: float = 1.0) -> None:
+        self.weight = weight
         nested, crossed = _elimination_order(groupings)
         self.order = nested + crossed
         self.groupings = [groupings[k] for k in self.order]
@@ -78,7 +61,7 @@ class System:
             grouping = self.groupings[block.grouping]
             z = grouping.z.T[block.terms]
             transform = self.transforms[block.grouping][block.terms, block.terms] = orthogonaliser(
-                z, grouping.count
+                z, grouping.count / weight
             )
             np.matmul(transform.T, z, out=self.z(block.grouping)[block.terms])
         self.space = elimination.new_workspace(self.pattern)
@@ -154,13 +137,17 @@ class System:
             factors.append(cholesky_of(directions * np.sqrt(np.maximum(variances, 0))))
         return self.factors.replace(np.empty(0), factors)
 
-    def modes(self, theta: np.ndarray) -> list[np.ndarray]:
-        """After `eliminate`, each grouping's predicted effects (levels, terms) for the last column of S."""
-        self.differentiate(theta, 0.0, np.eye(self.pattern.shared)[-1:])
+    def effects(self, combination: np.ndarray) -> list[np.ndarray]:
+        """After `differentiate` with this one root, the predicted effects (levels, terms) for that sum of S's columns."""
         adjoints = [level_blocks(self.pattern, k, self.space.adjoint)[1] for k in range(len(self.sizes))]
-        return self.in_model_order(
-            [-(t @ a[:, -1]).T for t, a in zip(self.transforms, adjoints, strict=True)]
-        )
+        weights = -combination / (combination @ combination)
+        return self.in_model_order([(t @ (weights @ a)).T for t, a in zip(self.transforms, adjoints, strict=True)])
+
+    def modes(self, theta: np.ndarray) -> list[np.ndarray]:
+        """After `eliminate`, each grouping's predicted effects for the last column of S."""
+        last = np.eye(self.pattern.shared)[-1:]
+        self.differentiate(theta, 0.0, last)
+        return self.effects(last[0])
 
     def conditional_covariances(self, theta: np.ndarray) -> list[np.ndarray]:
         """After `eliminate`, the covariance of each level's effects given the data (levels, terms, terms)."""

@@ -11,11 +11,14 @@ from scipy.linalg import null_space
 
 from mixladder.fitting.wald import FTest, f_test, t_tests
 from mixladder.model.design import complete_rows
+from mixladder.model.drawing import Parameters
+from mixladder.model.options import Options
 from mixladder.model.encoding import Encoding
 from mixladder.model.hypotheses import type_three
 from mixladder.syntax.formula import Formula, parse_formula
 
 type Status = Literal["converged", "singular", "not_converged", "unidentifiable"]
+type Component = tuple[str, str | None, str | None, float, float]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,28 @@ class FittedGrouping:
     blocks: tuple[tuple[int, ...], ...]  # the positions of terms that are correlated with each other
     covariance: list[list[float]]
     mean_variance: float  # of z'b over the rows (Johnson 2014)
+
+
+@dataclass(frozen=True)
+class FittedScale:
+    column: str
+    levels: tuple[str, ...]
+    ratios: tuple[float, ...]  # of each level's residual standard deviation to the first's
+
+
+@dataclass(frozen=True)
+class FittedStructure:
+    names: tuple[str, ...]  # which rows each correlation is between
+    correlations: tuple[float, ...]
+    visits: tuple[str, ...]  # the schedule, if the structure counts visits
+    scales: tuple[FittedScale, ...]
+
+    def components(self, sigma: float) -> list[Component]:
+        rows: list[Component] = [("Residual correlation", name, None, np.nan, value) for name, value in zip(self.names, self.correlations, strict=True)]
+        for scale in self.scales:
+            spreads = zip(scale.levels, sigma * np.array(scale.ratios), strict=True)
+            rows += [(f"Residual by {scale.column}", level, None, sd**2, sd) for level, sd in spreads]
+        return rows
 
 
 @dataclass(frozen=True)
@@ -43,8 +68,11 @@ class Optimiser:
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimates:
     formula: str
+    options: Options  # as they were asked for
     family: str
+    event: str | None  # for an outcome with two values, the one that counts as 1
     method: str
+    quadrature_points: int  # 1 for Laplace's approximation, or for an exact likelihood
     n: int
     loglik: float
     parameters: int
@@ -55,14 +83,39 @@ class Estimates:
     coefficients: np.ndarray
     covariance: np.ndarray
     covariance_changes: np.ndarray  # for Satterthwaite's method; see estimation.solution
-    sigma: float
+    dispersion: float  # the Gaussian's σ, the negative binomial's size, or 1
     groupings: tuple[FittedGrouping, ...]  # most levels first
+    structure: FittedStructure | None
     fixed_variance: float  # of Xβ over the rows
+    residual_variance: float  # its mean over the rows; on the latent scale for other families than the Gaussian
     rows_digest: str  # equal for fits of the same outcome values on the same rows
     encoding: Encoding
     dropped: tuple[int, ...]  # see model.design
     aliases: np.ndarray
     optimiser: Optimiser
+
+    def __post_init__(self) -> None:
+        # JSON does not keep the shape of an array with no entries.
+        p = len(self.terms)
+        shapes = {"covariance": (p, p), "covariance_changes": (len(self.covariance_changes), p, p), "aliases": (p, len(self.dropped))}
+        for name, shape in shapes.items():
+            object.__setattr__(self, name, getattr(self, name).reshape(shape))
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard deviation, at the first level of any scale; 1 for other families than the Gaussian."""
+        return self.dispersion if self.family == "gaussian" else 1.0
+
+    @property
+    def random_covariances(self) -> list[np.ndarray]:
+        return [np.array(grouping.covariance) for grouping in self.groupings]
+
+    @cached_property
+    def values(self) -> Parameters:
+        residual: list[float] = []
+        if self.structure:
+            residual = [*self.structure.correlations, *(ratio for scale in self.structure.scales for ratio in scale.ratios[1:])]
+        return Parameters(self.coefficients, self.random_covariances, self.dispersion, np.array(residual))
 
     @property
     def parsed(self) -> Formula:
@@ -101,7 +154,7 @@ class Estimates:
     @cached_property
     def variance_components(self) -> pd.DataFrame:
         """A row for each variance, and for each covariance (with `term2`), as lme4's VarCorr gives them."""
-        rows: list[tuple[str, str | None, str | None, float, float]] = []
+        rows: list[Component] = []
         for grouping in self.groupings:
             names, covariance = grouping.terms, np.array(grouping.covariance)
             sd = np.sqrt(covariance.diagonal())
@@ -112,7 +165,10 @@ class Estimates:
                         np.clip(covariance[a, b] / (sd[a] * sd[b]), -1, 1) if sd[a] * sd[b] else np.nan
                     )
                     rows.append((grouping.name, names[a], names[b], covariance[a, b], correlation))
-        rows.append(("Residual", None, None, self.sigma**2, self.sigma))
+        if self.family == "gaussian":
+            rows.append(("Residual", None, None, self.sigma**2, self.sigma))
+        if self.structure:
+            rows += self.structure.components(self.sigma)
         table = pd.DataFrame(rows, columns=["group", "term", "term2", "variance", "sd_or_correlation"])
         return table.astype({"term": "str", "term2": "str"})
 
@@ -133,7 +189,7 @@ class Estimates:
         """
         kept, columns = np.delete(full, self.dropped, axis=1), self.encoding.columns(self.parsed.fixed)
         labelled = [any(str(node) in self.encoding.levels for node in columns[j][0]) for j in self.dropped]
-        aliases, own = self.aliases.reshape(len(self.terms), len(self.dropped)), full[:, list(self.dropped)]
+        aliases, own = self.aliases, full[:, list(self.dropped)]
         error = (own - kept @ aliases)[:, labelled]
         return kept, np.where(np.abs(error) > 1e-7 * (1 + np.abs(own[:, labelled])), error, 0.0)
 

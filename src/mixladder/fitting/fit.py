@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mixladder.errors import MixladderError
-from mixladder.estimation.system import System
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.summary import summarise
-from mixladder.model.design import Design, build_design, complete_rows, model_variables, offset_of
-from mixladder.model.drawing import draw_effects, row_effects
+from mixladder.model.design import Design, build_design, complete_rows, offset_of
+from mixladder.model.drawing import draw_outcome, row_effects
+from mixladder.model.families import FAMILIES
 from mixladder.model.groupings import random_blocks, random_matrix
 from mixladder.syntax.evaluate import evaluate
 from mixladder.syntax.labels import as_labels
@@ -20,17 +20,12 @@ from mixladder.syntax.labels import as_labels
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Estimates):
     source: Design | pd.DataFrame | None = None
-    keep: str | None = None  # the condition on the rows of a source that is a table
 
     @cached_property
     def design(self) -> Design:
         if self.source is None:
             raise MixladderError("This fit was opened without its data, which that needs.")
-        return self.source if isinstance(self.source, Design) else build_design(self.parsed, self.source, self.keep)
-
-    @property
-    def random_covariances(self) -> list[np.ndarray]:
-        return [np.array(grouping.covariance) for grouping in self.groupings]
+        return self.source if isinstance(self.source, Design) else build_design(self.parsed, self.source, self.options)
 
     @cached_property
     def linear_predictor(self) -> np.ndarray:
@@ -40,89 +35,89 @@ class Fit(Estimates):
     @cached_property
     def conditional(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each grouping, its effects' modes (levels, terms) and covariances (levels, terms, terms)."""
-        system = System(self.design.groupings, self.n, 1)
-        system.shared[0] = self.design.y - self.linear_predictor
-        system.accumulate()
-        theta = system.theta([covariance / self.sigma**2 for covariance in self.random_covariances])
-        system.eliminate(theta)
-        covariances = [self.sigma**2 * relative for relative in system.conditional_covariances(theta)]
-        return list(zip(system.modes(theta), covariances, strict=True))
+        from mixladder.estimation.likelihoods import conditional_effects  # numba is slow to import
+
+        return conditional_effects(self.design, self.values)
+
+    @cached_property
+    def conditional_predictor(self) -> np.ndarray:
+        """The linear predictor with the predicted random effects."""
+        return self.linear_predictor + row_effects(self.design.groupings, [modes for modes, _ in self.conditional])
 
     @cached_property
     def random_effects(self) -> pd.DataFrame:
         """A row for each level and term: group, level, term, estimate and conditional_sd."""
-        columns = ["group", "level", "term", "estimate", "conditional_sd"]
         parts = [
-            pd.DataFrame(
-                dict(
-                    zip(
-                        columns,
-                        [grouping.name, grouping.levels, term, modes[:, j], np.sqrt(np.abs(spread[:, j, j]))],
-                        strict=True,
-                    )
-                )
+            pd.DataFrame({"group": grouping.name, "level": grouping.levels, "term": term}).assign(
+                estimate=modes[:, j], conditional_sd=np.sqrt(np.abs(spread[:, j, j]))
             )
             for grouping, (modes, spread) in zip(self.design.groupings, self.conditional, strict=True)
             for j, term in enumerate(grouping.terms)
         ]
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+        empty = pd.DataFrame(columns=["group", "level", "term", "estimate", "conditional_sd"])
+        return pd.concat(parts, ignore_index=True) if parts else empty
 
     @cached_property
     def residuals(self) -> pd.DataFrame:
-        """By row: observed, marginal (the fixed effects alone), fitted, residual and standardised."""
-        design = self.design
-        fitted = self.linear_predictor + row_effects(
-            design.groupings, [modes for modes, _ in self.conditional]
-        )
-        residual = design.y - fitted
+        """By row, on the outcome's scale: observed, marginal (the fixed effects alone), fitted and residual.
+
+        `standardised` is the residual over its standard deviation, and whitened where there is a structure.
+        """
+        design, trials = self.design, self.design.response.trials
+        mean = design.family.mean(self.conditional_predictor)
+        residual = design.y - trials * mean
+        with np.errstate(invalid="ignore", divide="ignore"):
+            standardised = residual / np.sqrt(design.family.variance(mean, trials, self.dispersion))
+        if design.structure:
+            standardised = design.structure.whiten(self.values.residual_values, standardised[None])[0]
         columns = {
             "observed": design.y,
-            "marginal": self.linear_predictor,
-            "fitted": fitted,
+            "marginal": trials * design.family.mean(self.linear_predictor),
+            "fitted": trials * mean,
             "residual": residual,
+            "standardised": standardised,
         }
-        return pd.DataFrame({**columns, "standardised": residual / self.sigma}, index=design.index)
+        return pd.DataFrame(columns, index=design.index)
+
+    def random_matrices(self, new: pd.DataFrame) -> list[np.ndarray]:
+        """Each grouping's Z (rows, terms), for new rows without gaps."""
+        blocks = [random_blocks(self.parsed)[grouping.name][1] for grouping in self.groupings]
+        values = self.encoding.values(tuple(node for own in blocks for block in own for node in block.variables), new)
+        return [random_matrix(own, self.encoding, values, len(new)) for own in blocks]
 
     def _predicted_effects(self, new: pd.DataFrame) -> np.ndarray:
         total = np.zeros(len(new))
-        values = self.encoding.values(model_variables(self.parsed), new)
-        for grouping, (modes, _) in zip(self.design.groupings, self.conditional, strict=True):
-            group, blocks = random_blocks(self.parsed)[grouping.name]
+        for grouping, (modes, _), z in zip(self.design.groupings, self.conditional, self.random_matrices(new), strict=True):
             if set(grouping.columns) <= set(new.columns):
-                keys = pd.MultiIndex.from_arrays(
-                    [as_labels(evaluate(node, new)).astype("str") for node in group]
-                )
-                known = np.vstack([modes, np.zeros(modes.shape[1])])[grouping.level_keys.get_indexer(keys)]
-                total += (known * random_matrix(blocks, self.encoding, values, len(new))).sum(axis=1)
+                labels = [as_labels(evaluate(node, new)).astype("str") for node in random_blocks(self.parsed)[grouping.name][0]]
+                levels = grouping.level_keys.get_indexer(pd.MultiIndex.from_arrays(labels))
+                total += (np.vstack([modes, np.zeros(modes.shape[1])])[levels] * z).sum(axis=1)
         return total
 
     def predict(self, new: pd.DataFrame | None = None, random: bool = True) -> pd.Series:
-        """The expected outcome of each new row, or of the fit's own rows.
+        """The expected outcome (for the binomial, the probability) of each new row, or of the fit's own rows.
 
         A group that the fit saw gets its own random effects, unless `random` is false. One that it did not
-        see, or whose column is absent, gets the population's prediction. A gap in a predictor gives NaN.
+        see, or whose column is absent, gets effects of zero. A gap in a predictor gives NaN.
         """
+        mean = FAMILIES[self.family].mean
         if new is None:
-            return self.residuals["fitted" if random else "marginal"].rename(self.outcome)
+            eta = self.conditional_predictor if random else self.linear_predictor
+            return pd.Series(mean(eta), index=self.design.index, name=self.outcome)
         random = random and any(set(grouping.columns) <= set(new.columns) for grouping in self.groupings)
-        formula = self.parsed
-        complete = complete_rows(new, formula.predictors if random else formula.fixed_columns)
-        predicted = np.full(len(new), np.nan)
+        complete = complete_rows(new, self.parsed.predictors if random else self.parsed.fixed_columns)
+        eta = np.full(len(new), np.nan)
         if len(rows := new[complete]):
-            predicted[complete] = self.fixed_matrix(rows) @ self.coefficients + offset_of(
-                formula, rows, self.encoding
-            )
+            eta[complete] = self.fixed_matrix(rows) @ self.coefficients + offset_of(self.parsed, rows, self.encoding)
             if random:
-                predicted[complete] += self._predicted_effects(rows)
-        return pd.Series(predicted, index=new.index, name=self.outcome)
+                eta[complete] += self._predicted_effects(rows)
+        return pd.Series(mean(eta), index=new.index, name=self.outcome)
 
     def simulate(self, draws: int = 1, seed: int | np.random.Generator | None = None) -> np.ndarray:
         """New outcomes for the fit's rows, each with new random effects: an array (draws, rows)."""
-        generator, groupings = np.random.default_rng(seed), self.design.groupings
-        outcomes = np.empty((draws, self.n))
+        generator, outcomes = np.random.default_rng(seed), np.empty((draws, self.n))
         for outcome in outcomes:
-            effects = row_effects(groupings, draw_effects(groupings, self.random_covariances, generator))
-            outcome[:] = generator.normal(self.linear_predictor + effects, self.sigma)
+            outcome[:] = draw_outcome(self.design, self.values, generator)
         return outcomes
 
     def summary(self) -> str:

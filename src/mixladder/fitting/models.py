@@ -8,10 +8,11 @@ import pandas as pd
 
 from mixladder.data.sample import Sample
 from mixladder.errors import MixladderError
-from mixladder.fitting.api import fit_design
+from mixladder.fitting.solving import fit_design
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.model.design import build_design
+from mixladder.model.options import Options
 from mixladder.study.ladders import RUNGS, TermP, resolve_rung, rungs_needed
 from mixladder.study.settings import FitSettings
 from mixladder.syntax.formula import parse_formula
@@ -26,7 +27,7 @@ def _term_p(ml: Fit) -> dict[str, float] | None:
 def _planned(settings: FitSettings, sample: Sample, term_p: TermP) -> StoredModel:
     model = StoredModel(name=settings.name, method=settings.method)
     if own := settings.model:
-        return replace(model, formula=own.formula, method=own.method, keep=own.keep)
+        return replace(model, formula=own.formula, method=own.method, options=Options(keep=own.keep))
     return replace(model, **vars(resolve_rung(settings.name, sample, term_p)))
 
 
@@ -37,11 +38,12 @@ def fit_model(settings: FitSettings, sample: Sample, read: ColumnReader, term_p:
     if model.formula is None or (model.same_as and not decides_others):
         return model, None
     try:
-        design = build_design(parse_formula(model.formula), read(model.columns), model.keep)
+        design = build_design(parse_formula(model.formula), read(model.columns), model.options)
         fits = dict(zip(("ml", "reml"), fit_design(design, ("ml", "reml")), strict=True))
     except MixladderError as error:
         raise MixladderError(f"Model {model.name}: {error}") from None
     model = replace(model, term_p=_term_p(fits["ml"]) if decides_others else None)
     if model.same_as:
         return model, None
-    return replace(model, ml=fits["ml"], reml=fits["reml"]), fits[model.method]
+    own = fits[model.method]
+    return replace(model, method=own.method, ml=fits["ml"], reml=fits["reml"]), own

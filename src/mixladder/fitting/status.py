@@ -1,5 +1,7 @@
 """Whether a fit can be trusted, in a word and in sentences."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mixladder.errors import listing
@@ -14,11 +16,18 @@ from mixladder.model.encoding import INTERCEPT
 _NO_RESIDUAL = 1e6  # past this ratio of standard deviations, the residual is rounding error
 
 
+class Verdict(NamedTuple):
+    status: Status
+    explanation: str
+
+
 def _effect(term: str) -> str:
     return "intercept" if term == INTERCEPT else f"slope of {term}"
 
 
 def explain_confounding(design: Design, groupings: list[int]) -> str:
+    if not groupings:
+        return ""
     names = [design.groupings[k].name for k in groupings if k != RESIDUAL]
     if len(names) > 1:
         return (
@@ -44,7 +53,22 @@ def explain_confounding(design: Design, groupings: list[int]) -> str:
     )
 
 
+def explain_redundancy(design: Design) -> str:
+    structure = f"{design.options.residuals} residuals" if design.options.residuals else "residual variances"
+    if design.groupings:
+        return (
+            f"The {structure} can already express what the random effects of {design.groupings[0].name} do, so the "
+            "two cannot be told apart. Keep one of them."
+        )
+    return (
+        f"The data do not determine all of the {structure}' parameters, as when two visits are never seen in one "
+        "subject. Use a simpler structure, such as ar1."
+    )
+
+
 def explain_absorption(design: Design, groupings: list[int]) -> str:
+    if not groupings:
+        return ""
     return (
         f"The fixed effects already fit every level of {design.groupings[groupings[0]].name} separately, which "
         "leaves nothing to estimate its variance from. Make it fixed or random, not both."
@@ -87,34 +111,27 @@ def _explain_failure(theta: np.ndarray) -> str:
     )
 
 
-def judge(design: Design, system: System, search: Search, unidentifiable: str) -> tuple[Status, str]:
+def judge(design: Design, system: System, search: Search, unidentifiable: str) -> Verdict:
     theta = search.optimum.point.parameters
     if unidentifiable:
-        return "unidentifiable", unidentifiable
+        return Verdict("unidentifiable", unidentifiable)
     if np.abs(theta[: system.factors.count]).max(initial=0) > _NO_RESIDUAL or not search.optimum.converged:
-        return "not_converged", _explain_failure(theta[: system.factors.count])
+        return Verdict("not_converged", _explain_failure(theta[: system.factors.count]))
     if search.singular:
         reasons = [
             _explain_boundary(design, system, theta, block) for block in system.factors.singular(theta)
         ]
-        return "singular", " ".join([*reasons, "The fixed effects are still valid."])
-    return "converged", ""
+        return Verdict("singular", " ".join([*reasons, "The fixed effects are still valid."]))
+    return Verdict("converged", "")
 
 
-def design_notes(design: Design) -> list[str]:
-    notes = []
-    if design.dropped:
-        names = design.encoding.names(design.formula.fixed)
-        dropped = [names[column] for column in design.dropped]
-        notes.append(
-            f"{listing(dropped, most=10)} {'is' if len(dropped) == 1 else 'are'} not estimable and left out: "
-            "the column is constant or a combination of earlier ones, as when no row has that combination of levels."
-        )
-    for grouping in design.groupings:
-        own = next((block for block in grouping.blocks if grouping.terms[block[0]] == INTERCEPT), None)
-        if own and (slopes := [term for j, term in enumerate(grouping.terms) if j not in own]):
-            notes.append(
-                f"For {grouping.name}, the intercept is taken to be independent of the slope of {listing(slopes)}. "
-                "The origin then matters: moving that variable's zero gives a different model."
-            )
-    return notes
+def separated(design: Design, runaway: np.ndarray) -> Verdict:
+    """`runaway` is the direction of the coefficients in which the likelihood rises for ever."""
+    sizes = np.abs(runaway) * np.ptp(design.x, axis=0)
+    terms = [term for term, size in zip(design.terms, sizes, strict=True) if size > 0.01 * sizes.max()]
+    outcome = "is always the same" if design.family.name == "binomial" else "is always zero"
+    return Verdict(
+        "not_converged",
+        f"There is separation: for some values of {listing(terms or design.terms)} the outcome {outcome}, so the "
+        "best estimate is infinite. Merge sparse levels, leave out that predictor, or sample with a prior.",
+    )

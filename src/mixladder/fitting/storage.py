@@ -11,11 +11,13 @@ from mixladder.errors import MixladderError
 from mixladder.files import write_json
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.fit import Fit
+from mixladder.model.options import Options
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import columns_of
 
 FORMAT_VERSION = 1
+_PLAIN = Options()
 
 
 def _fields(estimates: Estimates) -> dict[str, object]:
@@ -29,10 +31,9 @@ class StoredModel:
     description: str = ""
     formula: str | None = None
     method: str
-    keep: str | None = None
+    options: Options = _PLAIN
     same_as: str | None = None  # the earlier rung that this one would repeat
     left_out: str | None = None  # why this rung could not be built
-    error: str | None = None  # why the model could not be fitted
     term_p: dict[str, float] | None = None  # whole-term p-values by ML, if later rungs are chosen by them
     ml: Estimates | None = None
     reml: Estimates | None = None
@@ -43,30 +44,23 @@ class StoredModel:
 
     @property
     def status(self) -> str | None:
-        """That of its fit. A model that could not be fitted is unidentifiable; a repeat has none."""
-        if self.fitted:
-            return self.fit().status
-        return "unidentifiable" if self.error else None
+        return self.fit().status if self.fitted else None
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns of the analysis table that it needs."""
         formula = parse_formula(self.formula).columns if self.formula else ()
-        return tuple(dict.fromkeys(formula + (columns_of(parse(self.keep)) if self.keep else ())))
+        condition = columns_of(parse(self.options.keep)) if self.options.keep else ()
+        ordering = (self.options.time,) if self.options.time and self.options.visit else ()
+        return tuple(dict.fromkeys(formula + self.options.columns + condition + ordering))
 
     def fit(self, method: str | None = None, data: pd.DataFrame | None = None) -> Fit:
         """The fit by its own method unless another is named. `data` is the analysis table."""
         estimates = self.reml if (method or self.method) == "reml" else self.ml
         if estimates is None:
-            why = (
-                self.error
-                or self.left_out
-                or (f"It is the same as model {self.same_as}." if self.same_as else "")
-            )
-            raise MixladderError(
-                f"Model {self.name} has no {(method or self.method).upper()} fit. {why}".strip()
-            )
-        return Fit(**_fields(estimates), source=data, keep=self.keep)  # type: ignore[arg-type]
+            why = self.left_out or f"It is the same as model {self.same_as}."
+            raise MixladderError(f"Model {self.name} has no fit. {why}")
+        return Fit(**_fields(estimates), source=data)  # type: ignore[arg-type]
 
 
 def write_model(path: Path, model: StoredModel) -> None:

@@ -18,4 +18,6 @@ def summarise(fit: Estimates) -> str:
         "Variance components",
         fit.variance_components.to_string(index=False, na_rep="", float_format="{:.5g}".format),
     ]
+    if fit.family == "negative_binomial":
+        lines.append(f"Size of the negative binomial: {fit.dispersion:.5g}")
     return "\n".join(lines)

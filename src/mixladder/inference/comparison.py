@@ -31,7 +31,7 @@ def compare(fits: Mapping[str, Fit], subject: str | Sequence[str] = ()) -> Compa
 
     `subject` names the grouping that `bic_subjects` counts. By default it is the one with most groups.
     """
-    from mixladder.fitting.api import fit_design  # the workflow compares without the optimiser
+    from mixladder.fitting.solving import fit_design  # the workflow compares without the optimiser
 
     if not isinstance(fits, Mapping):
         raise MixladderError('Give each fit a name, as in compare({"linear": first, "quadratic": second}).')

@@ -1,4 +1,4 @@
-"""A formula on a table: the outcome, the fixed effects' columns and the groupings."""
+"""A formula on a table: the outcome, the fixed effects' columns, the groupings and the residual structure."""
 
 from dataclasses import dataclass
 
@@ -6,23 +6,28 @@ import numpy as np
 import pandas as pd
 
 from mixladder.errors import MixladderError, listing
-from mixladder.estimation.basis import independent, triangle
-from mixladder.model.encoding import Encoding, finite_numbers
+from mixladder.model.basis import independent, triangle
+from mixladder.model.encoding import Encoding, number_variable
+from mixladder.model.families import Family
 from mixladder.model.groupings import Grouping, build_groupings
-from mixladder.syntax.evaluate import evaluate, holds, require_columns
+from mixladder.model.options import Options
+from mixladder.model.residuals import Structure, build_structure
+from mixladder.model.response import Response, build_response
+from mixladder.syntax.evaluate import holds, require_columns
 from mixladder.syntax.formula import Formula
-from mixladder.syntax.functions import numbers
 from mixladder.syntax.parser import parse
-from mixladder.syntax.tree import Node
+
+_PLAIN = Options()
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     formula: Formula
+    options: Options
     encoding: Encoding
     table: pd.DataFrame  # the rows that the model uses
     used: np.ndarray  # which rows of the data those are
-    y: np.ndarray
+    response: Response
     offset: np.ndarray
     shared: np.ndarray  # the estimable columns of X, then y less the offset, one a row
     upper: np.ndarray  # the QR triangle of those
@@ -30,10 +35,19 @@ class Design:
     dropped: tuple[int, ...]  # the positions, among all columns, of those that are combinations of others
     aliases: np.ndarray  # (terms, dropped): those combinations
     groupings: tuple[Grouping, ...]
+    structure: Structure | None
 
     @property
     def x(self) -> np.ndarray:
         return self.shared[:-1].T
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.response.y
+
+    @property
+    def family(self) -> Family:
+        return self.response.family
 
     @property
     def index(self) -> pd.Index:
@@ -45,70 +59,70 @@ def complete_rows(table: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:
     complete = np.ones(len(table), bool)
     for name in columns:
         if isinstance(column := table[name], pd.DataFrame):
-            raise MixladderError(
-                f'The data have {column.shape[1]} columns called "{name}". Rename all but one.'
-            )
+            raise MixladderError(f'The data have {column.shape[1]} columns called "{name}". Rename all but one.')
         complete &= ~np.asarray(column.array.isna())
     return complete
-
-
-def number_variable(node: Node, table: pd.DataFrame, encoding: Encoding) -> np.ndarray:
-    value = evaluate(node, table, encoding.learnt)
-    try:
-        value = value if value.dtype.kind in "iuf" else numbers(value.infer_objects())
-    except MixladderError as error:
-        raise MixladderError(f"The model cannot use {node}: {error}") from None
-    return finite_numbers(node, value)
 
 
 def offset_of(formula: Formula, table: pd.DataFrame, encoding: Encoding) -> np.ndarray:
     return sum((number_variable(node, table, encoding) for node in formula.offsets), np.zeros(len(table)))
 
 
-def model_variables(formula: Formula) -> tuple[Node, ...]:
-    return formula.fixed.variables + tuple(node for term in formula.random for node in term.effects.variables)
-
-
-def build_design(formula: Formula, data: pd.DataFrame, keep: str | None = None) -> Design:
-    """Rows with a gap in any column of the formula are left out, as are those that fail the condition `keep`."""
-    complete = complete_rows(data, formula.columns)
-    if keep:
-        complete &= holds(parse(keep), data)
-    if not complete.any():
-        kept = f" and meets {keep}" if keep else ""
+def _used_rows(formula: Formula, data: pd.DataFrame, options: Options) -> np.ndarray:
+    used = complete_rows(data, formula.columns + options.columns)
+    if options.keep:
+        used &= holds(parse(options.keep), data)
+    if not used.any():
+        kept = f" and meets {options.keep}" if options.keep else ""
         raise MixladderError(f"No row has a value for all of {listing(formula.columns, most=10)}{kept}.")
-    table = data.copy(deep=False) if complete.all() else data[complete]
-    encoding = Encoding()
-    y, offset = number_variable(formula.response, table, encoding), offset_of(formula, table, encoding)
-    values = encoding.values(model_variables(formula), table)
+    return used
+
+
+def _aliases(whole: np.ndarray, kept: list[int], dropped: tuple[int, ...]) -> np.ndarray:
+    if not dropped:
+        return np.zeros((len(kept), 0))
+    norms = np.linalg.norm(whole[:, kept], axis=0)
+    return np.linalg.lstsq(whole[:, kept] / norms, whole[:, dropped])[0] / norms[:, None]
+
+
+def build_design(formula: Formula, data: pd.DataFrame, options: Options = _PLAIN) -> Design:
+    """Rows with a gap in any column of the model are left out."""
+    used = _used_rows(formula, data, options)
+    table, encoding = data.copy(deep=False) if used.all() else data[used], Encoding()
+    response = build_response(formula.response, table, encoding, options.family)
+    gaussian = response.family.name == "gaussian"
+    if not gaussian and (options.residuals or options.variance_by):
+        raise MixladderError(
+            f"Residual structures are for Gaussian outcomes, and {formula.response} is {response.family.name}. "
+            "Let a random slope of time carry the correlation."
+        )
+    offset, values = offset_of(formula, table, encoding), encoding.values(formula.variables, table)
     groupings = build_groupings(formula, table, encoding, values)
     shared = encoding.matrix(formula.fixed, values, len(table), spare=1)
-    np.subtract(y, offset, out=shared[-1])
+    np.subtract(response.y, offset, out=shared[-1])
     whole, p = triangle(shared), len(shared) - 1
     kept, upper = independent(whole, centred=formula.fixed.intercept)
     if p not in kept:
-        why = (
-            "is the same in every row" if y.min() == y.max() else "is predicted exactly by the fixed effects"
-        )
-        raise MixladderError(f"The outcome {formula.response} {why}, so there is no variation to model.")
-    dropped = tuple(column for column in range(p) if column not in kept)
-    aliases = np.zeros((len(kept) - 1, 0))
-    if dropped:
-        shared, norms = shared[kept], np.linalg.norm(whole[:, kept[:-1]], axis=0)
-        aliases = np.linalg.lstsq(whole[:, kept[:-1]] / norms, whole[:, dropped])[0] / norms[:, None]
+        constant = np.ptp(response.y) == 0 and np.ptp(response.trials) == 0
+        if gaussian or constant:
+            why = "is the same in every row" if constant else "is predicted exactly by the fixed effects"
+            raise MixladderError(f"The outcome {formula.response} {why}, so there is no variation to model.")
+        kept, upper = [*kept, p], np.pad(upper, (0, 1))
     names = encoding.names(formula.fixed)
-    terms = tuple(names[column] for column in kept[:-1])
+    dropped = tuple(column for column in range(p) if column not in kept)
     return Design(
-        formula,
-        encoding,
-        table,
-        complete,
-        y,
-        offset,
-        shared,
-        upper,
-        terms,
-        dropped,
-        aliases,
-        tuple(groupings),
+        formula=formula,
+        options=options,
+        encoding=encoding,
+        table=table,
+        used=used,
+        response=response,
+        offset=offset,
+        shared=shared[kept] if dropped else shared,
+        upper=upper,
+        terms=tuple(names[column] for column in kept[:-1]),
+        dropped=dropped,
+        aliases=_aliases(whole, kept[:-1], dropped),
+        groupings=tuple(groupings),
+        structure=build_structure(options, table, groupings),
     )

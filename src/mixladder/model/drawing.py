@@ -1,9 +1,11 @@
-"""Drawing random effects, and adding them up by row."""
+"""Drawing random effects and outcomes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from mixladder.model.design import Design
 from mixladder.model.groupings import Grouping
 
 
@@ -33,3 +35,27 @@ def row_effects(groupings: Sequence[Grouping], effects: Sequence[np.ndarray]) ->
         for grouping, matrix in zip(groupings, effects, strict=True)
         for z, by_level in zip(grouping.z.T, matrix.T, strict=True)
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """All that is needed to draw outcomes for a design."""
+
+    coefficients: np.ndarray
+    random_covariances: Sequence[np.ndarray]  # in the order of the design's groupings
+    dispersion: float
+    residual_values: np.ndarray  # see model.residuals; empty without a structure
+
+
+def draw_given_predictor(design: Design, eta: np.ndarray, parameters: Parameters, generator: np.random.Generator) -> np.ndarray:
+    """Outcomes for a linear predictor that includes the random effects."""
+    if design.structure is None:
+        return design.family.draw(eta, design.response.trials, parameters.dispersion, generator)
+    noise = generator.normal(0, parameters.dispersion, (1, len(eta)))
+    return eta + design.structure.colour(parameters.residual_values, noise)[0]
+
+
+def draw_outcome(design: Design, parameters: Parameters, generator: np.random.Generator) -> np.ndarray:
+    """Outcomes for the design's rows, with new random effects."""
+    effects = row_effects(design.groupings, draw_effects(design.groupings, parameters.random_covariances, generator))
+    return draw_given_predictor(design, design.x @ parameters.coefficients + design.offset + effects, parameters, generator)

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from mixladder.errors import MixladderError, did_you_mean, listing
-from mixladder.syntax.evaluate import Learnt, evaluate_term
+from mixladder.syntax.evaluate import Learnt, evaluate, evaluate_term
 from mixladder.syntax.formula import Term, Terms, term_label
+from mixladder.syntax.functions import numbers
 from mixladder.syntax.labels import as_labels, is_number
 from mixladder.syntax.tree import Node
 
@@ -132,3 +133,13 @@ class Encoding:
             ]
             target[:] = reduce(np.multiply, pieces) if pieces else 1.0
         return matrix
+
+
+def number_variable(node: Node, table: pd.DataFrame, encoding: Encoding, value: pd.Series | None = None) -> np.ndarray:
+    """A variable that must be a finite number in every row. `value` spares evaluating it again."""
+    value = evaluate(node, table, encoding.learnt) if value is None else value
+    try:
+        value = value if is_number(value) else numbers(value.infer_objects())
+    except MixladderError as error:
+        raise MixladderError(f"The model cannot use {node}: {error}") from None
+    return finite_numbers(node, value)

@@ -53,6 +53,13 @@ def level_codes(keys: tuple[pd.Series, ...]) -> tuple[np.ndarray, int]:
     return codes, count
 
 
+def is_nested(inner: np.ndarray, outer: np.ndarray) -> bool:
+    """Whether all rows with one inner code have one outer code."""
+    parent = np.empty(inner.max() + 1, outer.dtype)
+    parent[inner] = outer
+    return bool((parent[inner] == outer).all())
+
+
 def random_blocks(formula: Formula) -> dict[str, tuple[Term, list[Terms]]]:
     """For each grouping, by name: the variables that make it, and its blocks of correlated terms."""
     found: dict[frozenset[object], tuple[Term, list[Terms]]] = {}

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from mixladder.files import writing
-from mixladder.fitting.storage import StoredModel
+
+if TYPE_CHECKING:
+    from mixladder.fitting.storage import StoredModel
 
 _MODELS = (
     "model",
@@ -31,28 +34,20 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
         table.replace(_FORMULA_START, "'", regex=True).to_csv(partial, index=False, lineterminator="\n")
 
 
-def estimate_tables(models: Sequence[StoredModel]) -> dict[str, pd.DataFrame]:
+def estimate_tables(models: Sequence["StoredModel"]) -> dict[str, pd.DataFrame]:
     """The models and their estimates, each by its own method. A rung that was left out has no row."""
     listed: list[dict[str, object]] = []
     fixed: list[dict[str, object]] = []
     variances: list[dict[str, object]] = []
     for model in models:
-        if model.same_as or model.left_out:
+        if not model.fitted:
             continue
         shared: dict[str, object] = {"model": model.name, "method": model.method, "status": model.status}
-        row = shared | {
-            "formula": model.formula,
-            "description": model.description,
-            "explanation": model.error,
-        }
-        if model.fitted:
-            fit = model.fit()
-            row |= {
-                name: getattr(fit, name) for name in ("family", "n", "parameters", "loglik", "explanation")
-            }
-            fixed += fit.fixed.reset_index(names="term").assign(**shared).to_dict("records")
-            variances += fit.variance_components.assign(**shared).to_dict("records")
-        listed.append(row)
+        fit = model.fit()
+        facts = {name: getattr(fit, name) for name in ("family", "n", "parameters", "loglik", "explanation")}
+        listed.append(shared | facts | {"formula": model.formula, "description": model.description})
+        fixed += fit.fixed.reset_index(names="term").assign(**shared).to_dict("records")
+        variances += fit.variance_components.assign(**shared).to_dict("records")
     return {
         "models": pd.DataFrame(listed, columns=_MODELS).astype({"n": "Int64", "parameters": "Int64"}),
         "fixed_effects": pd.DataFrame(fixed, columns=_FIXED),

@@ -50,10 +50,14 @@ class Formula:
     offsets: tuple[Node, ...]
 
     @cached_property
+    def variables(self) -> tuple[Node, ...]:
+        """Those of the fixed effects and the random slopes."""
+        return self.fixed.variables + tuple(node for term in self.random for node in term.effects.variables)
+
+    @cached_property
     def predictors(self) -> tuple[str, ...]:
         """The columns behind the fixed effects, the random slopes and the offsets."""
-        slopes = [variable for term in self.random for variable in term.effects.variables]
-        return columns_of(*self.fixed.variables, *slopes, *self.offsets)
+        return columns_of(*self.variables, *self.offsets)
 
     @cached_property
     def fixed_columns(self) -> tuple[str, ...]:

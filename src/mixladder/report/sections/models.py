@@ -18,8 +18,6 @@ def _trouble(model: StoredModel) -> tuple[str, str] | None:
     """What is wrong with a model, as a short sentence and its explanation."""
     if model.left_out:
         return f"Model {model.name} is left out.", model.left_out
-    if model.error:
-        return f"Model {model.name} could not be fitted.", model.error
     if model.fitted and model.status in _STATUS:
         return f"Model {model.name} {_STATUS[model.status]}.", model.fit().explanation
     return None
@@ -32,7 +30,7 @@ def _blocks(model: StoredModel) -> Iterator[Block]:
             f"In this study it would repeat model {model.same_as}, so it is left out.", f"{name}."
         )
         return
-    yield Paragraph(f"It uses only the rows where {model.keep}." if model.keep else "", f"{name}.")
+    yield Paragraph(f"It uses only the rows where {model.options.keep}." if model.options.keep else "", f"{name}.")
     if model.formula:
         yield Code(model.formula)
     if remarks := [*(_trouble(model) or ()), *(model.fit().notes if model.fitted else ())]:

@@ -39,7 +39,7 @@ def independent(upper: np.ndarray, centred: bool) -> tuple[list[int], np.ndarray
 
 
 def inverse_triangle(upper: np.ndarray) -> np.ndarray:
-    return lapack.dtrtri(upper)[0]
+    return lapack.dtrtri(upper)[0] if len(upper) else upper
 
 
 def orthogonaliser(columns: np.ndarray, square: float) -> np.ndarray:
