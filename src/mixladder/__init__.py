@@ -12,6 +12,8 @@ _EXPORTS = {
     "icc": "mixladder.inference.explained",
     "r_squared": "mixladder.inference.explained",
     "fit": "mixladder.fitting.api",
+    "sample": "mixladder.bayes.api",
+    "pymc_model": "mixladder.bayes.api",
     "load": "mixladder.fitting.storage",
 }
 __all__ = list(_EXPORTS)

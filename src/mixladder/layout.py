@@ -9,6 +9,12 @@ class Layout:
     folder: Path
 
     @property
+    def key(self) -> str:
+        """Which of a study's analyses this is, wherever the study's folder lies: "" or, say, "outcomes/math"."""
+        kind = self.folder.parent.name
+        return f"{kind}/{self.folder.name}" if kind in ("outcomes", "sensitivity") else ""
+
+    @property
     def ingested(self) -> Path:
         return self.folder / "data/ingested.parquet"
 

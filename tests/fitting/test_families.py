@@ -16,7 +16,10 @@ CATEGORICAL = {"cbpp": ["period"], "epil": [], "grouseticks": ["YEAR"]}
 
 @pytest.mark.parametrize(("study", "model"), [(s, m) for s in CATEGORICAL for m in reference(s)["models"]])
 def test_a_fit_agrees_with_glmmtmb_or_lme4(study, model):
-    expected, frame = reference(study)["models"][model], read(study).astype(dict.fromkeys(CATEGORICAL[study], "category"))
+    expected, frame = (
+        reference(study)["models"][model],
+        read(study).astype(dict.fromkeys(CATEGORICAL[study], "category")),
+    )
     family = expected["family"].replace("nbinom2", "negative_binomial")
     result = fit(expected["formula"], frame, family=family, quadrature_points=expected["quadrature_points"])
     assert (result.status, result.method) == ("converged", "ml")
@@ -38,38 +41,69 @@ def test_a_fit_agrees_with_glmmtmb_or_lme4(study, model):
 def outcomes(seed, pupils=110):
     frame, rng = dense.random_study(seed, pupils), np.random.default_rng(seed)
     eta = (frame.y - frame.y.mean()) / 2
-    return frame.assign(binomial=rng.binomial(1, special.expit(eta)), poisson=rng.poisson(np.exp(eta)), negative_binomial=rng.negative_binomial(2, 2 / (2 + np.exp(eta))))
+    return frame.assign(
+        binomial=rng.binomial(1, special.expit(eta)),
+        poisson=rng.poisson(np.exp(eta)),
+        negative_binomial=rng.negative_binomial(2, 2 / (2 + np.exp(eta))),
+    )
 
 
 FAMILIES = ["binomial", "poisson", "negative_binomial"]
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize(("random", "points"), [*((part, 1) for part in dense.RANDOM_PARTS[1::2]), ("(1 | pupil)", 3), ("(t | pupil)", 2), ("(t || room)", 5)])
+@pytest.mark.parametrize(
+    ("random", "points"),
+    [
+        *((part, 1) for part in dense.RANDOM_PARTS[1::2]),
+        ("(1 | pupil)", 3),
+        ("(t | pupil)", 2),
+        ("(t || room)", 5),
+    ],
+)
 def test_the_gradient_equals_the_numerical_one(family, random, points):
     options = Options(family=family, quadrature_points=points)
-    likelihood = general_likelihood(build_design(parse_formula(f"{family} ~ t + arm + {random}"), outcomes(1), options))
+    likelihood = general_likelihood(
+        build_design(parse_formula(f"{family} ~ t + arm + {random}"), outcomes(1), options)
+    )
     at = likelihood.start() + np.random.default_rng(2).normal(0, 0.2, len(likelihood.start()))
-    differences = [likelihood.evaluate(at + step).deviance - likelihood.evaluate(at - step).deviance for step in 1e-4 * np.eye(len(at))]
-    np.testing.assert_allclose(likelihood.evaluate(at).gradient, np.array(differences) / 2e-4, atol=2e-4, rtol=1e-5)
+    differences = [
+        likelihood.evaluate(at + step).deviance - likelihood.evaluate(at - step).deviance
+        for step in 1e-4 * np.eye(len(at))
+    ]
+    np.testing.assert_allclose(
+        likelihood.evaluate(at).gradient, np.array(differences) / 2e-4, atol=2e-4, rtol=1e-5
+    )
 
 
 def density(result, y, eta):
     if result.family == "negative_binomial":
-        return stats.nbinom.logpmf(y, result.dispersion, result.dispersion / (result.dispersion + np.exp(eta)))
-    return stats.poisson.logpmf(y, np.exp(eta)) if result.family == "poisson" else stats.bernoulli.logpmf(y, special.expit(eta))
+        return stats.nbinom.logpmf(
+            y, result.dispersion, result.dispersion / (result.dispersion + np.exp(eta))
+        )
+    return (
+        stats.poisson.logpmf(y, np.exp(eta))
+        if result.family == "poisson"
+        else stats.bernoulli.logpmf(y, special.expit(eta))
+    )
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_quadrature_gives_the_integral_and_the_modes_are_its_peaks(family):
     result = fit(f"{family} ~ t + (1 | room)", outcomes(3), family=family, quadrature_points=25)
-    design, sd, grid = result.design, result.variance_components.sd_or_correlation[0], np.linspace(-8, 8, 2001)
+    design, sd, grid = (
+        result.design,
+        result.variance_components.sd_or_correlation[0],
+        np.linspace(-8, 8, 2001),
+    )
     total = 0.0
     for level, mode in enumerate(result.random_effects.estimate):
         rows = design.groupings[0].codes == level
 
         def joint(b, rows=rows):
-            return density(result, design.y[rows], result.linear_predictor[rows] + b[..., None]).sum(axis=-1) + stats.norm.logpdf(b, 0, sd)
+            return density(result, design.y[rows], result.linear_predictor[rows] + b[..., None]).sum(
+                axis=-1
+            ) + stats.norm.logpdf(b, 0, sd)
 
         total += np.log(integrate.simpson(np.exp(joint(grid)), x=grid))
         assert mode == pytest.approx(optimize.minimize_scalar(lambda b: -joint(np.array(b))).x, abs=1e-5)
@@ -83,7 +117,9 @@ def test_two_values_are_binomial_by_quadrature_and_the_event_is_named(values):
     assert (result.family, result.quadrature_points) == ("binomial", 25)
     assert result.event.lower() == str(values[1]).lower()
     assert f'"{result.event}" as the event' in result.notes[0]
-    assert result.loglik == pytest.approx(fit("cbind(binomial, 1 - binomial) ~ t + (1 | pupil)", frame).loglik)
+    assert result.loglik == pytest.approx(
+        fit("cbind(binomial, 1 - binomial) ~ t + (1 | pupil)", frame).loglik
+    )
 
 
 def test_laplace_on_two_values_says_what_it_risks():
@@ -95,16 +131,26 @@ def test_without_groups_it_is_the_generalised_linear_model(family):
     import statsmodels.formula.api as statsmodels
 
     frame = outcomes(5)
-    model = {"binomial": statsmodels.logit, "poisson": statsmodels.poisson, "negative_binomial": statsmodels.negativebinomial}
-    expected = model[family](f"{family} ~ t + x", frame, offset=frame.day / 5).fit(disp=False, method="newton")
+    model = {
+        "binomial": statsmodels.logit,
+        "poisson": statsmodels.poisson,
+        "negative_binomial": statsmodels.negativebinomial,
+    }
+    expected = model[family](f"{family} ~ t + x", frame, offset=frame.day / 5).fit(
+        disp=False, method="newton"
+    )
     result = fit(f"{family} ~ t + x + offset(day / 5)", frame, family=family)
     assert result.loglik == pytest.approx(expected.llf, abs=1e-6)
-    np.testing.assert_allclose(result.fixed[["estimate", "se"]].T, [expected.params[:3], expected.bse[:3]], rtol=1e-3)
+    np.testing.assert_allclose(
+        result.fixed[["estimate", "se"]].T, [expected.params[:3], expected.bse[:3]], rtol=1e-3
+    )
 
 
 def test_counts_with_no_excess_spread_give_the_poisson_fit():
     rng = np.random.default_rng(1)
-    frame = pd.DataFrame({"id": np.repeat(range(60), 5), "k": rng.binomial(12, np.repeat(rng.uniform(0.2, 0.8, 60), 5))})
+    frame = pd.DataFrame(
+        {"id": np.repeat(range(60), 5), "k": rng.binomial(12, np.repeat(rng.uniform(0.2, 0.8, 60), 5))}
+    )
     result = fit("k ~ (1 | id)", frame, family="negative_binomial")
     assert result.usable
     assert result.loglik == pytest.approx(fit("k ~ (1 | id)", frame, family="poisson").loglik, abs=1e-6)

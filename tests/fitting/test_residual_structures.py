@@ -28,7 +28,9 @@ def test_six_structures_agree_with_nlme(name, expected):
     assert_agrees(result, expected)
     assert result.parameters == expected["parameters"]
     assert result.sigma == pytest.approx(expected["sigma"], rel=1e-3)
-    assert result.structure.correlations[0] == pytest.approx(expected["first_subject_correlations"][0], abs=1e-3)
+    assert result.structure.correlations[0] == pytest.approx(
+        expected["first_subject_correlations"][0], abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("unit", [1, 2.6e6])
@@ -40,9 +42,20 @@ def test_continuous_time_agrees_with_nlme_in_any_unit(unit):
 
 @pytest.mark.parametrize(("kind", "expected"), reference("trial")["models"].items())
 def test_the_trial_agrees_with_mmrm(kind, expected):
-    long = read("BtheB").melt(["id", "treatment", "bdi.pre"], [f"bdi.{m}m" for m in (2, 3, 5, 8)], "visit", "bdi")
+    long = read("BtheB").melt(
+        ["id", "treatment", "bdi.pre"], [f"bdi.{m}m" for m in (2, 3, 5, 8)], "visit", "bdi"
+    )
     long = long.assign(visit=long.visit.str[4], treatment=pd.Categorical(long.treatment, ["TAU", "BtheB"]))
-    assert_agrees(fit(expected["formula"], long.sample(frac=1, random_state=1), residuals=kind, subject="id", time="visit"), expected)
+    assert_agrees(
+        fit(
+            expected["formula"],
+            long.sample(frac=1, random_state=1),
+            residuals=kind,
+            subject="id",
+            time="visit",
+        ),
+        expected,
+    )
 
 
 def visits(seed):
@@ -62,7 +75,9 @@ def dense_residual_covariance(result, frame):
         if kind == "unstructured":
             table[np.tril_indices(5, -1)] = values
         elif kind:
-            table = toeplitz([1, *{"ar1": values[0] ** np.arange(1, 5), "compound": values * 4, "toeplitz": values}[kind]])
+            table = toeplitz(
+                [1, *{"ar1": values[0] ** np.arange(1, 5), "compound": values * 4, "toeplitz": values}[kind]]
+            )
         correlation = (np.tril(table) + np.tril(table, -1).T)[np.ix_(wave, wave)]
     sd = np.full(len(frame), result.sigma)
     for scale in result.structure.scales:
@@ -74,34 +89,62 @@ def dense_residual_covariance(result, frame):
 @pytest.mark.parametrize(("random", "method"), [("", "reml"), (" + (t | room) + (1 | school)", "ml")])
 def test_the_likelihood_gradient_and_whitening_equal_the_dense_ones(kind, random, method):
     frame = visits(1)
-    result = fit(f"y ~ t + x{random}", frame, method, residuals=kind, variance_by="arm", subject="pupil", time="t", visit="wave")
+    result = fit(
+        f"y ~ t + x{random}",
+        frame,
+        method,
+        residuals=kind,
+        variance_by="arm",
+        subject="pupil",
+        time="t",
+        visit="wave",
+    )
     design, residual = result.design, dense_residual_covariance(result, frame)
     covariance = residual + dense.random_part(design.groupings, result.random_covariances)
     assert result.usable
-    assert result.loglik == pytest.approx(dense.loglik(design.x, design.y, covariance, method == "reml")[0], abs=1e-7)
+    assert result.loglik == pytest.approx(
+        dense.loglik(design.x, design.y, covariance, method == "reml")[0], abs=1e-7
+    )
     errors = residual @ np.linalg.solve(covariance, design.y - result.linear_predictor)
     np.testing.assert_allclose(result.residuals.residual, errors, atol=1e-7)
-    assert (result.residuals.standardised**2).sum() == pytest.approx(errors @ np.linalg.solve(residual, errors))
+    assert (result.residuals.standardised**2).sum() == pytest.approx(
+        errors @ np.linalg.solve(residual, errors)
+    )
     root = result.sigma * design.structure.colour(result.values.residual_values, np.eye(result.n))
     np.testing.assert_allclose(root.T @ root, residual, atol=1e-9)
     objective = gaussian_likelihood(design).objective(method == "reml")
     at = np.array(result.optimiser.parameters) + 0.1
-    numerical = [(objective(at + step).deviance - objective(at - step).deviance) / 2e-5 for step in 1e-5 * np.eye(len(at))]
+    numerical = [
+        (objective(at + step).deviance - objective(at - step).deviance) / 2e-5
+        for step in 1e-5 * np.eye(len(at))
+    ]
     np.testing.assert_allclose(objective(at).gradient, numerical, atol=1e-5)
 
 
 @pytest.mark.parametrize(
     ("kind", "waves", "status"),
-    [("compound", 5, "unidentifiable"), ("toeplitz", 5, "unidentifiable"), ("unstructured", 5, "unidentifiable"), ("ar1", 2, "unidentifiable"), ("ar1", 5, "converged")],
+    [
+        ("compound", 5, "unidentifiable"),
+        ("toeplitz", 5, "unidentifiable"),
+        ("unstructured", 5, "unidentifiable"),
+        ("ar1", 2, "unidentifiable"),
+        ("ar1", 5, "converged"),
+    ],
 )
 def test_a_structure_that_repeats_the_random_intercept_is_unidentifiable(kind, waves, status):
-    assert fit("y ~ t + (1 | pupil)", visits(2).query(f"wave < {waves}"), residuals=kind, time="wave").status == status
+    assert (
+        fit("y ~ t + (1 | pupil)", visits(2).query(f"wave < {waves}"), residuals=kind, time="wave").status
+        == status
+    )
 
 
 def test_labelled_visits_are_put_in_the_order_of_their_numbers():
     sleep = read("sleepstudy")
     labelled = sleep.assign(visit="T" + (sleep.Days + 1).astype(str))
-    by_label, by_day = (fit("Reaction ~ Days + (1 | Subject)", labelled, residuals="ar1", time=time) for time in ("visit", "Days"))
+    by_label, by_day = (
+        fit("Reaction ~ Days + (1 | Subject)", labelled, residuals="ar1", time=time)
+        for time in ("visit", "Days")
+    )
     assert by_label.loglik == pytest.approx(by_day.loglik)
 
 
@@ -109,7 +152,9 @@ def test_ar1_without_a_shared_schedule_counts_each_subjects_rows():
     frame = visits(3)
     result = fit("y ~ x", frame, residuals="ar1", subject="pupil", time="t")
     counted = frame.assign(count=frame.groupby("pupil").t.rank())
-    assert result.loglik == pytest.approx(fit("y ~ x", counted, residuals="ar1", subject="pupil", time="count").loglik)
+    assert result.loglik == pytest.approx(
+        fit("y ~ x", counted, residuals="ar1", subject="pupil", time="count").loglik
+    )
     assert "no schedule" in result.notes[0]
 
 
@@ -128,4 +173,8 @@ def test_ar1_without_a_shared_schedule_counts_each_subjects_rows():
 def test_a_structure_that_the_data_cannot_have_is_refused(formula, options, message):
     frame = visits(4)
     with pytest.raises(MixladderError, match=message):
-        fit(formula, frame.assign(word=np.array(["pre", "mid", "post", "late", "end"])[frame.wave.astype(int)]), **options)
+        fit(
+            formula,
+            frame.assign(word=np.array(["pre", "mid", "post", "late", "end"])[frame.wave.astype(int)]),
+            **options,
+        )

@@ -19,3 +19,4 @@ additionalProperties:
     keep:
       $ref: types.schema.yaml#/$defs/text
       description: A condition that narrows the sample for this model alone.
+    priors: {$ref: priors.schema.yaml}

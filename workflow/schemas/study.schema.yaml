@@ -26,6 +26,17 @@ properties:
     $ref: types.schema.yaml#/$defs/method
     default: reml
     description: How estimates are made. Models are always compared by their ML fits.
+  degrees_of_freedom:
+    type: string
+    enum: [satterthwaite, kenward_roger]
+    default: satterthwaite
+    description: The method behind the t and F tests of Gaussian models. Kenward and Roger's needs REML.
+  inference: {$ref: inference.schema.yaml}
+  means: {$ref: means.schema.yaml}
+  bayes: {$ref: bayes.schema.yaml}
+  priors: {$ref: priors.schema.yaml}
+  hypotheses: {$ref: hypotheses.schema.yaml}
+  power: {$ref: power.schema.yaml}
   seed:
     type: integer
     minimum: 0

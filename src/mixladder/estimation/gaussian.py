@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from mixladder.model.basis import inverse_triangle
 from mixladder.estimation.elimination import profiled_deviance
 from mixladder.estimation.optimiser import Objective, Optimum, Point, error_directions
 from mixladder.estimation.scoring import score
 from mixladder.estimation.search import search
 from mixladder.estimation.solution import Solution
 from mixladder.estimation.system import System
+from mixladder.model.basis import inverse_triangle
 from mixladder.model.groupings import Grouping
 
 

@@ -83,7 +83,7 @@ def _typical_pairs(structure: Structure, series: Series) -> tuple[np.ndarray, np
     for scale in structure.scales:
         kinds = kinds * len(scale.levels) + scale.codes
     earlier, later = [], []
-    for lag in range(min(np.bincount(series.subjects).max(), 40)):
+    for lag in range(min(int(np.bincount(series.subjects).max()), 40)):
         first, second = series.pairs(lag)
         keys = (kinds[first] * (kinds.max() + 1) + kinds[second]) * 8 + series.subjects[first] % 8
         chosen = np.flatnonzero(~pd.Index(keys).duplicated())
@@ -103,7 +103,9 @@ def structure_is_redundant(system: System, structure: Structure) -> bool:
     earlier, later = _typical_pairs(structure, series)
     values = structure.values(0.5 + 0.1 * np.sin(np.arange(structure.count)))
     slopes = [structure.covariance(values, earlier, later)]
-    slopes += [structure.covariance(values + 1e-20j * step, earlier, later).imag for step in np.eye(len(values))]
+    slopes += [
+        structure.covariance(values + 1e-20j * step, earlier, later).imag for step in np.eye(len(values))
+    ]
     for k, grouping in enumerate(system.groupings):
         if grouping.count == series.subjects.max() + 1:
             products = system.z(k)[:, None, earlier] * system.z(k)[None, :, later]

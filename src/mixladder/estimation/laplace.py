@@ -17,8 +17,8 @@ from mixladder.estimation.search import search
 from mixladder.estimation.solution import Solution
 from mixladder.estimation.system import System
 from mixladder.model.basis import inverse_triangle
-from mixladder.model.drawing import row_effects
 from mixladder.model.design import Design
+from mixladder.model.drawing import row_effects
 
 _MOST_STEPS, _SETTLED, _LEAST_WEIGHT = 100, 1e-9, 1e-100
 _LARGEST_SIZE = 1e12
@@ -37,7 +37,12 @@ class Mode(NamedTuple):
 
 class LaplaceLikelihood:
     def __init__(self, design: Design) -> None:
-        self.offset, self.response, self.family, self.groupings = design.offset, design.response, design.family, design.groupings
+        self.offset, self.response, self.family, self.groupings = (
+            design.offset,
+            design.response,
+            design.family,
+            design.groupings,
+        )
         self.rows, self.p = design.x.shape
         self.transform = inverse_triangle(design.upper[:-1, :-1]) * np.sqrt(self.rows)
         self.x = self.transform.T @ design.x.T
@@ -94,14 +99,15 @@ class LaplaceLikelihood:
             effects, dual, best, eta, warm = trial, trial_dual, value, linear + trial, False
         return Mode(eta, kernel, score, weights, slopes, np.nan, np.nan)
 
-    def by_dispersion(self, phi: float, eta: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+    def by_dispersion(self, phi: float, eta: np.ndarray) -> tuple[float, np.ndarray]:
         """The derivatives by φ of the constant, and of each row's kernel, score and weight."""
         step, y = 1e-4 * (abs(phi) + 1e-3), self.response.y.reshape(-1, *[1] * (eta.ndim - 1))
+        sizes = [self.dispersion(np.array([moved])) for moved in (phi + step, phi - step)]
         above, below = (
-            (self.constant(k), *self.family.kernel(y, eta, 1.0, k), self.family.curvature(y, eta, 1.0, k)[0])
-            for k in map(self.dispersion, phi + np.array([[step], [-step]]))
+            np.array([*self.family.kernel(y, eta, 1.0, k), self.family.curvature(y, eta, 1.0, k)[0]])
+            for k in sizes
         )
-        return tuple((high - low) / (2 * step) for high, low in zip(above, below, strict=True))  # type: ignore[return-value]
+        return (self.constant(sizes[0]) - self.constant(sizes[1])) / (2 * step), (above - below) / (2 * step)
 
     def _integrate(self, parameters: np.ndarray, mode: Mode) -> tuple[float, np.ndarray]:
         """The deviance less its constant, and its gradient.
@@ -120,7 +126,7 @@ class LaplaceLikelihood:
         passed = self._row_effects(np.array([1.0, 0.0]))
         gradient = [by_theta, self.x @ (mode.weights * (system.shared[0] - passed) - 2 * mode.score)]
         if self.family.has_dispersion:
-            constant, kernel, score, weights = self.by_dispersion(parameters[-1], mode.eta)
+            constant, (kernel, score, weights) = self.by_dispersion(parameters[-1], mode.eta)
             gradient.append(np.array([leverages @ weights + passed @ score - 2 * (constant + kernel.sum())]))
         return mode.penalty + mode.logdet - 2 * mode.kernel.sum(), np.concatenate(gradient)
 
@@ -135,8 +141,13 @@ class LaplaceLikelihood:
     def start(self) -> np.ndarray:
         # A level's effect starts with a standard deviation of about a half, on the scale of η.
         factors = self.system.factors
-        signals = [self.system.weight * self.rows / self.system.groupings[b.grouping].count for b in factors.blocks]
-        theta = factors.replace(np.empty(0), [np.eye(b.size) * max(1, s**0.5 / 2) for b, s in zip(factors.blocks, signals, strict=True)])
+        signals = [
+            self.system.weight * self.rows / self.system.groupings[b.grouping].count for b in factors.blocks
+        ]
+        theta = factors.replace(
+            np.empty(0),
+            [np.eye(b.size) * max(1, s**0.5 / 2) for b, s in zip(factors.blocks, signals, strict=True)],
+        )
         return np.concatenate([theta, self.glm.coefficients, [0.5] * self.family.has_dispersion])
 
     def _fixed_information(self, point: Point) -> np.ndarray:
@@ -152,13 +163,17 @@ class LaplaceLikelihood:
         first, count = objective(start), self.system.factors.count
         fixed, moved = slice(count, count + self.p), start.copy()
         moved[fixed] -= positive_inverse(self._fixed_information(first)) @ first.gradient[fixed]
-        point, information = score(objective, self.system, moved if objective(moved).deviance < first.deviance else start, np.inf)
+        point, information = score(
+            objective, self.system, moved if objective(moved).deviance < first.deviance else start, np.inf
+        )
         hessian = np.eye(len(start)) * self.rows
         hessian[:count, :count], hessian[fixed, fixed] = information, self._fixed_information(point)
         return point, hessian
 
     def solve(self, start: np.ndarray | None = None) -> Solution:
-        found = search(self.evaluate, self.system.factors, self.start() if start is None else start, self.starter)
+        found = search(
+            self.evaluate, self.system.factors, self.start() if start is None else start, self.starter
+        )
         parameters = found.optimum.point.parameters
         errors = self.transform @ self._beta(error_directions(found.optimum))
         return Solution(

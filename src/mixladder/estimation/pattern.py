@@ -62,15 +62,16 @@ def build_pattern(
         table[k, TERMS], table[k, LEVELS] = q, count
         for field, size in (FIRST_COLUMN, count * q), (FACTOR, q * q), (INVERSES, padded[k] * q * q):
             table[k + 1, field] = table[k, field] + size
-    counts, columns, links = [np.zeros(1, np.int64)], [np.empty(0, np.int64)], 0
+    counts: list[np.ndarray] = [np.zeros(1, np.int64)]
+    columns, links = [np.empty(0, np.int64)], 0
     for k, q in enumerate(terms[:nested]):
-        count, column = _links(table, codes, k)
+        by_level, column = _links(table, codes, k)
         end = table[k, BLOCKS] + padded[k] * q * (q + shared)
         table[k, LINKS] = end - links * q
         table[k + 1 :, BLOCKS] = end + len(column) * q
         table[k + 1, FIRST_NODE] = table[k, FIRST_NODE] + levels[k]
         links += len(column)
-        counts.append(count)
+        counts.append(by_level)
         columns.append(column)
     return Pattern(table, nested, shared, np.concatenate(counts).cumsum(), np.concatenate(columns))
 

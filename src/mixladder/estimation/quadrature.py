@@ -26,7 +26,9 @@ class QuadratureLikelihood(LaplaceLikelihood):
         self.codes = self.system.codes[0]
         self.by_level = sparse.csc_array((np.ones(self.rows), self.codes, np.arange(self.rows + 1)))
 
-    def _posterior(self, parameters: np.ndarray, mode: Mode, centres: np.ndarray, roots: np.ndarray, v: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+    def _posterior(
+        self, parameters: np.ndarray, mode: Mode, centres: np.ndarray, roots: np.ndarray, v: np.ndarray
+    ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
         """With x̃ = (1, x) and expectations under the normalised weights of a level's nodes: the log of the sum of
         those weights over all levels, E x̃x̃' by level, E s x̃ by row, and the derivative of E ℓ by φ."""
         y, trials = self.response.y[:, None], np.reshape(self.response.trials, (-1, 1))
@@ -39,12 +41,16 @@ class QuadratureLikelihood(LaplaceLikelihood):
         for part in (slice(first, first + step) for first in range(0, len(self.nodes), step)):
             eta = np.minimum(mode.eta[:, None] + directions @ self.nodes[part].T, 300.0)
             kernel, score = self.family.kernel(y, eta, trials, size)
-            u = centres[:, :, None] + (roots.reshape(-1, roots.shape[2]) @ self.nodes[part].T).reshape(*centres.shape, -1)
+            u = centres[:, :, None] + (roots.reshape(-1, roots.shape[2]) @ self.nodes[part].T).reshape(
+                *centres.shape, -1
+            )
             heights = self.by_level @ kernel - np.einsum("lak,lak->lk", u, u) / 2 - at_mode[:, None]
             weights[:, part] = current = np.exp(heights + self.log_weights[part])
             scores += (current[self.codes] * score) @ extended[part]
             if self.family.has_dispersion:
-                by_phi += (current * (self.by_level @ self.by_dispersion(parameters[-1], eta)[1])).sum(axis=1)
+                by_phi += (current * (self.by_level @ self.by_dispersion(parameters[-1], eta)[1][0])).sum(
+                    axis=1
+                )
         totals = weights.sum(axis=1)
         squares = (extended[:, :, None] * extended[:, None]).reshape(len(extended), -1)
         moments = (weights @ squares / totals[:, None]).reshape(-1, *extended.shape[1:] * 2)
@@ -57,15 +63,24 @@ class QuadratureLikelihood(LaplaceLikelihood):
 
         def summed(rows: np.ndarray) -> np.ndarray:
             """The sum over each level's rows of v times each of these columns."""
-            return (self.by_level @ (v[:, :, None] * rows.reshape(len(v), 1, -1)).reshape(len(v), -1)).reshape(-1, q, rows.size // len(v))
+            return (
+                self.by_level @ (v[:, :, None] * rows.reshape(len(v), 1, -1)).reshape(len(v), -1)
+            ).reshape(-1, q, rows.size // len(v))
 
         centres = summed(mode.score)[:, :, 0]
-        roots = np.linalg.inv(np.linalg.cholesky(np.eye(q) + summed(mode.weights[:, None] * v))).transpose(0, 2, 1)
+        roots = np.linalg.inv(np.linalg.cholesky(np.eye(q) + summed(mode.weights[:, None] * v))).transpose(
+            0, 2, 1
+        )
         loglik, moments, scores, by_phi = self._posterior(parameters, mode, centres, roots, v)
         placement = np.concatenate([centres[:, :, None], roots], axis=2)  # u = placement x̃
         by_placement = summed(scores) - placement @ moments
         turned = np.triu(roots.transpose(0, 2, 1) @ by_placement[:, :, 1:])
-        by_curvature = -roots @ (turned + np.triu(turned, 1).transpose(0, 2, 1) + np.eye(q)) @ roots.transpose(0, 2, 1) / 2
+        by_curvature = (
+            -roots
+            @ (turned + np.triu(turned, 1).transpose(0, 2, 1) + np.eye(q))
+            @ roots.transpose(0, 2, 1)
+            / 2
+        )
         pulled = np.einsum("iab,ib->ia", by_curvature[codes], v)
         by_weight = np.einsum("ia,ia->i", pulled, v)
         by_eta = by_weight * mode.weights * mode.weight_slopes
@@ -77,6 +92,6 @@ class QuadratureLikelihood(LaplaceLikelihood):
         by_v += mode.score[:, None] * passed + 2 * mode.weights[:, None] * pulled
         gradient = [(z.T @ by_v).ravel()[factors.places], self.x @ (scores[:, 0] + by_eta)]
         if self.family.has_dispersion:
-            constant, _, score, weights = self.by_dispersion(parameters[-1], mode.eta)
+            constant, (_, score, weights) = self.by_dispersion(parameters[-1], mode.eta)
             gradient.append(np.array([constant + by_phi.sum() + by_weight @ weights + by_score @ score]))
         return mode.logdet - 2 * loglik, -2 * np.concatenate(gradient)

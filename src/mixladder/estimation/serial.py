@@ -19,7 +19,9 @@ _COMPLEX_STEP = 1e-30
 
 
 class SerialLikelihood(GaussianLikelihood):
-    def __init__(self, shared: np.ndarray, upper: np.ndarray, groupings: Sequence[Grouping], structure: Structure) -> None:
+    def __init__(
+        self, shared: np.ndarray, upper: np.ndarray, groupings: Sequence[Grouping], structure: Structure
+    ) -> None:
         super().__init__(shared, upper, groupings)
         self.structure, self.plain = structure, self.system.columns.copy()
 
@@ -54,7 +56,9 @@ class SerialLikelihood(GaussianLikelihood):
         system.columns[:] = white
         system.accumulate()
         factors = system.factors.expand(parameters)
-        deviance, by_factor, root = profiled_deviance(system.pattern, system.values, factors, system.space, self.rows, reml, True)
+        deviance, by_factor, root = profiled_deviance(
+            system.pattern, system.values, factors, system.space, self.rows, reml, True
+        )
         weights = np.append(np.full(self.p, float(reml)), np.sqrt(self.freedom(reml)))
         pulled = system.pull_back(root * weights[:, None])
         if whitener:
@@ -64,7 +68,7 @@ class SerialLikelihood(GaussianLikelihood):
             by_coefficient, by_row = np.empty(0), np.einsum("ci,ci->i", pulled, white)
         by_value = [by_coefficient]
         for scale, ratio in zip(structure.scales, ratios, strict=True):
-            deviance += 2 * np.bincount(scale.codes) @ np.log(ratio)
+            deviance += 2 * float(np.bincount(scale.codes) @ np.log(ratio))
             by_value.append((2 * np.bincount(scale.codes, 1 - by_row) / ratio)[1:])
         jacobian = structure.values(free + 1j * _COMPLEX_STEP * np.eye(len(free))).imag / _COMPLEX_STEP
         gradient = np.concatenate([by_factor[system.factors.places], jacobian @ np.concatenate(by_value)])

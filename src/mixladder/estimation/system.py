@@ -8,11 +8,11 @@ import numpy as np
 
 from mixladder.errors import MixladderError
 from mixladder.estimation import elimination
-from mixladder.model.basis import orthogonaliser
 from mixladder.estimation.crossproducts import exchange, level_blocks
 from mixladder.estimation.factors import Factors, cholesky_of
 from mixladder.estimation.lanes import LANES
 from mixladder.estimation.pattern import BLOCKS, FACTOR, INVERSES, build_pattern
+from mixladder.model.basis import orthogonaliser
 from mixladder.model.groupings import Grouping, is_nested
 
 MOST_CROSSED_EFFECTS = 6_000  # five dense matrices of this size take 1.4 GB
@@ -138,10 +138,12 @@ class System:
         return self.factors.replace(np.empty(0), factors)
 
     def effects(self, combination: np.ndarray) -> list[np.ndarray]:
-        """After `differentiate` with this one root, the predicted effects (levels, terms) for that sum of S's columns."""
+        """After `differentiate` with this one root, the predicted effects (levels, terms) for that sum of S."""
         adjoints = [level_blocks(self.pattern, k, self.space.adjoint)[1] for k in range(len(self.sizes))]
         weights = -combination / (combination @ combination)
-        return self.in_model_order([(t @ (weights @ a)).T for t, a in zip(self.transforms, adjoints, strict=True)])
+        return self.in_model_order(
+            [(t @ (weights @ a)).T for t, a in zip(self.transforms, adjoints, strict=True)]
+        )
 
     def modes(self, theta: np.ndarray) -> list[np.ndarray]:
         """After `eliminate`, each grouping's predicted effects for the last column of S."""

@@ -16,7 +16,9 @@ from mixladder.syntax.formula import parse_formula
 def choice(name: str, given: object, choices: Sequence[str]) -> str:
     """One of the choices, in any letter case."""
     if (value := str(given).lower()) not in choices:
-        raise MixladderError(f'{name} is "{given}", and must be one of {", ".join(choices)}.{did_you_mean(value, choices)}')
+        raise MixladderError(
+            f'{name} is "{given}", and must be one of {", ".join(choices)}.{did_you_mean(value, choices)}'
+        )
     return value
 
 
@@ -44,7 +46,9 @@ def fit(
     variance_by: a column, such as the wave or the arm, with a residual variance for each of its values.
     """
     if not isinstance(formula, str) or not isinstance(data, pd.DataFrame):
-        raise MixladderError('fit takes a formula and then a pandas DataFrame: fit("y ~ x + (1 | id)", frame).')
+        raise MixladderError(
+            'fit takes a formula and then a pandas DataFrame: fit("y ~ x + (1 | id)", frame).'
+        )
     if not isinstance(quadrature_points, Integral | None):
         raise MixladderError(f"quadrature_points is {quadrature_points!r}, and must be a whole number.")
     options = Options(

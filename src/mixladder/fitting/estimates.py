@@ -12,9 +12,9 @@ from scipy.linalg import null_space
 from mixladder.fitting.wald import FTest, f_test, t_tests
 from mixladder.model.design import complete_rows
 from mixladder.model.drawing import Parameters
-from mixladder.model.options import Options
 from mixladder.model.encoding import Encoding
 from mixladder.model.hypotheses import type_three
+from mixladder.model.options import Options
 from mixladder.syntax.formula import Formula, parse_formula
 
 type Status = Literal["converged", "singular", "not_converged", "unidentifiable"]
@@ -47,7 +47,10 @@ class FittedStructure:
     scales: tuple[FittedScale, ...]
 
     def components(self, sigma: float) -> list[Component]:
-        rows: list[Component] = [("Residual correlation", name, None, np.nan, value) for name, value in zip(self.names, self.correlations, strict=True)]
+        rows: list[Component] = [
+            ("Residual correlation", name, None, np.nan, value)
+            for name, value in zip(self.names, self.correlations, strict=True)
+        ]
         for scale in self.scales:
             spreads = zip(scale.levels, sigma * np.array(scale.ratios), strict=True)
             rows += [(f"Residual by {scale.column}", level, None, sd**2, sd) for level, sd in spreads]
@@ -87,7 +90,9 @@ class Estimates:
     groupings: tuple[FittedGrouping, ...]  # most levels first
     structure: FittedStructure | None
     fixed_variance: float  # of Xβ over the rows
-    residual_variance: float  # its mean over the rows; on the latent scale for other families than the Gaussian
+    residual_variance: (
+        float  # its mean over the rows; on the latent scale for other families than the Gaussian
+    )
     rows_digest: str  # equal for fits of the same outcome values on the same rows
     encoding: Encoding
     dropped: tuple[int, ...]  # see model.design
@@ -97,7 +102,11 @@ class Estimates:
     def __post_init__(self) -> None:
         # JSON does not keep the shape of an array with no entries.
         p = len(self.terms)
-        shapes = {"covariance": (p, p), "covariance_changes": (len(self.covariance_changes), p, p), "aliases": (p, len(self.dropped))}
+        shapes = {
+            "covariance": (p, p),
+            "covariance_changes": (len(self.covariance_changes), p, p),
+            "aliases": (p, len(self.dropped)),
+        }
         for name, shape in shapes.items():
             object.__setattr__(self, name, getattr(self, name).reshape(shape))
 
@@ -114,7 +123,10 @@ class Estimates:
     def values(self) -> Parameters:
         residual: list[float] = []
         if self.structure:
-            residual = [*self.structure.correlations, *(ratio for scale in self.structure.scales for ratio in scale.ratios[1:])]
+            residual = [
+                *self.structure.correlations,
+                *(ratio for scale in self.structure.scales for ratio in scale.ratios[1:]),
+            ]
         return Parameters(self.coefficients, self.random_covariances, self.dispersion, np.array(residual))
 
     @property

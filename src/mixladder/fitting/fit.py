@@ -25,7 +25,11 @@ class Fit(Estimates):
     def design(self) -> Design:
         if self.source is None:
             raise MixladderError("This fit was opened without its data, which that needs.")
-        return self.source if isinstance(self.source, Design) else build_design(self.parsed, self.source, self.options)
+        return (
+            self.source
+            if isinstance(self.source, Design)
+            else build_design(self.parsed, self.source, self.options)
+        )
 
     @cached_property
     def linear_predictor(self) -> np.ndarray:
@@ -42,7 +46,9 @@ class Fit(Estimates):
     @cached_property
     def conditional_predictor(self) -> np.ndarray:
         """The linear predictor with the predicted random effects."""
-        return self.linear_predictor + row_effects(self.design.groupings, [modes for modes, _ in self.conditional])
+        return self.linear_predictor + row_effects(
+            self.design.groupings, [modes for modes, _ in self.conditional]
+        )
 
     @cached_property
     def random_effects(self) -> pd.DataFrame:
@@ -82,14 +88,21 @@ class Fit(Estimates):
     def random_matrices(self, new: pd.DataFrame) -> list[np.ndarray]:
         """Each grouping's Z (rows, terms), for new rows without gaps."""
         blocks = [random_blocks(self.parsed)[grouping.name][1] for grouping in self.groupings]
-        values = self.encoding.values(tuple(node for own in blocks for block in own for node in block.variables), new)
+        values = self.encoding.values(
+            tuple(node for own in blocks for block in own for node in block.variables), new
+        )
         return [random_matrix(own, self.encoding, values, len(new)) for own in blocks]
 
     def _predicted_effects(self, new: pd.DataFrame) -> np.ndarray:
         total = np.zeros(len(new))
-        for grouping, (modes, _), z in zip(self.design.groupings, self.conditional, self.random_matrices(new), strict=True):
+        for grouping, (modes, _), z in zip(
+            self.design.groupings, self.conditional, self.random_matrices(new), strict=True
+        ):
             if set(grouping.columns) <= set(new.columns):
-                labels = [as_labels(evaluate(node, new)).astype("str") for node in random_blocks(self.parsed)[grouping.name][0]]
+                labels = [
+                    as_labels(evaluate(node, new)).astype("str")
+                    for node in random_blocks(self.parsed)[grouping.name][0]
+                ]
                 levels = grouping.level_keys.get_indexer(pd.MultiIndex.from_arrays(labels))
                 total += (np.vstack([modes, np.zeros(modes.shape[1])])[levels] * z).sum(axis=1)
         return total
@@ -108,7 +121,9 @@ class Fit(Estimates):
         complete = complete_rows(new, self.parsed.predictors if random else self.parsed.fixed_columns)
         eta = np.full(len(new), np.nan)
         if len(rows := new[complete]):
-            eta[complete] = self.fixed_matrix(rows) @ self.coefficients + offset_of(self.parsed, rows, self.encoding)
+            eta[complete] = self.fixed_matrix(rows) @ self.coefficients + offset_of(
+                self.parsed, rows, self.encoding
+            )
             if random:
                 eta[complete] += self._predicted_effects(rows)
         return pd.Series(mean(eta), index=new.index, name=self.outcome)

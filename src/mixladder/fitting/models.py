@@ -8,11 +8,11 @@ import pandas as pd
 
 from mixladder.data.sample import Sample
 from mixladder.errors import MixladderError
-from mixladder.fitting.solving import fit_design
 from mixladder.fitting.fit import Fit
+from mixladder.fitting.solving import fit_design
 from mixladder.fitting.storage import StoredModel
+from mixladder.fitting.study_options import model_options
 from mixladder.model.design import build_design
-from mixladder.model.options import Options
 from mixladder.study.ladders import RUNGS, TermP, resolve_rung, rungs_needed
 from mixladder.study.settings import FitSettings
 from mixladder.syntax.formula import parse_formula
@@ -25,13 +25,15 @@ def _term_p(ml: Fit) -> dict[str, float] | None:
 
 
 def _planned(settings: FitSettings, sample: Sample, term_p: TermP) -> StoredModel:
-    model = StoredModel(name=settings.name, method=settings.method)
+    model = StoredModel(name=settings.name, method=settings.method, options=model_options(settings, sample))
     if own := settings.model:
-        return replace(model, formula=own.formula, method=own.method, options=Options(keep=own.keep))
+        return replace(model, formula=own.formula, method=own.method)
     return replace(model, **vars(resolve_rung(settings.name, sample, term_p)))
 
 
-def fit_model(settings: FitSettings, sample: Sample, read: ColumnReader, term_p: TermP) -> tuple[StoredModel, Fit | None]:
+def fit_model(
+    settings: FitSettings, sample: Sample, read: ColumnReader, term_p: TermP
+) -> tuple[StoredModel, Fit | None]:
     """The model as it is stored, and its fit by its own method unless it is a repeat or left out."""
     model = _planned(settings, sample, term_p)
     decides_others = settings.model is None and any(model.name in rungs_needed(rung) for rung in RUNGS)

@@ -10,7 +10,8 @@ from mixladder.model.encoding import INTERCEPT
 
 def design_notes(design: Design) -> Iterator[str]:
     if design.response.event is not None:
-        yield f'{design.formula.response} has two values and is fitted as binomial, with "{design.response.event}" as the event.'
+        outcome, event = design.formula.response, design.response.event
+        yield f'{outcome} has two values and is fitted as binomial, with "{event}" as the event.'
     if laplace_is_biased(design) and quadrature_points(design) == 1:
         yield (
             "The likelihood is Laplace's approximation. With an outcome of two values and few rows in a group, "

@@ -31,8 +31,13 @@ def _fitted_grouping(grouping: Grouping, covariance: np.ndarray) -> FittedGroupi
 
 def _fitted_structure(structure: Structure, values: np.ndarray) -> FittedStructure:
     coefficients, ratios = structure.split(values)
-    names, visits = (structure.correlation.names, structure.correlation.visits) if structure.correlation else ([], ())
-    scales = (FittedScale(scale.column, scale.levels, tuple(own.tolist())) for scale, own in zip(structure.scales, ratios, strict=True))
+    names, visits = (
+        (structure.correlation.names, structure.correlation.visits) if structure.correlation else ([], ())
+    )
+    scales = (
+        FittedScale(scale.column, scale.levels, tuple(own.tolist()))
+        for scale, own in zip(structure.scales, ratios, strict=True)
+    )
     return FittedStructure(tuple(names), tuple(coefficients.tolist()), visits, tuple(scales))
 
 
@@ -97,10 +102,14 @@ def _gaussian_fits(design: Design, methods: tuple[str, ...]) -> Iterator[Fit]:
     problem = status.explain_confounding(design, confounded(system, residual=True))
     if not problem and design.structure and structure_is_redundant(system, design.structure):
         problem = status.explain_redundancy(design)
-    under_reml = status.explain_absorption(design, absorbed(system, likelihood.p)) if "reml" in methods else ""
+    under_reml = (
+        status.explain_absorption(design, absorbed(system, likelihood.p)) if "reml" in methods else ""
+    )
     for method in methods:
         solution = likelihood.solve(method == "reml", start)
-        verdict = status.judge(design, system, solution.search, problem or (under_reml if method == "reml" else ""))
+        verdict = status.judge(
+            design, system, solution.search, problem or (under_reml if method == "reml" else "")
+        )
         start = solution.search.optimum.point.parameters if verdict.status == "converged" else None
         yield _fit(design, method, solution, verdict)
 

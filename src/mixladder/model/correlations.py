@@ -27,7 +27,9 @@ class Whitener(ABC):
         """W⁻¹ times each column."""
 
     @abstractmethod
-    def back(self, columns: np.ndarray, white: np.ndarray, pulled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def back(
+        self, columns: np.ndarray, white: np.ndarray, pulled: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The derivative of log det R + f by the coefficients, and half that of f by the log-scale of each row.
 
         f is a function of the whitened columns' cross-products, and `pulled` is half its derivative by them.
@@ -63,7 +65,9 @@ class Correlation(ABC):
 class MarkovWhitener(Whitener):
     """Each row less its link r times the row before, over √(1 - r²)."""
 
-    def __init__(self, series: Series, pairs: tuple[np.ndarray, np.ndarray], links: np.ndarray, slopes: np.ndarray) -> None:
+    def __init__(
+        self, series: Series, pairs: tuple[np.ndarray, np.ndarray], links: np.ndarray, slopes: np.ndarray
+    ) -> None:
         self.order, rows = series.order, len(series.order)
         self.previous, self.links, self.slopes = np.arange(rows), np.zeros(rows), np.zeros(rows)
         self.previous[pairs[1]], self.links[pairs[1]], self.slopes[pairs[1]] = pairs[0], links, slopes
@@ -79,12 +83,16 @@ class MarkovWhitener(Whitener):
         coloured[:, self.order] = solve_banded((1, 0), band, (columns * self.scales)[:, self.order].T).T
         return coloured
 
-    def back(self, columns: np.ndarray, white: np.ndarray, pulled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def back(
+        self, columns: np.ndarray, white: np.ndarray, pulled: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         own = np.einsum("ci,ci->i", pulled, white)
         lagged = np.einsum("ci,ci->i", pulled, columns.take(self.previous, axis=1)) / self.scales
         by_link = 2 * ((own - 1) * self.links / self.scales**2 - lagged)
         carried = self.links * lagged
-        return np.array([by_link @ self.slopes]), own + carried - np.bincount(self.previous, carried, len(own))
+        return np.array([by_link @ self.slopes]), own + carried - np.bincount(
+            self.previous, carried, len(own)
+        )
 
 
 class Autoregressive(Correlation):
@@ -158,10 +166,14 @@ class CompoundWhitener(Whitener):
     def colour(self, columns: np.ndarray) -> np.ndarray:
         return self._power(columns, 0.5)
 
-    def back(self, columns: np.ndarray, white: np.ndarray, pulled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def back(
+        self, columns: np.ndarray, white: np.ndarray, pulled: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         on_means = (self._means(white) * self._means(pulled)).sum(axis=0) * self.sizes
         on_contrasts = np.vdot(white, pulled) - on_means.sum()
-        slope = (on_contrasts - (self.sizes - 1).sum()) / self.within + (1 - on_means) @ ((self.sizes - 1) / self.of_mean)
+        slope = (on_contrasts - (self.sizes - 1).sum()) / self.within + (1 - on_means) @ (
+            (self.sizes - 1) / self.of_mean
+        )
         return np.array([slope]), np.einsum("ci,ci->i", self.whiten(pulled), columns)
 
 

@@ -59,7 +59,9 @@ def complete_rows(table: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:
     complete = np.ones(len(table), bool)
     for name in columns:
         if isinstance(column := table[name], pd.DataFrame):
-            raise MixladderError(f'The data have {column.shape[1]} columns called "{name}". Rename all but one.')
+            raise MixladderError(
+                f'The data have {column.shape[1]} columns called "{name}". Rename all but one.'
+            )
         complete &= ~np.asarray(column.array.isna())
     return complete
 

@@ -47,7 +47,9 @@ class Parameters:
     residual_values: np.ndarray  # see model.residuals; empty without a structure
 
 
-def draw_given_predictor(design: Design, eta: np.ndarray, parameters: Parameters, generator: np.random.Generator) -> np.ndarray:
+def draw_given_predictor(
+    design: Design, eta: np.ndarray, parameters: Parameters, generator: np.random.Generator
+) -> np.ndarray:
     """Outcomes for a linear predictor that includes the random effects."""
     if design.structure is None:
         return design.family.draw(eta, design.response.trials, parameters.dispersion, generator)
@@ -57,5 +59,9 @@ def draw_given_predictor(design: Design, eta: np.ndarray, parameters: Parameters
 
 def draw_outcome(design: Design, parameters: Parameters, generator: np.random.Generator) -> np.ndarray:
     """Outcomes for the design's rows, with new random effects."""
-    effects = row_effects(design.groupings, draw_effects(design.groupings, parameters.random_covariances, generator))
-    return draw_given_predictor(design, design.x @ parameters.coefficients + design.offset + effects, parameters, generator)
+    effects = row_effects(
+        design.groupings, draw_effects(design.groupings, parameters.random_covariances, generator)
+    )
+    return draw_given_predictor(
+        design, design.x @ parameters.coefficients + design.offset + effects, parameters, generator
+    )

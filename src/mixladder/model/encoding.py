@@ -135,7 +135,9 @@ class Encoding:
         return matrix
 
 
-def number_variable(node: Node, table: pd.DataFrame, encoding: Encoding, value: pd.Series | None = None) -> np.ndarray:
+def number_variable(
+    node: Node, table: pd.DataFrame, encoding: Encoding, value: pd.Series | None = None
+) -> np.ndarray:
     """A variable that must be a finite number in every row. `value` spares evaluating it again."""
     value = evaluate(node, table, encoding.learnt) if value is None else value
     try:

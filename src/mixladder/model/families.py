@@ -42,7 +42,9 @@ class Family(ABC):
         """Minus the second derivative by η, and the derivative of its logarithm."""
 
     @abstractmethod
-    def draw(self, eta: np.ndarray, trials: Numbers, dispersion: float, generator: Generator) -> np.ndarray: ...
+    def draw(
+        self, eta: np.ndarray, trials: Numbers, dispersion: float, generator: Generator
+    ) -> np.ndarray: ...
 
     @abstractmethod
     def latent_variance(self, mean_outcome: float, dispersion: float) -> float:
@@ -176,4 +178,6 @@ class NegativeBinomial(Poisson):
         return float(np.log1p(1 / mean_outcome + 1 / dispersion))
 
 
-FAMILIES: dict[str, Family] = {family.name: family for family in (Gaussian(), Binomial(), Poisson(), NegativeBinomial())}
+FAMILIES: dict[str, Family] = {
+    family.name: family for family in (Gaussian(), Binomial(), Poisson(), NegativeBinomial())
+}

@@ -14,6 +14,7 @@ class Options(Struct, frozen=True, kw_only=True):
     subject: tuple[str, ...] = ()
     time: str | None = None
     visit: str | None = None  # the nominal visit, where times are irregular
+    degrees_of_freedom: str = "satterthwaite"  # or "kenward_roger"
     keep: str | None = None  # a condition on the rows
 
     @property
@@ -22,4 +23,6 @@ class Options(Struct, frozen=True, kw_only=True):
         subject = self.subject if self.residuals else ()
         clock = self.time if self.residuals == "car1" else self.visit or self.time
         timed = self.residuals not in (None, "compound")
-        return tuple(dict.fromkeys(name for name in (*subject, clock if timed else None, self.variance_by) if name))
+        return tuple(
+            dict.fromkeys(name for name in (*subject, clock if timed else None, self.variance_by) if name)
+        )

@@ -21,7 +21,11 @@ from mixladder.syntax.labels import as_labels
 from mixladder.syntax.tree import Name
 
 MOST_VARIANCES = 60
-_ON_A_SCHEDULE: dict[str, type[Correlation]] = {"ar1": Autoregressive, "toeplitz": Toeplitz, "unstructured": Unstructured}
+_ON_A_SCHEDULE: dict[str, type[Correlation]] = {
+    "ar1": Autoregressive,
+    "toeplitz": Toeplitz,
+    "unstructured": Unstructured,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,9 @@ class Structure:
     def values(self, free: np.ndarray) -> np.ndarray:
         """From unconstrained numbers along the last axis."""
         first, rest = np.split(free, self._edges[:1], axis=-1)
-        return np.concatenate([self.correlation.coefficients(first) if self.correlation else first, np.exp(rest)], -1)
+        return np.concatenate(
+            [self.correlation.coefficients(first) if self.correlation else first, np.exp(rest)], -1
+        )
 
     def row_scales(self, values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray | float:
         product: np.ndarray | float = 1.0
@@ -67,7 +73,9 @@ class Structure:
         correlations, apart = np.ones(len(earlier), values.dtype), earlier != later
         if self.correlation:
             times = self.correlation.series.times
-            correlations[apart] = self.correlation.between(self.split(values)[0], times[earlier[apart]], times[later[apart]])
+            correlations[apart] = self.correlation.between(
+                self.split(values)[0], times[earlier[apart]], times[later[apart]]
+            )
         else:
             correlations[apart] = 0.0
         return correlations * self.row_scales(values, earlier) * self.row_scales(values, later)
@@ -85,7 +93,9 @@ class Structure:
 
 def _subjects(options: Options, table: pd.DataFrame, groupings: list[Grouping]) -> np.ndarray:
     if not options.subject and not groupings:
-        raise MixladderError(f"{options.residuals} residuals need a subject: the column whose rows are correlated.")
+        raise MixladderError(
+            f"{options.residuals} residuals need a subject: the column whose rows are correlated."
+        )
     keys = tuple(table[name] for name in options.subject)
     subjects = level_codes(keys)[0] if keys else groupings[0].codes
     for grouping in groupings:
@@ -95,7 +105,9 @@ def _subjects(options: Options, table: pd.DataFrame, groupings: list[Grouping]) 
                 f"but {grouping.name} changes within a subject. Leave out that grouping or the residual structure."
             )
     if subjects.max() + 1 == len(subjects):
-        raise MixladderError(f"No subject has two rows, so {options.residuals} residuals cannot be estimated.")
+        raise MixladderError(
+            f"No subject has two rows, so {options.residuals} residuals cannot be estimated."
+        )
     return subjects
 
 
@@ -109,7 +121,9 @@ def _distinct(series: Series, clock: str, table: pd.DataFrame) -> Series:
     return series
 
 
-def _correlation(options: Options, table: pd.DataFrame, subjects: np.ndarray) -> tuple[Correlation, tuple[str, ...]]:
+def _correlation(
+    options: Options, table: pd.DataFrame, subjects: np.ndarray
+) -> tuple[Correlation, tuple[str, ...]]:
     kind = options.residuals
     if kind == "compound":
         return Compound(series_of(subjects, np.arange(len(table))), ()), ()

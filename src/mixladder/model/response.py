@@ -23,7 +23,9 @@ class Response:
 
 def has_two_values(column: pd.Series) -> bool:
     """Most outcomes show a third value in their first rows, which spares a pass over the rest."""
-    return all(len(set(part.dropna().unique())) <= 2 for part in (column[:64], column)) and column.nunique() == 2
+    return (
+        all(len(set(part.dropna().unique())) <= 2 for part in (column[:64], column)) and column.nunique() == 2
+    )
 
 
 def _counts(node: Node, table: pd.DataFrame, encoding: Encoding, family: str) -> np.ndarray:

@@ -50,7 +50,9 @@ def _order_of_labels(visits: pd.Series, times: pd.Series | None, ordered: bool) 
         return labels
     if len({_DIGITS.sub("", label) for label in labels}) == 1:
         signed = all(_DIGITS.fullmatch(label) for label in labels)
-        return sorted(labels, key=lambda text: [float(n) if signed else abs(float(n)) for n in _DIGITS.findall(text)])
+        return sorted(
+            labels, key=lambda text: [float(n) if signed else abs(float(n)) for n in _DIGITS.findall(text)]
+        )
     if ordered and len(labels) > 2:
         raise MixladderError(
             f"The order of the visits {listing(labels)} is not known, and the residual structure depends on it. "
@@ -59,7 +61,9 @@ def _order_of_labels(visits: pd.Series, times: pd.Series | None, ordered: bool) 
     return labels
 
 
-def visit_positions(visits: pd.Series, times: pd.Series | None, ordered: bool) -> tuple[np.ndarray, tuple[str, ...]]:
+def visit_positions(
+    visits: pd.Series, times: pd.Series | None, ordered: bool
+) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each row's position among the distinct visits, and their labels. `ordered` says that their order matters."""
     labels = as_labels(visits).cat.remove_unused_categories()
     stated = isinstance(visits.dtype, pd.CategoricalDtype) and visits.cat.ordered

@@ -41,7 +41,9 @@ class ScheduledWhitener(Whitener):
     def colour(self, columns: np.ndarray) -> np.ndarray:
         return self._apply(self.factors, columns.copy())
 
-    def back(self, columns: np.ndarray, white: np.ndarray, pulled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def back(
+        self, columns: np.ndarray, white: np.ndarray, pulled: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """With R = L L' and Ψ = pulled white' for a subject, the derivative by R is L⁻ᵀ(I - Ψ)L⁻¹."""
         gradient, by_row = np.zeros(self.count + 1), np.empty(columns.shape[1])
         white, pulled = np.ascontiguousarray(white.T), np.ascontiguousarray(pulled.T)
@@ -70,8 +72,13 @@ class Scheduled(Correlation):
             seen = (1 << self.series.times[rows]).sum(axis=1)
             rows = rows[seen.argsort(kind="stable")]
             _, starts, pattern = np.unique(np.sort(seen), return_index=True, return_inverse=True)
-            first, second = self.series.times[rows[starts]][:, :, None], self.series.times[rows[starts]][:, None]
-            places = np.where(first == second, -1, self._place(np.minimum(first, second), np.maximum(first, second)))
+            first, second = (
+                self.series.times[rows[starts]][:, :, None],
+                self.series.times[rows[starts]][:, None],
+            )
+            places = np.where(
+                first == second, -1, self._place(np.minimum(first, second), np.maximum(first, second))
+            )
             cohorts.append(Cohort(rows, pattern, starts, places))
         return cohorts
 
@@ -122,12 +129,15 @@ class Unstructured(Scheduled):
 
     def coefficients(self, free: np.ndarray) -> np.ndarray:
         factor = np.zeros((*free.shape[:-1], 1, 1), free.dtype) + np.eye(len(self.visits))
-        factor[..., *self._below] = free
+        row, column = self._below
+        factor[..., row, column] = free
         factor /= np.sqrt((factor * factor).sum(axis=-1, keepdims=True))
-        return (factor @ factor.swapaxes(-1, -2))[..., *self._below]
+        return (factor @ factor.swapaxes(-1, -2))[..., row, column]
 
     def start(self, correlation: float) -> np.ndarray:
         steps = np.arange(len(self.visits))
         common = max(correlation, 0) / 2
-        factor = np.linalg.cholesky(common + (1 - common) * (common / (1 - common)) ** np.abs(steps - steps[:, None]))
+        factor = np.linalg.cholesky(
+            common + (1 - common) * (common / (1 - common)) ** np.abs(steps - steps[:, None])
+        )
         return (factor / factor.diagonal()[:, None])[self._below]

@@ -7,12 +7,18 @@ from mixladder.layout import Layout
 from mixladder.pipeline.fingerprints import data_hashes
 from mixladder.pipeline.jobs import Analysis, Job
 from mixladder.pipeline.steps import (
+    assumptions,
+    bayes,
+    clusters,
     compare,
     examine,
     explore,
     fit,
+    inference,
     ingest,
     interpret,
+    means,
+    power,
     prepare,
     provenance,
     report,
@@ -27,7 +33,13 @@ STEPS = (
     fit.STEP,
     compare.STEP,
     interpret.STEP,
+    *means.STEPS,
+    *clusters.STEPS,
+    *inference.STEPS,
+    *assumptions.STEPS,
     examine.STEP,
+    *bayes.STEPS,
+    *power.STEPS,
     report.STEP,
     provenance.STEP,
 )

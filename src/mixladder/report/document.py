@@ -9,12 +9,21 @@ from mixladder.report.blocks import Concern, Figure, Section
 CHAPTERS = {
     "data": "The data",
     "explore": "Before any model",
+    "clusters": "The clusters",
     "models": "The models",
     "comparison": "Comparing the models",
     "findings": "Findings",
+    "inference": "Tests and intervals",
+    "assumptions": "What the findings rest on",
+    "bayes": "Bayesian estimates",
+    "simulation": "Simulation and power",
     "diagnostics": "Diagnostics",
+    "bayes_checks": "Checks of the Bayesian fits",
 }
-FOLDED = {"diagnostics"}  # in these chapters, each model's sections are closed until they are asked for
+FOLDED = {
+    "diagnostics",
+    "bayes_checks",
+}  # in these chapters, each model's sections are closed until they are asked for
 
 
 class Fold(Struct, frozen=True):

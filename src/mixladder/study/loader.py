@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mixladder.errors import MixladderError
-from mixladder.study.blocks import data, design, models, variables
+from mixladder.study.blocks import bayes, data, design, inference, means, models, power, variables
 from mixladder.study.columns import Columns
 from mixladder.study.document import Document, Key, StudyError
 from mixladder.study.schema import conform
@@ -18,6 +18,10 @@ BLOCKS = {
     "variables": variables,
     "design": design,
     "models": models,
+    "bayes": bayes,
+    "inference": inference,
+    "means": means,
+    "power": power,
 }
 
 
@@ -31,6 +35,7 @@ def study_from(mapping: Mapping[str, Any], folder: Path | str, name: str = "stud
         output=stated.get("output", f"results/{name}"),
         primary=stated.get("primary"),
         method=stated["method"],
+        degrees_of_freedom=stated["degrees_of_freedom"],
         seed=stated["seed"],
         **{field: block.build(stated, Path(folder)) for field, block in BLOCKS.items()},
     )

@@ -30,7 +30,9 @@ def _blocks(model: StoredModel) -> Iterator[Block]:
             f"In this study it would repeat model {model.same_as}, so it is left out.", f"{name}."
         )
         return
-    yield Paragraph(f"It uses only the rows where {model.options.keep}." if model.options.keep else "", f"{name}.")
+    yield Paragraph(
+        f"It uses only the rows where {model.options.keep}." if model.options.keep else "", f"{name}."
+    )
     if model.formula:
         yield Code(model.formula)
     if remarks := [*(_trouble(model) or ()), *(model.fit().notes if model.fitted else ())]:

@@ -1,23 +1,6 @@
-"""The study as frozen objects. The schema states each key's default and meaning."""
+"""The derived variables, the design and the user's own models."""
 
 from msgspec import Struct
-
-
-class Join(Struct, frozen=True):
-    path: str  # absolute
-    by: tuple[str, ...]
-
-
-class Source(Struct, frozen=True):
-    """The `data` block."""
-
-    path: str | None  # absolute
-    url: str | None
-    sha256: str | None
-    missing: tuple[str, ...] | dict[str, tuple[str, ...]] | None  # codes as typed; None when not stated
-    categorical: dict[str, tuple[str, ...]]  # levels as typed, reference first; empty when not stated
-    keep: str | None
-    join: tuple[Join, ...]
 
 
 class Variable(Struct, frozen=True):
@@ -48,16 +31,3 @@ class Model(Struct, frozen=True):
     formula: str
     method: str
     keep: str | None
-
-
-class Study(Struct, frozen=True):
-    name: str
-    title: str
-    output: str
-    data: Source
-    variables: tuple[Variable, ...]
-    design: Design
-    models: tuple[Model, ...]
-    primary: str | None
-    method: str
-    seed: int

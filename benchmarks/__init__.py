@@ -1,0 +1,1 @@
+"""Speed beside the peers, and checks of accuracy that are too slow for the tests."""

@@ -1,0 +1,5 @@
+"""The steps of bayes."""
+
+from mixladder.pipeline.jobs import Step
+
+STEPS: tuple[Step, ...] = ()

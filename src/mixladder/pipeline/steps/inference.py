@@ -1,0 +1,5 @@
+"""The steps of inference."""
+
+from mixladder.pipeline.jobs import Step
+
+STEPS: tuple[Step, ...] = ()

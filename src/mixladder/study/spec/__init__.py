@@ -1,0 +1,30 @@
+"""The study as frozen objects. The schema states each key's default and meaning."""
+
+from msgspec import Struct
+
+from mixladder.study.spec.bayes import Bayes
+from mixladder.study.spec.design import Design, Model, Variable
+from mixladder.study.spec.inference import Inference
+from mixladder.study.spec.means import Means
+from mixladder.study.spec.power import Power
+from mixladder.study.spec.source import Join, Source
+
+__all__ = ["Design", "Join", "Model", "Source", "Study", "Variable"]
+
+
+class Study(Struct, frozen=True):
+    name: str
+    title: str
+    output: str
+    data: Source
+    variables: tuple[Variable, ...]
+    design: Design
+    models: tuple[Model, ...]
+    primary: str | None
+    method: str
+    degrees_of_freedom: str
+    seed: int
+    bayes: Bayes | None
+    inference: Inference
+    means: Means
+    power: Power | None

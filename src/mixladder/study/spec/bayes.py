@@ -1,0 +1,7 @@
+"""The `bayes` block."""
+
+from msgspec import Struct
+
+
+class Bayes(Struct, frozen=True):
+    pass

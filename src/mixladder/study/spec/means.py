@@ -1,0 +1,7 @@
+"""The `means` block."""
+
+from msgspec import Struct
+
+
+class Means(Struct, frozen=True):
+    pass

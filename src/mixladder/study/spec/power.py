@@ -1,0 +1,7 @@
+"""The `power` block."""
+
+from msgspec import Struct
+
+
+class Power(Struct, frozen=True):
+    pass
