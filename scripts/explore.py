@@ -5,6 +5,7 @@ from mixladder.data.transforms import read_transforms
 from mixladder.exploration.subjects import Subjects
 from mixladder.files import write_json
 from mixladder.layout import Layout
+from mixladder.pipeline.steps.explore import subject_key
 from mixladder.report.csv_tables import write_csv
 from mixladder.report.sections.data import (
     design_columns,
@@ -20,8 +21,7 @@ from mixladder.study.settings import ExploreSettings
 def main(settings: ExploreSettings, layout: Layout) -> None:
     data, sample, transforms = read_analysis(layout), read_sample(layout), read_transforms(layout)
     subjects = Subjects(data, sample)
-    if sample.subject:
-        write_csv(layout.analysis.with_name("subject_key.csv"), subjects.key())
+    write_csv(subject_key(layout), subjects.key())
     sections = [
         sample_section(read_flow(layout), data, sample),
         variables_section(subjects, design_columns(sample, transforms), sample),

@@ -37,3 +37,43 @@ properties:
     type: boolean
     default: true
     description: Whether to generate models A to G.
+  context:
+    $ref: types.schema.yaml#/$defs/columns
+    default: []
+    description: Predictors that describe clusters, in a design without time. Models F and G add them.
+  time_as:
+    type: string
+    enum: [linear, quadratic, categorical]
+    default: linear
+    description: The shape of the average trajectory. Random slopes stay linear.
+  split:
+    type: boolean
+    default: true
+    description: Whether a focal predictor that changes over time enters as a within and a between part.
+  family:
+    type: string
+    enum: [gaussian, binomial, poisson, negative_binomial]
+    description: The outcome's distribution. By default binomial if it has two values or `trials`, else gaussian.
+  trials:
+    $ref: types.schema.yaml#/$defs/text
+    description: The column with the number of trials, of which the outcome counts the successes.
+  offset:
+    $ref: types.schema.yaml#/$defs/text
+    description: A term whose coefficient is fixed at 1, such as "log(weeks)" for a count's exposure.
+  quadrature_points:
+    type: integer
+    minimum: 1
+    maximum: 100
+    description: >-
+      Points for each random effect, with 1 for Laplace's approximation. By default an outcome with two values
+      gets quadrature if every rung allows it.
+  residuals:
+    type: string
+    enum: [ar1, car1, compound, toeplitz, unstructured]
+    description: How each subject's residuals are correlated, in every rung. By default they are independent.
+  variance_by:
+    $ref: types.schema.yaml#/$defs/text
+    description: A column, such as the wave or the arm, with a residual variance for each of its values.
+  visit:
+    $ref: types.schema.yaml#/$defs/text
+    description: The column that names each row's planned visit, where the times are irregular.

@@ -19,10 +19,16 @@ additionalProperties:
     standardise:
       $ref: types.schema.yaml#/$defs/text
       description: The column to centre and divide by its standard deviation.
+    lag:
+      $ref: types.schema.yaml#/$defs/text
+      description: The column whose value at the subject's previous visit to take. It is missing across a gap.
+    baseline:
+      $ref: types.schema.yaml#/$defs/text
+      description: The column whose value at the subject's first visit to take.
     expression:
       $ref: types.schema.yaml#/$defs/text
       description: An expression in R's notation, such as "log(wage)".
     within:
       $ref: types.schema.yaml#/$defs/columns
       default: []
-      description: The columns whose groups are each worked on by themselves.
+      description: The columns whose groups are each worked on by themselves. For `lag` and `baseline`, by default the subject.

@@ -16,6 +16,7 @@ from mixladder.syntax.labels import label_of
 from mixladder.syntax.tree import Literal, quote
 
 MOST_LEVELS = 200
+ALL_BUT_EQUAL = 0.99  # the correlation over clusters above which two columns say the same
 
 
 @dataclass
@@ -105,6 +106,32 @@ class Generator:
                 added.append(self._add(f"{name}_mean", label, means, mean))
         return tuple(added)
 
+    def _stand_in(self, source: str, unit: Level, design: Design) -> str | None:
+        """The design's predictor, if any, that is the source's cluster mean by another name."""
+        if len(parts := self._parts(source)) > 1:
+            return None
+        means = unit.groups.summarise(self._values(source, parts[0][2]), "mean")
+        for name in design.predictors:
+            values = values_of(self.table[name])
+            if len(self._parts(name)) == 1 and unit.groups.hold_constant(values):
+                with np.errstate(invalid="ignore", divide="ignore"):
+                    if abs(np.corrcoef(means, values[unit.groups.representatives])[0, 1]) > ALL_BUT_EQUAL:
+                        return name
+        return None
+
+    def _without_time(self, name: str, varying: list[Level], design: Design) -> Predictor:
+        varies_within = tuple(level.grouping.name for level in varying)
+        if name in design.context and len(varying) == len(self.structure.levels):
+            raise MixladderError(
+                f'design.context names "{name}", which varies within each {varies_within[0]}, so it does not '
+                "describe them. Move it to focal or controls, or take its mean with a variable."
+            )
+        if not varying or name not in design.focal:
+            return Predictor(name, varies_within)
+        if stand_in := self._stand_in(name, varying[0], design):
+            return Predictor(name, varies_within, mean_as=stand_in)
+        return Predictor(name, varies_within, between=self._cluster_means(name, varying[0]))
+
     def _differ(self, means: np.ndarray, name: str) -> bool:
         """In a balanced design every group has the same mean, which would only repeat the intercept."""
         return bool(np.ptp(means) > 1e-9 * np.ptp(self.table[name].to_numpy()))
@@ -116,12 +143,11 @@ class Generator:
         varies_within = tuple(level.grouping.name for level in varying)
         unit = self.structure.levels[0]
         if not design.time:
-            means = self._cluster_means(name, varying[0]) if varying and name in design.focal else ()
-            return Predictor(name, varies_within, between=means)
+            return self._without_time(name, varying, design)
         subjects = unit.groups.representatives
         if unit.grouping.name not in varies_within:
             return Predictor(name, varies_within, self._centred(name, subjects))
-        if name not in design.focal:
+        if name not in design.focal or not design.split:
             return Predictor(name, varies_within, self._centred(name, slice(None)))
         within, between = self._split(name, unit)
         centred = tuple(self._centred(part, subjects)[0] for part in between)

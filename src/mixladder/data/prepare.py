@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from mixladder.data.baselines import check_baselines
 from mixladder.data.flow import Flow
 from mixladder.data.generated import Generator
 from mixladder.data.groups import groups_of, values_of
+from mixladder.data.ladder_options import check_outcome, check_time_shape, family_of, settle_ladder
 from mixladder.data.sample import Column, Note, Origin, Sample
 from mixladder.data.structure import Level, Structure, find_structure, level_of
 from mixladder.data.transforms import Transform
 from mixladder.data.variables import Schedule, derive, inputs_of, label_variable, note_ties, relative_within
 from mixladder.data.wording import counted, quoted
 from mixladder.errors import MixladderError, did_you_mean
+from mixladder.study.blocks.design import supporting_columns
 from mixladder.study.settings import PrepareSettings
 from mixladder.study.spec import Design, Variable
 from mixladder.syntax.evaluate import holds, require_columns
@@ -35,7 +38,8 @@ def _identifiers(design: Design) -> list[str]:
 
 
 def _design_columns(design: Design) -> list[str]:
-    names = [*_identifiers(design), design.time, design.outcome, *design.focal, *design.controls]
+    names = [*_identifiers(design), design.time, design.outcome, *design.predictors]
+    names += [name for columns in supporting_columns(design).values() for name in columns]
     return [name for name in names if name]
 
 
@@ -151,7 +155,7 @@ def _describe(
         if (label := label_variable(variable, labels)) != variable.name:
             labels[variable.name] = label
     levels = structure.levels or tuple(Level.of(table, (name,)) for name in settings.groups)
-    identifiers = {*_identifiers(design), *settings.groups} - {*design.focal, *design.controls}
+    identifiers = {*_identifiers(design), *settings.groups} - set(design.predictors)
     return {
         name: Column(
             name,
@@ -161,16 +165,6 @@ def _describe(
         )
         for name, column in table.items()
     }
-
-
-def _check_outcome(table: pd.DataFrame, outcome: str) -> None:
-    column = table[outcome]
-    if (column == column.iloc[0]).all():
-        raise MixladderError(f'The outcome "{outcome}" is the same in every row of the sample.')
-    if not is_number(column) and len(column.cat.categories) > 2:
-        raise MixladderError(
-            f'The outcome "{outcome}" must be a number, but holds labels: {quoted(column.cat.categories)}.'
-        )
 
 
 def _notes(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSettings) -> list[Note]:
@@ -188,17 +182,21 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
     header = [name for origin in origins for name in origin.header]
     _check_names(ingested, header, settings)
     flow, transforms = _select(ingested, origins, settings)
+    check_baselines(flow.table, transforms, settings)
     table = _settle_types(flow.table, settings)
     structure = find_structure(table, design)
     notes = [*_notes(flow.table, origins, settings), *structure.notes]
     generator = Generator(table, structure, _describe(table, structure, origins, settings), {*header, *table})
     model_time, predictors = design.time, {}
     if design.ladder and design.outcome:
-        _check_outcome(table, design.outcome)
+        check_outcome(table, design)
+        check_time_shape(table, design)
         model_time = design.time and generator.shift_time(design.time, design.time_origin)
-        predictors = {name: generator.predictor(name, design) for name in design.focal + design.controls}
+        predictors = {name: generator.predictor(name, design) for name in design.predictors}
     require_columns(settings.optional, generator.taken)
     compared = [name for name in (design.time, *design.focal) if name]
+    compared += [name for name in settings.required if name not in (design.outcome, *settings.groups)]
+    family, event = family_of(table, design)
     sample = Sample(
         rows=len(table),
         outcome=design.outcome,
@@ -213,5 +211,17 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
         notes=tuple(notes),
         predictors=predictors,
         subject_slopes=structure.subject_slopes,
+        subject_intercepts=structure.subject_intercepts,
+        context=design.context,
+        time_as=design.time_as,
+        family=family,
+        event=event,
+        trials=design.trials,
+        offset=design.offset,
+        residuals=design.residuals,
+        variance_by=design.variance_by,
+        visit=design.visit,
     )
+    if design.ladder:
+        sample = settle_ladder(sample, design)
     return Prepared(table, sample, flow.as_table(), transforms | generator.transforms)

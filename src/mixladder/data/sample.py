@@ -33,6 +33,7 @@ class Predictor(Struct, frozen=True):
     centred: tuple[str, ...] = ()  # for a split predictor, its centred `between`
     within: tuple[str, ...] = ()  # only for a split predictor: deviations from the subject's mean
     between: tuple[str, ...] = ()  # the subject's mean or, without time, the cluster's
+    mean_as: str | None = None  # the predictor that all but equals its cluster mean, and stands in for it
 
 
 class Note(Struct, frozen=True):
@@ -67,6 +68,17 @@ class Sample(Struct, frozen=True):
     notes: tuple[Note, ...]
     predictors: dict[str, Predictor] = {}  # empty without a ladder
     subject_slopes: bool = True  # whether subjects have enough rows for random slopes
+    subject_intercepts: bool = True  # false where the residual structure expresses them, and slopes of time
+    context: tuple[str, ...] = ()
+    time_as: str = "linear"
+    family: str = "gaussian"  # the ladder's or, without one, the outcome's
+    event: str | None = None  # for an outcome with two values, the one that counts as 1
+    trials: str | None = None
+    offset: str | None = None
+    quadrature_points: int | None = None  # for every rung; None leaves the choice to each fit
+    residuals: str | None = None
+    variance_by: str | None = None
+    visit: str | None = None
 
     @property
     def groupings(self) -> tuple[Grouping, ...]:

@@ -30,6 +30,7 @@ class Structure:
     subject: Level | None
     clusters: tuple[Level, ...]  # innermost first
     subject_slopes: bool
+    subject_intercepts: bool
     notes: tuple[Note, ...]
 
     @property
@@ -120,25 +121,41 @@ def _check_ladder(table: pd.DataFrame, design: Design, levels: tuple[Level, ...]
         )
 
 
+def _subject_effects(design: Design, most_rows: int) -> tuple[bool, bool, list[Note]]:
+    """Whether subjects' random slopes and intercepts can be told from the residuals, and why not."""
+    serial = design.residuals in ("ar1", "car1")
+    if design.residuals and (not serial or most_rows == 2):
+        text = (
+            f"The {design.residuals} residuals describe how a subject's rows go together, so the ladder gives "
+            "subjects no random intercept or slope of time: the two could not be told apart."
+        )
+        return most_rows > 2, False, [Note(text)]
+    if most_rows == 2:
+        why = (
+            "No subject has more than two rows. A line through two points fits exactly, so differences "
+            "between subjects' slopes cannot be told from noise"
+        )
+    elif most_rows == 3 and serial and design.variance_by:
+        why = "Three rows a subject cannot tell random slopes from correlated residuals of unequal variance"
+    else:
+        return True, True, []
+    return False, True, [Note(f"{why}: the ladder gives subjects random intercepts only.")]
+
+
 def find_structure(table: pd.DataFrame, design: Design) -> Structure:
     subject = Level.of(table, design.subject) if design.subject else None
     clusters = _clusters(table, design)
     notes = _check_subjects(table, design, subject, clusters) if subject else []
-    slopes = True
+    slopes = intercepts = True
     if design.ladder and subject:
         most_rows = subject.groups.sizes.max()
         if most_rows == 1 and not design.time:
             notes.append(Note(f"Each {subject.grouping.name} has one row, so it gets no random effect."))
             subject = None
-        elif most_rows == 2:
-            slopes = False
-            text = (
-                "No subject has more than two rows. A line through two points fits exactly, so differences "
-                "between subjects' slopes cannot be told from noise: the ladder gives subjects random "
-                "intercepts only."
-            )
-            notes.append(Note(text))
-    structure = Structure(subject, clusters, slopes, tuple(notes))
+        else:
+            slopes, intercepts, reasons = _subject_effects(design, most_rows)
+            notes += reasons
+    structure = Structure(subject, clusters, slopes, intercepts, tuple(notes))
     if design.ladder:
         _check_ladder(table, design, structure.levels)
     return structure

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from mixladder.data.groups import Groups, groups_of, keys_of, match
 from mixladder.data.orq import OrderedQuantiles, rank_within
+from mixladder.data.timed import Baseline, Lag
 from mixladder.data.wording import in_rows
 from mixladder.errors import MixladderError
 from mixladder.files import read_json
@@ -166,9 +167,9 @@ class Expression(_Fitted, frozen=True):
         return evaluate(per_group(tree) if self.within else tree, table, learnt)
 
 
-Transform = Normalise | Centre | Mean | Standardise | Expression
+Transform = Normalise | Centre | Mean | Standardise | Expression | Lag | Baseline
 
-KINDS: dict[str, type[Transform]] = {
+KINDS: dict[str, type[Normalise | Centre | Mean | Standardise | Expression]] = {
     "normalise": Normalise,
     "centre": Centre,
     "mean": Mean,

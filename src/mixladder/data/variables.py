@@ -9,6 +9,7 @@ import pandas as pd
 from mixladder.data.groups import groups_of
 from mixladder.data.ingest import sources_of
 from mixladder.data.sample import Note
+from mixladder.data.timed import TIMED
 from mixladder.data.transforms import KINDS, Transform
 from mixladder.errors import MixladderError, listing
 from mixladder.study.spec import Variable
@@ -23,7 +24,7 @@ _HEAVY_TIES = 0.2
 
 
 def inputs_of(variable: Variable) -> tuple[str, ...]:
-    return sources_of(variable) + variable.within
+    return sources_of(variable) + variable.within + ((variable.clock,) if variable.clock else ())
 
 
 def _can_fill_gaps(node: Node) -> bool:
@@ -42,6 +43,11 @@ class Schedule:
         schedule = cls({}, {})
         for variable in variables:
             waits = variable.kind in OF_THE_SAMPLE or not schedule.late.keys().isdisjoint(inputs_of(variable))
+            if waits and variable.clock:
+                raise MixladderError(
+                    f"variables.{variable.name} needs every row read, but rests on a variable that is worked out "
+                    f"from the sample. Take the {variable.kind} of the raw column, and transform that."
+                )
             (schedule.late if waits else schedule.early)[variable.name] = variable
         return schedule
 
@@ -59,7 +65,13 @@ class Schedule:
 
 def derive(table: pd.DataFrame, variable: Variable) -> tuple[pd.Series, Transform]:
     try:
-        values, transform = KINDS[variable.kind].fit(table, variable.source, variable.within)
+        transform: Transform
+        if variable.clock:
+            values, transform = TIMED[variable.kind].fit(
+                table, variable.source, variable.within, variable.clock
+            )
+        else:
+            values, transform = KINDS[variable.kind].fit(table, variable.source, variable.within)
     except MixladderError as error:
         advice = ""
         if "not a finite number" in str(error):
@@ -106,5 +118,7 @@ def label_variable(variable: Variable, labels: dict[str, str]) -> str:
     """A derived variable goes by its name, unless the data file has a label for its source."""
     if variable.kind == "expression" or variable.source not in labels:
         return variable.name
+    if variable.clock:
+        return f"{labels[variable.source]} ({variable.kind})"
     within = f" within {listing(labels.get(name, name) for name in variable.within)}" * bool(variable.within)
     return f"{labels[variable.source]} ({_RELATIVE.get(variable.kind, variable.kind)}{within})"

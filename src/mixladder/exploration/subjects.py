@@ -23,7 +23,9 @@ class Subjects:
         return np.random.default_rng(0).permutation(self.groups.count) + 1
 
     def key(self) -> pd.DataFrame:
-        """The identifiers behind the running numbers."""
+        """The identifiers behind the running numbers. It has no rows in a study without subjects."""
+        if not self._columns:
+            return pd.DataFrame({"running_number": []})
         key = self._data[self._columns].iloc[self.groups.representatives[self.running_numbers.argsort()]]
         return key.set_axis(pd.RangeIndex(1, len(key) + 1, name="running_number")).reset_index()
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
 from mixladder.data.sample import Grouping, Sample
 from mixladder.syntax.tree import quote
@@ -23,13 +25,14 @@ class Rung:
 @dataclass(frozen=True)
 class _Effect:
     column: str
-    by_time: bool = False
+    by_time: tuple[str, ...] = ()  # the terms of time that it interacts with
 
 
 @dataclass(frozen=True)
 class _Model:
     effects: tuple[_Effect, ...] = ()
-    time: str | None = None
+    time: tuple[str, ...] = ()  # the terms of the average trajectory
+    interactions: tuple[tuple[str, str], ...] = ()
     slopes: tuple[tuple[str, str], ...] = ()  # pairs of a grouping's name and a column
 
 
@@ -40,10 +43,17 @@ def _unchanged(model: _Model, sample: Sample, term_p: TermP) -> _Model:
     return model
 
 
+def _time_terms(time: str, shape: str) -> tuple[str, ...]:
+    name = quote(time)
+    return {"linear": (name,), "quadratic": (name, f"I({name}^2)"), "categorical": (f"factor({name})",)}[
+        shape
+    ]
+
+
 def _add_time(model: _Model, sample: Sample, term_p: TermP) -> _Model:
     assert sample.model_time
     slopes = tuple((grouping.name, sample.model_time) for grouping in sample.groupings)
-    return replace(model, time=sample.model_time, slopes=slopes)
+    return replace(model, time=_time_terms(sample.model_time, sample.time_as), slopes=slopes)
 
 
 def _add_predictors(model: _Model, sample: Sample, names: tuple[str, ...]) -> _Model:
@@ -55,7 +65,7 @@ def _add_predictors(model: _Model, sample: Sample, names: tuple[str, ...]) -> _M
             effects += map(_Effect, predictor.within + predictor.between)
             slopes += [(unit, column) for column in predictor.within]
         else:
-            effects.append(_Effect(name, model.time is not None and unit not in predictor.varies_within))
+            effects.append(_Effect(name, () if unit in predictor.varies_within else model.time))
     return replace(model, effects=tuple(effects), slopes=tuple(slopes))
 
 
@@ -70,15 +80,15 @@ def _add_controls(model: _Model, sample: Sample, term_p: TermP) -> _Model:
 def _drop_unsupported(model: _Model, sample: Sample, term_p: TermP) -> _Model | None:
     if term_p is None:
         return None if any(effect.by_time for effect in model.effects) else model
-    assert model.time
-    time = quote(model.time)
+    # Beside an interaction with time squared, the linear one is only a slope at the origin: it is not judged.
+    highest = model.time[-1]
 
-    def unsupported(column: str) -> bool:
-        labels = f"{quote(column)}:{time}", f"{time}:{quote(column)}"
-        return any(term_p.get(label, 0) > LARGEST_P_TO_KEEP for label in labels)
+    def supported(effect: _Effect) -> _Effect:
+        labels = f"{quote(effect.column)}:{highest}", f"{highest}:{quote(effect.column)}"
+        drop = any(term_p.get(label, 0) > LARGEST_P_TO_KEEP for label in labels)
+        return _Effect(effect.column, effect.by_time[:-1]) if drop else effect
 
-    effects = (_Effect(effect.column) if unsupported(effect.column) else effect for effect in model.effects)
-    return replace(model, effects=tuple(effects))
+    return replace(model, effects=tuple(map(supported, model.effects)))
 
 
 def _centre(model: _Model, sample: Sample, names: list[str]) -> _Model:
@@ -115,6 +125,14 @@ def _add_cluster_means(model: _Model, sample: Sample, term_p: TermP) -> _Model:
     return replace(model, effects=(*model.effects, *means))
 
 
+def _add_context(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return _add_predictors(model, sample, sample.context)
+
+
+def _add_focal_by_context(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return replace(model, interactions=tuple(product(sample.focal, sample.context)))
+
+
 _WITH_TIME: dict[str, tuple[str, _Change]] = {
     "A": ("unconditional means", _unchanged),
     "B": ("unconditional growth", _add_time),
@@ -130,18 +148,27 @@ _WITHOUT_TIME: dict[str, tuple[str, _Change]] = {
     "C": ("focal predictors and controls", _add_controls),
     "D": ("random slopes of the focal predictors", _add_focal_slopes),
     "E": ("cluster means of the focal predictors", _add_cluster_means),
-    "F": ("context variables", _unchanged),
-    "G": ("focal by context interactions", _unchanged),
+    "F": ("context variables", _add_context),
+    "G": ("focal by context interactions", _add_focal_by_context),
 }
 
 
-def _random_part(model: _Model, sample: Sample) -> list[str]:
-    def effects(grouping: Grouping) -> str:
-        if grouping == sample.subject and not sample.subject_slopes:
-            return "1"
-        return " + ".join(quote(column) for name, column in model.slopes if name == grouping.name) or "1"
+def _random_effects(model: _Model, sample: Sample, grouping: Grouping) -> str:
+    """What stands before the bar. Empty where the residual structure leaves a subject nothing."""
+    slopes = [column for name, column in model.slopes if name == grouping.name]
+    if grouping == sample.subject and not sample.subject_slopes:
+        slopes = []
+    if grouping == sample.subject and not sample.subject_intercepts:
+        slopes = [column for column in slopes if column != sample.model_time]
+        return " + ".join(["0", *map(quote, slopes)]) if slopes else ""
+    return " + ".join(map(quote, slopes)) or "1"
 
-    terms = [f"({effects(sample.subject)} | {sample.subject.name})"] if sample.subject else []
+
+def _random_part(model: _Model, sample: Sample) -> list[str]:
+    effects = partial(_random_effects, model, sample)
+    terms = []
+    if sample.subject and effects(sample.subject):
+        terms.append(f"({effects(sample.subject)} | {sample.subject.name})")
     pending = {grouping.columns: grouping for grouping in sample.clusters}
     while pending:
         inner = pending.pop(next(iter(pending)))
@@ -155,13 +182,23 @@ def _random_part(model: _Model, sample: Sample) -> list[str]:
     return terms
 
 
+def _fixed_effect(effect: _Effect) -> str:
+    time = " + ".join(effect.by_time)
+    if len(effect.by_time) > 1:
+        time = f"({time})"
+    return quote(effect.column) + f" * {time}" * bool(time)
+
+
 def _formula(model: _Model, sample: Sample) -> str:
     assert sample.outcome
-    time = quote(model.time) if model.time else ""
-    fixed = [quote(effect.column) + (f" * {time}" if effect.by_time else "") for effect in model.effects]
-    if time and not any(effect.by_time for effect in model.effects):
-        fixed.append(time)
-    return f"{quote(sample.outcome)} ~ {' + '.join((fixed or ['1']) + _random_part(model, sample))}"
+    outcome = quote(sample.outcome)
+    if sample.trials:
+        outcome = f"cbind({outcome}, {quote(sample.trials)} - {outcome})"
+    fixed = [*map(_fixed_effect, model.effects)]
+    fixed += [term for term in model.time if not any(term in effect.by_time for effect in model.effects)]
+    fixed += [":".join(map(quote, pair)) for pair in model.interactions]
+    offset = [f"offset({sample.offset})"] if sample.offset else []
+    return f"{outcome} ~ {' + '.join((fixed or ['1']) + offset + _random_part(model, sample))}"
 
 
 def rungs_needed(rung: str) -> tuple[str, ...]:

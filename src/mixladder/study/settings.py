@@ -13,6 +13,7 @@ class PrepareSettings(Struct, frozen=True):
     optional: tuple[str, ...]  # their other columns, carried along with any gaps
     groups: tuple[str, ...]  # those of both that they use as groupings
     hashes: dict[str, str]  # SHA-256 of each local file
+    baselines: tuple[tuple[str, str | None], ...] = ()  # their outcomes' baselines as predictors, with `keep`
 
 
 class ExploreSettings(Struct, frozen=True):
@@ -23,6 +24,7 @@ class FitSettings(Struct, frozen=True):
     name: str
     method: str
     model: Model | None  # None for a rung of the ladder
+    degrees_of_freedom: str = "satterthwaite"
 
 
 class ExamineSettings(Struct, frozen=True):

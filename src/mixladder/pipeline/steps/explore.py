@@ -12,8 +12,12 @@ def tasks(analysis: Analysis) -> Iterator[Task]:
     yield Task(ExploreSettings(seed=analysis.study.seed), analysis.outputs_of("prepare"))
 
 
+def subject_key(layout: Layout) -> Path:
+    return layout.analysis.with_name("subject_key.csv")
+
+
 def outputs(layout: Layout) -> list[Path]:
-    return [layout.sections("explore")]
+    return [layout.sections("explore"), subject_key(layout)]
 
 
 STEP = Step("explore", "Exploring the data", tasks, outputs)

@@ -1,12 +1,12 @@
 """The `design` block."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from mixladder.study.columns import Columns
-from mixladder.study.document import StudyError
+from mixladder.study.document import Key, StudyError, spell
 from mixladder.study.expressions import expression_columns
-from mixladder.study.spec import Design, Study
+from mixladder.study.spec import Design, Model, Study
 
 
 def _nesting(cluster: str) -> tuple[str, ...]:
@@ -27,6 +27,16 @@ def build(stated: dict[str, Any], folder: Path) -> Design:
         clusters=tuple(map(_nesting, design["clusters"])),
         crossed=design["crossed"],
         ladder=design["ladder"] and bool(design["focal"] or "time" in design),
+        context=tuple(design["context"]),
+        time_as=design["time_as"],
+        split=design["split"],
+        family=design.get("family", "binomial" if "trials" in design else None),
+        quadrature_points=design.get("quadrature_points"),
+        residuals=design.get("residuals"),
+        variance_by=design.get("variance_by"),
+        visit=design.get("visit"),
+        offset=design.get("offset"),
+        trials=design.get("trials"),
     )
 
 
@@ -38,8 +48,43 @@ def roles(design: Design) -> dict[str, tuple[str, ...]]:
         "time": (design.time,) if design.time else (),
         "focal": design.focal,
         "controls": design.controls,
+        "context": design.context,
         "clusters": tuple(dict.fromkeys(column for cluster in design.clusters for column in cluster)),
     }
+
+
+def supporting_columns(design: Design) -> dict[str, tuple[str, ...]]:
+    """The columns under the keys that may name one which also has a role."""
+    named = {"trials": design.trials, "variance_by": design.variance_by, "visit": design.visit}
+    offset = expression_columns(("design", "offset"), design.offset)
+    return {key: (name,) for key, name in named.items() if name} | {"offset": offset}
+
+
+def require_gaussian(key: Key, stated: Design | Model) -> None:
+    for option in "residuals", "variance_by":
+        if getattr(stated, option) and stated.family not in (None, "gaussian"):
+            message = f"{spell((*key, option))} is for Gaussian outcomes, and the family is {stated.family}."
+            raise StudyError((*key, option), message)
+
+
+def _require_consistent(design: Design) -> None:
+    def refuse(key: str, why: str) -> NoReturn:
+        raise StudyError(("design", key), f"design.{key} {why}")
+
+    for key in "residuals", "variance_by", "offset", "trials":
+        if getattr(design, key) and not design.ladder:
+            refuse(key, "applies to models A to G, which this study lacks. State it in each of your models.")
+    if design.context and design.time:
+        refuse("context", "is for a design without time. List these predictors under focal or controls.")
+    if design.time_as != "linear" and not design.time:
+        refuse("time_as", 'needs "time" beside it.')
+    if design.trials and design.family != "binomial":
+        refuse("trials", f"needs the binomial family, not {design.family}.")
+    if design.residuals and not design.subject:
+        refuse("residuals", 'needs a "subject": whose residuals are correlated.')
+    if design.residuals not in (None, "compound") and not (design.time or design.visit):
+        refuse("residuals", f'is {design.residuals}, which needs a "time" to order the rows.')
+    require_gaussian(("design",), design)
 
 
 def _require_complete(design: Design) -> None:
@@ -55,6 +100,9 @@ def _require_complete(design: Design) -> None:
 
 def check(study: Study, columns: Columns) -> None:
     _require_complete(study.design)
+    _require_consistent(study.design)
+    for key, names in supporting_columns(study.design).items():
+        columns.require(("design", key), names)
     taken: dict[str, str] = {}
     for role, names in roles(study.design).items():
         columns.require(("design", role), names)

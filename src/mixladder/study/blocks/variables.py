@@ -11,20 +11,28 @@ from mixladder.study.schema import study_schema
 from mixladder.study.spec import Study, Variable
 
 OPTIONS = ("within",)  # every other key of a variable is a way to make it
+TIMED = ("lag", "baseline")
 
 
-def _variable(name: str, entry: dict[str, Any]) -> Variable:
+def _variable(name: str, entry: dict[str, Any], design: dict[str, Any]) -> Variable:
     keys = study_schema()["properties"]["variables"]["additionalProperties"]["properties"]
     kinds = [key for key in keys if key not in OPTIONS]
     chosen = [key for key in entry if key in kinds]
     if len(chosen) != 1:
         message = f"variables.{name} needs exactly one of {listing(kinds, most=len(kinds))}."
         raise StudyError(("variables", name), message)
-    return Variable(name=name, kind=chosen[0], source=entry[chosen[0]], within=tuple(entry["within"]))
+    kind, within = chosen[0], tuple(entry["within"])
+    if kind not in TIMED:
+        return Variable(name, kind, entry[kind], within)
+    within, clock = within or tuple(design["subject"]), design.get("visit", design.get("time"))
+    if not within or not clock:
+        message = f'variables.{name} is a {kind}, so design needs a "subject" and a "time" to order the rows.'
+        raise StudyError(("variables", name, kind), message)
+    return Variable(name, kind, entry[kind], within, clock)
 
 
 def build(stated: dict[str, Any], folder: Path) -> tuple[Variable, ...]:
-    return tuple(_variable(name, entry) for name, entry in stated["variables"].items())
+    return tuple(_variable(name, entry, stated["design"]) for name, entry in stated["variables"].items())
 
 
 def check(study: Study, columns: Columns) -> None:
@@ -35,7 +43,7 @@ def check(study: Study, columns: Columns) -> None:
         )
         for later in study.variables[place + 1 :]:
             if (
-                later.name in (*sources, *variable.within)
+                later.name in (*sources, *variable.within, variable.clock)
                 and later.name not in columns.names
                 and columns.file
             ):

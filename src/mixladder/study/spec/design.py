@@ -10,6 +10,7 @@ class Variable(Struct, frozen=True):
     kind: str
     source: str  # a column, or the text of an expression
     within: tuple[str, ...]
+    clock: str | None = None  # for a lag or a baseline, the column that orders the rows
 
 
 class Design(Struct, frozen=True):
@@ -22,6 +23,20 @@ class Design(Struct, frozen=True):
     clusters: tuple[tuple[str, ...], ...]  # school/class is ("school", "class")
     crossed: bool
     ladder: bool  # whether models A to G are generated
+    context: tuple[str, ...] = ()
+    time_as: str = "linear"
+    split: bool = True
+    family: str | None = None  # None: decided by the outcome's values
+    quadrature_points: int | None = None
+    residuals: str | None = None
+    variance_by: str | None = None
+    visit: str | None = None
+    offset: str | None = None  # an expression
+    trials: str | None = None
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        return self.focal + self.controls + self.context
 
 
 class Model(Struct, frozen=True):
@@ -31,3 +46,16 @@ class Model(Struct, frozen=True):
     formula: str
     method: str
     keep: str | None
+    family: str | None = None
+    quadrature_points: int | None = None
+    residuals: str | None = None
+    variance_by: str | None = None
+    subject: tuple[str, ...] = ()
+    time: str | None = None
+    visit: str | None = None
+
+    @property
+    def structure_columns(self) -> tuple[str, ...]:
+        """The columns that its residual structure needs."""
+        ordering = (*self.subject, self.time, self.visit) if self.residuals else ()
+        return tuple(name for name in (*ordering, self.variance_by) if name)

@@ -1,0 +1,113 @@
+"""What every rung of the ladder shares, settled once the sample is known."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from msgspec.structs import replace
+
+from mixladder.data.sample import Note, Sample
+from mixladder.data.wording import counted, in_rows, quoted
+from mixladder.errors import MixladderError
+from mixladder.study.ladders import RUNGS, resolve_rung
+from mixladder.study.spec import Design
+from mixladder.syntax.formula import parse_formula
+from mixladder.syntax.labels import as_labels, is_number, label_of
+
+MOST_CATEGORICAL_TIMES = 50
+MOST_EFFECTS_FOR_QUADRATURE = 2
+
+
+def check_outcome(table: pd.DataFrame, design: Design) -> None:
+    outcome = str(design.outcome)
+    column = table[outcome]
+    if (column == column.iloc[0]).all():
+        raise MixladderError(f'The outcome "{outcome}" is the same in every row of the sample.')
+    may_be_labels = design.family in (None, "binomial") and not design.trials
+    if not is_number(column) and (len(column.cat.categories) > 2 or not may_be_labels):
+        raise MixladderError(
+            f'The outcome "{outcome}" must be a number, but holds labels: {quoted(column.cat.categories)}.'
+        )
+    if design.trials and is_number(table[design.trials]) and (over := column > table[design.trials]).any():
+        raise MixladderError(
+            f'"{outcome}" is above "{design.trials}" {in_rows(table.index[over].tolist())}. design.trials is '
+            "the number of successes and failures together."
+        )
+
+
+def check_time_shape(table: pd.DataFrame, design: Design) -> None:
+    if not design.time or design.time_as == "linear":
+        return
+    times = table[design.time].unique()
+    found = f'design.time_as is {design.time_as}, but "{design.time}" has {counted(len(times), "value")}'
+    if design.time_as == "quadratic" and len(times) < 3:
+        raise MixladderError(f"{found}, and a curve needs three. Use linear.")
+    if design.time_as == "categorical" and len(times) > MOST_CATEGORICAL_TIMES:
+        raise MixladderError(
+            f"{found}, and the limit is {MOST_CATEGORICAL_TIMES}. Use quadratic, or give the planned visits as time."
+        )
+    if design.time_as == "categorical" and design.time_origin not in (None, times.min()):
+        raise MixladderError(
+            f"With categorical time the intercept describes the first time, {label_of(times.min())}. "
+            "Leave out design.time_origin."
+        )
+
+
+def family_of(table: pd.DataFrame, design: Design) -> tuple[str, str | None]:
+    """The outcome's family and, if it is yes or no, the value that counts as 1."""
+    if design.outcome and not design.trials and design.family in (None, "binomial"):
+        column = table[design.outcome]
+        if column[:64].nunique() <= 2 and column.nunique() == 2:
+            return "binomial", as_labels(column).cat.remove_unused_categories().cat.categories[1]
+    return design.family or "gaussian", None
+
+
+def _allows_quadrature(sample: Sample) -> bool:
+    """Rungs only ever gain random effects, so the last decides."""
+    random = parse_formula(str(resolve_rung(RUNGS[-1], sample, {}).formula)).random
+    if len(random) != 1:
+        return False
+    slopes = sum(max(len(sample.columns[name].levels) - 1, 1) for name in random[0].effects.columns)
+    return 1 + slopes <= MOST_EFFECTS_FOR_QUADRATURE
+
+
+def _quadrature_points(sample: Sample, asked: int | None) -> int | None:
+    """Log-likelihoods by different approximations cannot be compared, so all rungs use the same."""
+    if sample.family == "gaussian" or _allows_quadrature(sample):
+        return asked
+    if asked not in (None, 1):
+        raise MixladderError(
+            "design.quadrature_points needs one grouping with at most two random effects, and some of the "
+            "ladder's models have more. Leave it out to use Laplace's approximation for them all."
+        )
+    return 1
+
+
+def _notes(sample: Sample, design: Design) -> Iterator[Note]:
+    if sample.event and sample.quadrature_points == 1 and design.quadrature_points is None:
+        yield Note(
+            "Some rungs have too many random effects for quadrature, so all use Laplace's approximation. For an "
+            "outcome with two values and few rows in a group, that can bias the variances and the odds ratios."
+        )
+    for name, predictor in sample.predictors.items():
+        if predictor.mean_as:
+            yield Note(
+                f"The cluster means of {name} are all but the same as {predictor.mean_as}, so the ladder uses "
+                "that and does not add them as well."
+            )
+        changes = sample.time and sample.groupings[0].name in predictor.varies_within
+        if changes and name in sample.focal and not design.split:
+            text = (
+                f"{name} changes over time and is not split, so its coefficient blends change within a subject "
+                "with differences between subjects, and is taken to be the same for everyone."
+            )
+            yield Note(text, "concern", "design: {split: true}")
+
+
+def settle_ladder(sample: Sample, design: Design) -> Sample:
+    if sample.family != "gaussian" and (design.residuals or design.variance_by):
+        raise MixladderError(
+            f'Residual structures are for Gaussian outcomes, and "{sample.outcome}" has two values. Leave out '
+            "design.residuals and design.variance_by."
+        )
+    sample = replace(sample, quadrature_points=_quadrature_points(sample, design.quadrature_points))
+    return replace(sample, notes=(*sample.notes, *_notes(sample, design)))
