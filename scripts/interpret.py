@@ -1,26 +1,41 @@
 """What the primary model finds: its prototypical trajectories, and the differences between them."""
 
+import pandas as pd
+
 from mixladder.data.stored import read_analysis, read_sample
+from mixladder.data.transforms import read_transforms
 from mixladder.exploration.subjects import Subjects
 from mixladder.files import write_json
-from mixladder.inference.trajectories import profiles
+from mixladder.inference.prototypes import Prototypes
+from mixladder.inference.scales import ratios
+from mixladder.inference.trajectories import curves_table, profiles
 from mixladder.layout import Layout
+from mixladder.report.csv_tables import write_csv
+from mixladder.report.outcome import Outcome
 from mixladder.report.primary import headline_model
 from mixladder.report.sections.data import variables_section
-from mixladder.report.sections.findings import findings_sections
+from mixladder.report.sections.findings import findings_sections, ratios_section
 from mixladder.step import run_step
 from mixladder.study.settings import InterpretSettings
 
 
 def main(settings: InterpretSettings, layout: Layout) -> None:
-    model, sections = headline_model(layout, settings.primary), []
+    model, sections, found = headline_model(layout, settings.primary), [], []
+    by_term = pd.DataFrame(columns=["ratio", "lower", "upper", "p"]).rename_axis("term")
     if model.fitted and model.fit().usable:
         data, sample = read_analysis(layout), read_sample(layout)
         fit = model.fit(data=data)
-        sections = findings_sections(profiles(fit, data, sample), model.name, fit, sample, layout.figures)
+        prototypes = Prototypes(fit, data, sample, read_transforms(layout))
+        found, outcome = profiles(fit, prototypes), Outcome(fit, prototypes)
+        sections = findings_sections(found, model.name, outcome, layout.figures)
+        if outcome.ratio:
+            by_term = ratios(fit)
+            sections.append(ratios_section(by_term, model.name, outcome))
         if sample.outcome is None:  # without a design, only the formula says which columns matter
             names = [name for name in fit.parsed.columns if name not in fit.parsed.groups]
             sections.append(variables_section(Subjects(data, sample), names, sample))
+    for name, table in {"predictions": curves_table(found), "ratios": by_term.reset_index()}.items():
+        write_csv(layout.table(name), table.assign(model=model.name)[["model", *table.columns]])
     write_json(layout.sections("interpret"), sections)
 
 

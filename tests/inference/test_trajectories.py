@@ -4,16 +4,19 @@ from datasets import read
 from studies import alcohol_study, run_study, saved, sleep_study
 
 from mixladder.data.stored import read_analysis, read_sample
+from mixladder.data.transforms import read_transforms
 from mixladder.fitting.storage import read_model
+from mixladder.inference.prototypes import Prototypes
 from mixladder.inference.trajectories import profiles
 
 FITS = ("ingest", "prepare", "fit")
+ENDS = ["value", "time", "estimate", "lower", "upper"]
 
 
 def profiled(layout, name):
     data, model = read_analysis(layout), read_model(layout.fit(name))
     fit = model.fit(data=data)
-    return fit, profiles(fit, data, read_sample(layout))
+    return fit, profiles(fit, Prototypes(fit, data, read_sample(layout), read_transforms(layout)))
 
 
 def contrast(profile, kind, **where):
@@ -55,7 +58,7 @@ def test_differences_are_the_coefficients_that_describe_them(alcohol):
 
 @pytest.mark.parametrize(("one", "other"), [("E", "G"), ("C", "own_time")])
 def test_one_model_written_two_ways_has_one_set_of_trajectories(alcohol, one, other):
-    first, second = (profiled(alcohol, name)[1][0].curves for name in (one, other))
+    first, second = (profiled(alcohol, name)[1][0].curves[ENDS] for name in (one, other))
     np.testing.assert_allclose(first, second, atol=1e-4)
 
 

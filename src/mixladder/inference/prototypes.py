@@ -1,20 +1,25 @@
 """Made-up cases to predict for, described in the user's own columns."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from mixladder.data.sample import Sample
+from mixladder.data.transforms import Expression, Transform
+from mixladder.errors import MixladderError
 from mixladder.exploration.subjects import Subjects
-from mixladder.syntax.formula import Formula
-from mixladder.syntax.labels import is_number
+from mixladder.fitting.fit import Fit
+from mixladder.syntax.labels import as_labels, is_number, label_of
+from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import Call, Node, columns_of
 
 MOST_LEVELS = 8
 MOST_POINTS = 40
 
 type Value = float | str
+
+_NO_STUDY = Sample(0, None, None, None, None, (), (), (), {}, (), ())
 
 
 def _factor_columns(node: Node) -> Iterator[str]:
@@ -26,43 +31,114 @@ def _factor_columns(node: Node) -> Iterator[str]:
 
 
 class Prototypes:
-    """The values that a model's predictors can be set to, and the rows that follow from them."""
+    """The values that a model's predictors can be set to, and the rows that follow from them.
 
-    def __init__(self, formula: Formula, data: pd.DataFrame, sample: Sample) -> None:
-        self._data, self._sample = data, sample
-        self._subjects = Subjects(data, sample)
-        self._used = formula.predictors
+    A column follows others if the ladder shifted or centred it, if the study computes it from other
+    predictors, or if it is a clock: one that time fixes, such as a user's own `age_14` or `visit`.
+    """
+
+    def __init__(
+        self,
+        fit: Fit,
+        data: pd.DataFrame,
+        sample: Sample = _NO_STUDY,
+        transforms: Mapping[str, Transform] | None = None,
+    ) -> None:
+        formula = fit.parsed
+        self.data = data if fit.n == len(data) else fit.design.table
+        self.sample, self.transforms = sample, transforms or {}
+        self._subjects = Subjects(self.data, sample)
+        self._used, self._terms = formula.predictors, formula.fixed.terms
         factors = (name for variable in formula.fixed.variables for name in _factor_columns(variable))
         self._factors = set(map(self._source, factors))
         sources = dict.fromkeys(map(self._source, self._used))
-        self._clocks = [name for name in sources if self._follows_time(name)]
-        self.time = sample.time if self._clocks else None
-        self._others = [name for name in sources if name not in self._clocks]
-        fixed = set(map(self._source, columns_of(*formula.fixed.variables)))
+        varying = set(map(self._source, columns_of(*formula.variables)))
+        self.exposures = [name for name in sources if name not in varying]  # only in an offset
+        time = sample.time or fit.options.time
+        time = time if time in self.data and is_number(self.data[time]) else None
+        self._clocks = [name for name in sources if name in varying and time and self._fixes(time, name)]
+        self.time = time if self._clocks else None
+        self._computed = dict(self._expressions(sources, {*varying, self.time}))
+        self._free = [name for name in sources if name not in self._computed]
+        fixed = set(map(self._source, formula.fixed.columns))
         identifiers = {*formula.groups, *(sample.subject.columns if sample.subject else ())} - {*sample.focal}
-        self.predictors = [name for name in self._others if name in fixed - identifiers]
+        self.predictors = [name for name in self._free if name in fixed - identifiers - {*self._clocks}]
+        self.settable = list(dict.fromkeys(filter(None, [*self._free, self.time])))
 
     def _source(self, name: str) -> str:
-        return self._sample.columns[name].source or name
+        return (name in self.sample.columns and self.sample.columns[name].source) or name
 
-    def _follows_time(self, name: str) -> bool:
-        """Whether time fixes the column, as it does a user's own `age_14` or `age_squared`."""
-        time = self._sample.time
-        if time is None or name == time:
-            return name == time
-        pairs = self._data[[time, name]].drop_duplicates()
-        if not pairs[time].is_unique:
+    def _expressions(self, names: Collection[str], known: set) -> Iterator[tuple[str, Expression]]:
+        for name, transform in self.transforms.items():
+            if name in names and name != self.time and isinstance(transform, Expression):
+                inputs = set(columns_of(parse(transform.source)))
+                if inputs <= known and not transform.within and name not in self.sample.focal:
+                    yield name, transform
+
+    def inputs(self, column: str) -> set[str]:
+        """The columns whose values settle one of the model's."""
+        name = self._source(column)
+        if name not in self._computed:
+            return {name}
+        return set().union(*map(self.inputs, columns_of(parse(self._computed[name].source))))
+
+    def moderators(self, name: str | None) -> list[str]:
+        """The other predictors that share a term with this one, or with any clock if it is time."""
+        own = {name, *(self._clocks if name == self.time else ())}
+        terms = (set().union(*map(self.inputs, columns_of(*term))) for term in self._terms)
+        shared = {other for term in terms if term & own for other in term - own}
+        return [other for other in self.predictors if other in shared]
+
+    def _fixes(self, clock: str, name: str) -> bool:
+        """Whether a column has one value at each value of a clock, and not by chance."""
+        if name == clock:
+            return True
+        pairs = self.data[[clock, name]].drop_duplicates()
+        if not pairs[clock].is_unique:
             return False
         # Where times seldom repeat, any column has one value at each, so it must also move with them.
-        ordered = pairs.sort_values(time)[name]
-        repeated = 2 * len(pairs) <= len(self._data)
+        ordered = pairs.sort_values(clock)[name]
+        repeated = 2 * len(pairs) <= len(self.data)
         return repeated or ordered.is_monotonic_increasing or ordered.is_monotonic_decreasing
 
-    def is_discrete(self, name: str) -> bool:
-        column = self._data[name]
-        return (
-            not is_number(column) or name in self._factors or column.isin([column.min(), column.max()]).all()
+    def _read_off(self, clock: pd.Series, name: str) -> np.ndarray:
+        """A column at these values of a clock. Between those observed, only a straight line is known."""
+        seen = self.data.dropna(subset=[clock.name]).drop_duplicates(clock.name).set_index(clock.name)[name]
+        if (observed := clock.isin(seen.index)).all():
+            return seen.loc[clock].to_numpy()
+        if is_number(seen) and name not in self._factors:
+            line = np.polynomial.Polynomial.fit(seen.index.to_numpy(float), seen.to_numpy(float), 1)
+            if np.abs(line(seen.index.to_numpy(float)) - seen).max() <= 1e-9 * np.ptp(seen):
+                return line(clock.to_numpy(float))
+        raise MixladderError(
+            f"The model uses {name}, which is known only at the observed values of {clock.name}, and so not "
+            f"at {label_of(clock[~observed].iloc[0])}. Choose an observed value, or write the model in {clock.name}."
         )
+
+    def _clock_of(self, stated: Collection[str]) -> str | None:
+        return next((name for name in (self.time, *self._clocks) if name in stated), None)
+
+    def unsettled(self, stated: Collection[str]) -> list[str]:
+        """The columns that still need a value once these have one."""
+        clock = self._clock_of(stated)
+        timed = [name for name in self._clocks if clock and (clock == self.time or self._fixes(clock, name))]
+        needed = [*self._free, *(name for column in self._computed for name in sorted(self.inputs(column)))]
+        return [name for name in dict.fromkeys(needed) if name not in stated and name not in timed]
+
+    def is_factor(self, name: str) -> bool:
+        """Whether the model knows the column only at its observed values."""
+        return not is_number(self.data[name]) or name in self._factors
+
+    def is_discrete(self, name: str) -> bool:
+        column = self.data[name]
+        if self.is_factor(name):
+            return True
+        return name not in self.exposures and bool(column.isin([column.min(), column.max()]).all())
+
+    def levels(self, name: str) -> list[Value]:
+        """Every observed value, in the order of the model's levels."""
+        seen = self.data[name].dropna().drop_duplicates()
+        return (seen.sort_values() if is_number(seen) else seen.iloc[as_labels(seen).argsort()]).tolist()
 
     def contrasted(self, name: str) -> list[Value]:
         """The commonest levels, in their own order; for a number, its lower and upper quartiles."""
@@ -77,7 +153,7 @@ class Prototypes:
         """Observed values that span a column, so that no curve goes beyond the data."""
         if name != self.time and self.is_discrete(name):
             return self.contrasted(name)
-        seen = np.unique(self._data[name].dropna())
+        seen = np.unique(self.data[name].dropna())
         if len(seen) > MOST_POINTS:
             seen = np.unique(seen[seen.searchsorted(np.linspace(seen[0], seen[-1], MOST_POINTS))])
         return seen.tolist()
@@ -85,21 +161,33 @@ class Prototypes:
     def typical(self, name: str) -> Value:
         """The mean, over subjects where it describes subjects; or the commonest level."""
         values = self._subjects.observations(name)
-        if self.is_discrete(name):
-            return values.mode().iloc[0]
-        mean = float(values.mean())
-        return mean if abs(mean) > 1e-9 * values.std() else 0.0  # a centred column's mean is rounding error
+        return values.mode().iloc[0] if self.is_discrete(name) else mean_of(values)
+
+    def column(self, cases: pd.DataFrame, name: str) -> np.ndarray | None:
+        """Any column of the data for these cases, if they state it or their time fixes it."""
+        if name in cases:
+            return cases[name].to_numpy()
+        clock = self._clock_of(cases.columns)
+        known = clock and name in self.data and cases[clock].isin(self.data[clock]).all()
+        return self._read_off(cases[clock], name) if clock and known and self._fixes(clock, name) else None
 
     def rows(self, cases: pd.DataFrame) -> pd.DataFrame:
-        """The model's columns for cases that state some of the user's. The rest are typical."""
-        rows = cases.assign(**{name: self.typical(name) for name in self._others if name not in cases})
+        """The model's columns for cases that state all the `unsettled` ones."""
+        rows = cases.copy()
         for name in self._clocks:
-            if name != self.time:
-                at_each_time = self._data.drop_duplicates(self.time).set_index(self.time)[name]
-                rows[name] = at_each_time.loc[rows[self.time]].to_numpy()
-        for column in (self._sample.columns[name] for name in self._used):
-            if column.source is not None:
+            if name not in rows and name not in self._computed:
+                rows[name] = self._read_off(cases[self._clock_of(cases.columns)], name)
+        for name, expression in self._computed.items():
+            rows[name] = expression.apply(rows)
+        for name in self._used:
+            if self._source(name) != name:
+                column = self.sample.columns[name]
                 source = rows[column.source]
                 value = source if column.source_level is None else source == column.source_level
-                rows[column.name] = value.astype(float) - column.shift
+                rows[name] = value.astype(float) - column.shift
         return rows
+
+
+def mean_of(values: pd.Series) -> float:
+    mean = float(values.mean())
+    return mean if abs(mean) > 1e-9 * values.std() else 0.0  # a centred column's mean is rounding error

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mixladder.data.sample import Sample
 from mixladder.fitting.fit import Fit
-from mixladder.inference.prototypes import Prototypes, Value
+from mixladder.inference.predictions import Predictions
+from mixladder.inference.prototypes import MOST_LEVELS, Prototypes, Value
+from mixladder.inference.scales import ends_of
 
 MOST_PROFILES = 4
 
@@ -19,6 +20,7 @@ class Contrast:
     """A "difference" is `value` less `reference`, `at` one time or, if that is None, at all alike.
 
     A "change" runs from the first time to the last, and a "difference in change" compares two of those.
+    The numbers are on the scale of the linear predictor.
     """
 
     kind: Literal["difference", "change", "difference in change"]
@@ -38,92 +40,99 @@ class Profile:
     predictor: str | None
     time: str | None
     discrete: bool
-    held: dict[str, Value]  # the other predictors
-    curves: pd.DataFrame  # value (of the predictor), time, estimate, lower, upper
+    straight: bool  # whether the linear predictor changes at a constant rate over time
+    held: dict[str, Value]  # the other predictors, and any exposure
+    moderators: list[str]  # those on which the predictor's differences depend
+    time_moderators: list[str]  # and those on which the changes do
+    curves: pd.DataFrame  # value (of the predictor), time, and the columns of `Predictions.means`
     contrasts: tuple[Contrast, ...]
 
 
-class _Predictions:
-    """The fixed part at every pair of a predictor's values and times, and tests of its combinations."""
-
-    def __init__(
-        self, fit: Fit, prototypes: Prototypes, predictor: str | None, values: list, times: list
-    ) -> None:
-        self._fit = fit
-        self.cases = pd.DataFrame(product(values, times), columns=["value", "time"])
-        stated = {predictor: self.cases["value"], prototypes.time: self.cases["time"]}
-        rows = prototypes.rows(pd.DataFrame({name: column for name, column in stated.items() if name}))
-        x = fit.fixed_matrix(rows)
-        self._unknown = np.isnan(x).any(axis=1)  # cases in a cell that the data left empty
-        self._offset = np.nan_to_num(fit.predict(rows, random=False).to_numpy() - x @ fit.coefficients)
-        self._x = np.nan_to_num(x)
-        self.pick = np.eye(len(rows)).reshape(len(values), len(times), -1)  # [value, time] selects a case
-
-    def estimable(self, weights: np.ndarray) -> np.ndarray:
-        return ~weights[..., self._unknown].any(axis=-1)
-
-    def vanishes(self, weights: np.ndarray) -> bool:
-        """Whether the model's form makes these combinations zero, whatever the data."""
-        zero = np.abs(weights @ self._x) <= 1e-12 * np.abs(self._x).max(axis=0)
-        return bool(zero.all() and self.estimable(weights).all())
-
-    def test(self, weights: np.ndarray) -> pd.DataFrame:
-        tests = self._fit.test(weights @ self._x)
-        shifted = tests[["estimate", "lower", "upper"]].add(weights @ self._offset, axis=0)
-        tests = shifted.assign(p=tests["p"].where(np.isclose(weights @ self._offset, 0)))
-        tests.loc[~self.estimable(weights)] = np.nan
-        return tests
+def _predicted(
+    fit: Fit, prototypes: Prototypes, predictor: str | None, values: list, times: list, held: dict[str, Value]
+) -> tuple[pd.DataFrame, Predictions]:
+    cases = pd.DataFrame(product(values, times), columns=["value", "time"])
+    stated = {predictor: cases["value"], prototypes.time: cases["time"]}
+    named = pd.DataFrame({name: column for name, column in stated.items() if name})
+    return cases, Predictions(fit, prototypes, named, held)
 
 
-def _contrasts(predictions: _Predictions, values: list, times: list) -> tuple[Contrast, ...]:
+def _is_straight(predictions: Predictions, course: np.ndarray, times: list) -> bool:
+    """Whether sums that have one row of weights for each time lie on a line, by the model's form."""
+    if len(times) < 3:
+        return True
+    share = ((np.array(times) - times[0]) / (times[-1] - times[0]))[:, None]
+    return bool(predictions.vanishes(course - (1 - share) * course[0] - share * course[-1])[1:-1].all())
+
+
+def _telling_times(predictions: Predictions, gap: np.ndarray, times: list) -> list[int]:
+    """The ends tell all of a straight line, but would hide a gap that opens and closes between them."""
+    if _is_straight(predictions, gap, times):
+        return [0, -1]
+    return list(range(len(times))) if len(times) <= MOST_LEVELS else [0, len(times) // 2, -1]
+
+
+def _contrasts(predictions: Predictions, pick: np.ndarray, values: list, times: list) -> tuple[Contrast, ...]:
     wanted: list[tuple[tuple, np.ndarray]] = []
-    pick = predictions.pick
     for value, gap in zip(values[1:], pick[1:] - pick[0], strict=True):
-        if predictions.vanishes(gap - gap[0]):
+        if predictions.vanishes(gap - gap[0]).all():
             wanted.append((("difference", value, values[0], None), gap[0]))
         else:
-            wanted += [(("difference", value, values[0], times[end]), gap[end]) for end in (0, -1)]
+            telling = _telling_times(predictions, gap, times)
+            wanted += [(("difference", value, values[0], times[each]), gap[each]) for each in telling]
             wanted.append((("difference in change", value, values[0], None), gap[-1] - gap[0]))
     changes = pick[:, -1] - pick[:, 0]
-    if predictions.vanishes(changes - changes[0]):
+    if predictions.vanishes(changes - changes[0]).all():
         wanted.append((("change", None, None, None), changes[0]))
     else:
         wanted += [(("change", value, None, None), row) for value, row in zip(values, changes, strict=True)]
-    wanted = [
-        (what, weights)
-        for what, weights in wanted
-        if predictions.estimable(weights) and not predictions.vanishes(weights)
-    ]
-    if not wanted:
-        return ()
-    tests = predictions.test(np.array([weights for _, weights in wanted])).to_numpy().tolist()
-    return tuple(Contrast(*what, *test) for (what, _), test in zip(wanted, tests, strict=True))
+    tests = predictions.contrasts(np.array([weights for _, weights in wanted]))
+    numbers = tests[[*ends_of("estimate"), "p"]].to_numpy().tolist()
+    return tuple(
+        Contrast(*what, *test)
+        for (what, _), test, note in zip(wanted, numbers, tests["note"], strict=True)
+        if not note
+    )
 
 
 def _profile(fit: Fit, prototypes: Prototypes, predictor: str | None) -> Profile:
     values: list = prototypes.contrasted(predictor) if predictor else [None]
     times: list = prototypes.grid(prototypes.time) if prototypes.time else [None]
-    compared = drawn = _Predictions(fit, prototypes, predictor, values, times)
+    stated = [name for name in (predictor, prototypes.time) if name]
+    held = {name: prototypes.typical(name) for name in prototypes.unsettled(stated)}
+    cases, compared = _predicted(fit, prototypes, predictor, values, times, held)
+    pick = np.eye(len(cases)).reshape(len(values), len(times), -1)  # [value, time] selects a case
+    drawn = compared
     if predictor and not prototypes.time:
-        drawn = _Predictions(fit, prototypes, predictor, prototypes.grid(predictor), times)
+        cases, drawn = _predicted(fit, prototypes, predictor, prototypes.grid(predictor), times, held)
     return Profile(
         predictor,
         prototypes.time,
         discrete=predictor is None or prototypes.is_discrete(predictor),
-        held={name: prototypes.typical(name) for name in prototypes.predictors if name != predictor},
-        curves=drawn.cases.join(drawn.test(np.eye(len(drawn.cases))).drop(columns="p")),
-        contrasts=_contrasts(compared, values, times),
+        straight=all(_is_straight(compared, course, times) for course in pick),
+        held={name: held[name] for name in prototypes.predictors + prototypes.exposures if name in held},
+        moderators=prototypes.moderators(predictor),
+        time_moderators=[name for name in prototypes.moderators(prototypes.time) if name != predictor],
+        curves=cases.join(drawn.means()),
+        contrasts=_contrasts(compared, pick, values, times),
     )
 
 
-def profiles(fit: Fit, data: pd.DataFrame, sample: Sample) -> list[Profile]:
-    """One for each focal predictor in the model or, if it has none, for its first few predictors."""
-    rows = data if fit.n == len(data) else fit.design.table
-    prototypes = Prototypes(fit.parsed, rows, sample)
+def profiles(fit: Fit, prototypes: Prototypes) -> list[Profile]:
+    """One for each focal or context predictor in the model or, if it has none, for its first few."""
+    sample = prototypes.sample
     parts = {name: (name, *each.within, *each.between) for name, each in sample.predictors.items()}
-    named = (part for name in sample.focal for part in parts.get(name, (name,)))
+    named = (part for name in sample.focal + sample.context for part in parts.get(name, (name,)))
     focal = [name for name in named if name in prototypes.predictors]
     shown: list[str | None] = [*(focal or prototypes.predictors[:MOST_PROFILES])]
     if not shown and prototypes.time:
         shown = [None]
     return [_profile(fit, prototypes, predictor) for predictor in shown]
+
+
+def curves_table(found: list[Profile]) -> pd.DataFrame:
+    """Every profile's curves, one below another."""
+    parts = [profile.curves.assign(predictor=profile.predictor) for profile in found]
+    table = pd.concat(parts) if parts else pd.DataFrame()
+    leading = ["predictor", "value", "time", "estimate", "se", "df", "lower", "upper"]
+    return table.reindex(columns=list(dict.fromkeys([*leading, *table.columns])))

@@ -1,21 +1,19 @@
 """What the primary model finds, in the user's columns and the outcome's own units."""
 
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from mixladder.data.sample import Sample
+import pandas as pd
+
 from mixladder.errors import listing
-from mixladder.fitting.fit import Fit
 from mixladder.inference.prototypes import MOST_LEVELS, Value
 from mixladder.inference.trajectories import Contrast, Profile
 from mixladder.report import blocks
-from mixladder.report.canvas import BLUE, MARKERS, new_figure, save_figure, series_style
-from mixladder.report.labels import column_label
-from mixladder.report.marks import draw_intervals, label_levels, legend_of, mark_times
-from mixladder.report.numbers import estimate_and_interval, number, p_value, value_text
-from mixladder.syntax.tree import Name
+from mixladder.report.labels import grouping_label, term_label
+from mixladder.report.numbers import p_value, value_text
+from mixladder.report.outcome import Outcome, ratio_and_interval
+from mixladder.report.sections.prediction_plots import prediction_figure
 
 MOST_SENTENCES = 4  # on the first screen, for one predictor
 
@@ -24,28 +22,19 @@ def _value(value: Value | None) -> str:
     return "" if value is None else value_text(value)
 
 
-def _with_interval(contrast: Contrast) -> str:
-    return "{} (95% CI {})".format(*estimate_and_interval(contrast.estimate, contrast.lower, contrast.upper))
-
-
-def _per_unit(contrast: Contrast, start: Any, end: Any, label: str) -> str:
-    estimate, lower, upper = (
-        each / (end - start) for each in (contrast.estimate, contrast.lower, contrast.upper)
-    )
-    rate = replace(contrast, estimate=estimate, lower=lower, upper=upper)
-    return f" On average, that is {_with_interval(rate)} per unit of {label}."
-
-
 class _Wording:
-    """One profile as sentences, a table and a figure."""
+    """One profile as sentences and a table."""
 
-    def __init__(self, profile: Profile, model: str, outcome: str, sample: Sample) -> None:
-        self.profile, self.model, self.outcome, self.sample = profile, model, outcome, sample
-        self.predictor = column_label(profile.predictor or "", sample)
-        self.time = column_label(profile.time or "", sample)
+    def __init__(self, profile: Profile, model: str, outcome: Outcome) -> None:
+        self.profile, self.model, self.outcome, self.sample = profile, model, outcome, outcome.sample
+        self.predictor = outcome.label(profile.predictor or "")
+        self.time = outcome.label(profile.time or "")
         self.ends = profile.curves["time"].iloc[[0, -1]].tolist()
         self.span = f"from {self.time} {_value(self.ends[0])} to {_value(self.ends[1])}"
         self.contrasts = [contrast for contrast in profile.contrasts if self._is_meaningful(contrast)]
+        self.measure = outcome.ratio or "difference"
+        self.against = "against" if outcome.ratio else "minus"
+        self.verb = "are" if outcome.fit.family == "binomial" else "is"
 
     def _is_meaningful(self, contrast: Contrast) -> bool:
         """An outcome that is relative within a column has no differences along it, by construction."""
@@ -53,6 +42,16 @@ class _Wording:
         if contrast.kind == "change":
             return self.profile.time not in relative
         return self.profile.predictor not in relative
+
+    def _size(self, contrast: Contrast, units: float = 1.0) -> str:
+        numbers = (each / units for each in (contrast.estimate, contrast.lower, contrast.upper))
+        return "{} (95% CI {})".format(*self.outcome.effect(*numbers))
+
+    def _step(self, contrast: Contrast, units: float = 1.0) -> str:
+        return "a factor of " * bool(self.outcome.ratio) + self._size(contrast, units)
+
+    def _per_unit(self, contrast: Contrast, start: Any, end: Any, label: str) -> str:
+        return f" On average, that is {self._step(contrast, end - start)} per unit of {label}."
 
     def _case(self, value: Value | None) -> str:
         return f"{self.predictor} = {_value(value)}"
@@ -62,47 +61,74 @@ class _Wording:
             return f" at {self.time} {_value(contrast.at)}"
         return f" at any {self.time}" if self.profile.time else ""
 
+    def _depending_on(self, moderators: list[str]) -> str:
+        held = self.outcome.stating({name: self.profile.held[name] for name in moderators})
+        return f" That is for {listing(held)}; the model lets it differ at other values." if held else ""
+
+    def _level(self) -> str:
+        """What is compared, where the model has both a predictor and its mean in each group."""
+        name, present = self.profile.predictor, {self.profile.predictor, *self.profile.held}
+        for each in self.sample.predictors.values():
+            means = {*each.between, *filter(None, [each.mean_as])} & present
+            if name in each.within:
+                return " This compares occasions of the same subject."
+            if name in means and each.within:
+                return " This compares different subjects."
+            if means and each.name in present and name in (each.name, *means):
+                group, own = grouping_label(each.varies_within[0], self.sample), self.outcome.label(each.name)
+                if name == each.name:
+                    return f" This compares rows of the same {group}."
+                return f" This is the contextual effect: it compares rows with the same {own}."
+        return ""
+
     def _comparison(self, own: list[Contrast]) -> str:
         """One value against the reference. It names a direction only where every interval agrees on it."""
         gaps = [each for each in own if each.kind == "difference"]
         case, reference = self._case(own[0].value), self._case(own[0].reference)
-        sizes = listing(_with_interval(each) + self._when(each) for each in gaps)
-        if all(each.lower > 0 for each in gaps) or all(each.upper < 0 for each in gaps):
+        quantity = self.outcome.quantity
+        sizes = listing((self._size(each) + self._when(each) for each in gaps), MOST_LEVELS)
+        if not gaps:
+            text = f"The {self.measure} itself, {case} {self.against} {reference}, is not estimable."
+        elif all(each.lower > 0 for each in gaps) or all(each.upper < 0 for each in gaps):
             direction = "higher" if gaps[0].estimate > 0 else "lower"
-            text = f"Mean {self.outcome} is {direction} for {case} than for {reference}: "
-            text += f"the difference is {sizes}."
+            text = f"{quantity[0].upper()}{quantity[1:]} {self.verb} {direction} for {case} than for "
+            text += f"{reference}: the {self.measure} is {sizes}."
         else:
-            text = f"The difference in mean {self.outcome}, {case} minus {reference}, is {sizes}."
+            text = f"The {'ratio of' if self.outcome.ratio else 'difference in'} {quantity}, "
+            text += f"{case} {self.against} {reference}, is {sizes}."
             text += " The data leave its direction open." * all(each.lower < 0 < each.upper for each in gaps)
-        if len(own) == 1 and not self.profile.discrete:
-            text += _per_unit(own[0], own[0].reference, own[0].value, self.predictor)
+        if own == gaps and len(own) == 1 and not self.profile.discrete:
+            text += self._per_unit(own[0], own[0].reference, own[0].value, self.predictor)
         if (change := own[-1]).kind == "difference in change":
             doubt = ", which could be a rise or a fall" * (change.lower < 0 < change.upper)
-            text += f" Over that time the difference changes by {_with_interval(change)}{doubt}."
+            when = "Over that time" if len(gaps) == 2 else f"F{self.span[1:]}"
+            text += f" {when} the {self.measure} changes by {self._step(change)}{doubt}."
         return text
 
     def differences(self) -> list[str]:
         differences = [contrast for contrast in self.contrasts if contrast.kind != "change"]
         sentences = [self._comparison(list(own)) for _, own in groupby(differences, lambda each: each.value)]
-        if self.predictor and not differences and self.profile.predictor not in self.sample.relative_within:
-            sentences.append(f"The model cannot tell differences by {self.predictor} from its other terms.")
         if len(sentences) > MOST_SENTENCES:
             sentences[MOST_SENTENCES:] = [f"The other comparisons of {self.predictor} are under Findings."]
+        if sentences:
+            sentences[-1] += self._level() + self._depending_on(self.profile.moderators)
+        elif self.predictor and self.profile.predictor not in self.sample.relative_within:
+            sentences.append(f"The model cannot tell differences by {self.predictor} from its other terms.")
         return sentences
 
     def changes(self) -> list[str]:
         changes = [each for each in self.contrasts if each.kind == "change"]
         sizes = [
-            _with_interval(each) + f" for {self._case(each.value)}" * (each.value is not None)
-            for each in changes
+            self._step(each) + f" for {self._case(each.value)}" * (each.value is not None) for each in changes
         ]
-        text = f"The change in mean {self.outcome} {self.span} is {listing(sizes, 8)}."
-        if len(changes) == 1:
-            text += _per_unit(changes[0], self.ends[0], self.ends[1], self.time)
+        text = f"The change in {self.outcome.quantity} {self.span} is {listing(sizes, 8)}."
+        if len(changes) == 1 and self.profile.straight:
+            text += self._per_unit(changes[0], self.ends[0], self.ends[1], self.time)
+        text += self._depending_on(self.profile.time_moderators)
+        text += " The pace of change may vary between those times." * (not self.profile.straight)
         return [text] if changes else []
 
     def conditions(self) -> list[str]:
-        held = [f"{column_label(name, self.sample)} = {_value(at)}" for name, at in self.profile.held.items()]
         sentences = []
         if not self.profile.discrete:
             sentences.append(
@@ -111,100 +137,75 @@ class _Wording:
         column = self.sample.columns.get(self.profile.predictor or "")
         if column and len(column.levels) > MOST_LEVELS:
             sentences.append(f"Only the {MOST_LEVELS} commonest levels of {self.predictor} are shown.")
-        if held:
+        if held := self.outcome.stating(self.profile.held):
             sentences.append(f"Other predictors are at their mean or commonest value: {listing(held, 12)}.")
         return sentences
 
     def _row(self, contrast: Contrast) -> blocks.Row:
-        pair = f"{self._case(contrast.value)} minus {self._case(contrast.reference)}"
+        pair = f"{self._case(contrast.value)} {self.against} {self._case(contrast.reference)}"
+        measure = self.measure.capitalize()
         names = {
-            "difference": f"Difference{self._when(contrast)}: {pair}",
-            "difference in change": f"Difference in change {self.span}: {pair}",
+            "difference": f"{measure}{self._when(contrast)}: {pair}",
+            "difference in change": f"{'Ratio of changes' if self.outcome.ratio else 'Difference in change'} "
+            f"{self.span}: {pair}",
             "change": f"Change {self.span}"
             + ("" if contrast.value is None else f": {self._case(contrast.value)}"),
         }
-        numbers = estimate_and_interval(contrast.estimate, contrast.lower, contrast.upper)
+        numbers = self.outcome.effect(contrast.estimate, contrast.lower, contrast.upper)
         return blocks.Row((names[contrast.kind], *numbers, p_value(contrast.p)))
 
-    def table(self, name: str, method: str) -> blocks.Table:
+    def table(self, name: str) -> blocks.Table:
+        outcome = self.outcome
+        title = f"{self.measure.capitalize()}s {'of' if outcome.ratio else 'in'} {outcome.name}"
         return blocks.Table(
             name,
-            f"Differences in {self.outcome} under model {self.model} ({method.upper()})",
-            ("Comparison", "Estimate", "95% CI", "p"),
+            f"{title} under model {self.model} ({outcome.fit.method.upper()})",
+            ("Comparison", outcome.ratio.capitalize() or "Estimate", "95% CI", "p"),
             tuple(map(self._row, self.contrasts)),
-            (
-                *self.conditions(),
-                "Satterthwaite's degrees of freedom; no adjustment for multiple comparisons.",
-            ),
+            (*self.conditions(), f"{outcome.tests()}; no adjustment for multiple comparisons."),
         )
-
-    def figure(self, folder: Path, name: str) -> blocks.Figure:
-        curves, over_time = self.profile.curves, self.profile.time is not None
-        lines = (
-            [line for _, line in curves.groupby("value", sort=False, dropna=False)] if over_time else [curves]
-        )
-        legend = (
-            legend_of(self.predictor, list(map(_value, curves["value"].unique()))) if len(lines) > 1 else []
-        )
-        figure, grid = new_figure(height=2.3, titles=False, legend=legend)
-        axes = grid[0, 0]
-        if over_time or not self.profile.discrete:
-            for index, line in enumerate(lines):
-                x, style = line["time" if over_time else "value"].to_numpy(), series_style(index)
-                axes.fill_between(
-                    x,
-                    line["lower"],
-                    line["upper"],
-                    color=style["color"],
-                    alpha=0.3 / max(2, len(lines)),
-                    linewidth=0,
-                )
-                axes.plot(x, line["estimate"].to_numpy(), linewidth=2, **style)
-            mark_times(axes, x)
-        else:
-            draw_intervals(axes, range(len(curves)), curves, "estimate", color=BLUE, marker=MARKERS[0])
-            label_levels(axes, list(map(_value, curves["value"])))
-        axes.set(xlabel=self.time or self.predictor, ylabel=f"Predicted {self.outcome}")
-        along = listing(filter(None, [self.time, self.predictor]))
-        title = "Prototypical trajectories" if over_time else "Predictions"
-        caption = (
-            f"{title} of {self.outcome} under model {self.model}, with 95% confidence intervals for the mean."
-        )
-        if self.profile.time in self.sample.relative_within:
-            caption += (
-                " The outcome is relative standing, so read the gaps between lines and not their slopes."
-            )
-        low, high = (number(value) for value in curves["estimate"].agg(["min", "max"]))
-        description = f"Predicted {self.outcome} by {along}, between {low} and {high}."
-        return save_figure(figure, folder, name, " ".join([caption, *self.conditions()]), description)
 
 
 def findings_sections(
-    profiles: list[Profile], model: str, fit: Fit, sample: Sample, folder: Path
+    profiles: list[Profile], model: str, outcome: Outcome, folder: Path
 ) -> list[blocks.Section]:
     """The headline, with the first figure, and a section on each predictor."""
-    response = fit.parsed.response
-    outcome = column_label(response.name, sample) if isinstance(response, Name) else str(response)
-    headline: list[blocks.Block] = []
-    figures: list[blocks.Block] = []
+    headline: list[str] = []
+    first_figure: list[blocks.Block] = []
     sections = []
     for position, profile in enumerate(profiles, 1):
-        wording = _Wording(profile, model, outcome, sample)
-        headline += map(
-            blocks.Paragraph, wording.differences() + (wording.changes() if position == 1 else [])
-        )
-        figures.append(wording.figure(folder, f"{model}_predictions_{position}"))
-        details = figures[-1:] if position > 1 else []
+        wording = _Wording(profile, model, outcome)
+        headline += wording.differences() + (wording.changes() if position == 1 else [])
+        details: list[blocks.Block] = []
+        if profile.curves["estimate"].notna().any():
+            name = f"{model}_predictions_{position}"
+            figure = prediction_figure(profile, outcome, model, wording.conditions(), folder, name)
+            (details if position > 1 else first_figure).append(figure)
         if wording.contrasts:
-            details.append(wording.table(f"differences_{position}", fit.method))
+            details.append(wording.table(f"differences_{position}"))
         if details:
-            title = f"{outcome} by {wording.predictor or wording.time}"
+            title = f"{outcome.name} by {wording.predictor or wording.time}"
             sections.append(blocks.Section("findings", f"Model {model}: {title}", tuple(details), model))
+    headline += outcome.ratio_notes() if headline else []
     if not profiles:
-        headline.append(
-            blocks.Paragraph("It has no predictors, and only divides the variance between levels.")
+        headline.append("It has no predictors, and only divides the variance between levels.")
+    summary = (*map(blocks.Paragraph, headline), *first_figure)
+    return [blocks.Section("summary", f"What model {model} finds", summary, model), *sections]
+
+
+def ratios_section(ratios: pd.DataFrame, model: str, outcome: Outcome) -> blocks.Section:
+    title = outcome.ratio.capitalize()
+    rows = tuple(
+        blocks.Row(
+            (term_label(str(term), outcome.sample), *ratio_and_interval(ratio, lower, upper), p_value(p))
         )
-    return [
-        blocks.Section("summary", f"What model {model} finds", (*headline, *figures[:1]), model),
-        *sections,
-    ]
+        for term, ratio, lower, upper, p in ratios.itertuples()
+    )
+    notes = (
+        f"The intercept is not a ratio: it is {outcome.quantity} where every other term is zero. "
+        "An interaction is a ratio of ratios.",
+        *outcome.ratio_notes(),
+        f"{outcome.tests()}.",
+    )
+    table = blocks.Table("ratios", f"{title}s of model {model}", ("Term", title, "95% CI", "p"), rows, notes)
+    return blocks.Section("findings", f"Model {model}: {outcome.ratio}s", (table,), model)

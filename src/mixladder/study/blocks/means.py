@@ -3,14 +3,48 @@
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from mixladder.errors import MixladderError, did_you_mean, listing
+from mixladder.study.blocks.models import model_names
 from mixladder.study.columns import Columns
+from mixladder.study.document import StudyError, blaming
 from mixladder.study.spec import Study
-from mixladder.study.spec.means import Means
+from mixladder.study.spec.means import Entry, Means, Question
+
+_PARTS = ("_within", "_between", "_mean")  # of a focal predictor, which the ladder makes
 
 
 def build(stated: dict[str, Any], folder: Path) -> Means:
-    return Means()
+    entries = stated["means"].items()
+    return Means(
+        tuple(Entry(name, each.get("model"), msgspec.convert(each, Question)) for name, each in entries)
+    )
+
+
+def check_question(question: Question) -> None:
+    if len(question.change_from) > 1:
+        raise MixladderError("change_from takes one column and its starting value, such as {month: 0}.")
+    if question.compare in question.change_from:
+        raise MixladderError(
+            f"{question.compare} is under both compare and change_from. Leave it under change_from alone."
+        )
+    if question.adjust == "tukey" and (question.pairs, question.adjust_over) != ("all", "each"):
+        raise MixladderError("Tukey's adjustment is for all the pairs of one set of means. Use holm instead.")
 
 
 def check(study: Study, columns: Columns) -> None:
-    pass
+    names = model_names(study)
+    for entry in study.means.entries:
+        key, question = ("means", entry.name), entry.question
+        if entry.model is not None and entry.model not in names:
+            advice = did_you_mean(entry.model, names) or f" The models are {listing(names, most=12)}."
+            message = f'means.{entry.name}.model names "{entry.model}", which is not a model.{advice}'
+            raise StudyError((*key, "model"), message)
+        with blaming(key):
+            check_question(question)
+        named = filter(None, [*question.columns, question.slope])
+        focal = study.design.focal
+        columns.require(
+            key, (each for each in named if not (each.startswith(focal) and each.endswith(_PARTS)))
+        )

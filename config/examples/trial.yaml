@@ -1,0 +1,24 @@
+# Beat the Blues (Proudfoot et al., 2003): computerised therapy for depression against treatment as usual,
+# analysed as a mixed model for repeated measures (MMRM).
+name: trial
+title: Beat the Blues
+data:
+  path: ../data/BtheB_long.csv
+  categorical: {treatment: [TAU, BtheB]} # the reference first
+design:
+  outcome: bdi # the Beck Depression Inventory
+  subject: id
+  time: month
+  focal: [treatment]
+  controls: [bdi.pre] # the score before treatment
+  ladder: false
+models:
+  unstructured:
+    formula: bdi ~ bdi.pre * factor(month) + treatment * factor(month)
+    residuals: unstructured
+  ar1:
+    formula: bdi ~ bdi.pre * factor(month) + treatment * factor(month)
+    residuals: ar1
+means:
+  arms_at_each_visit: {compare: treatment, by: month}
+  arms_under_ar1: {model: ar1, compare: treatment, by: month}

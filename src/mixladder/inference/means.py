@@ -1,0 +1,210 @@
+"""Estimated marginal means, simple slopes and their comparisons (Searle, Speed and Milliken 1980)."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise, product
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixladder.errors import MixladderError
+from mixladder.fitting.api import choice
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.wald import FTest
+from mixladder.inference.adjustment import METHODS, adjusted_p
+from mixladder.inference.predictions import Predictions
+from mixladder.inference.prototypes import Prototypes, Value, mean_of
+from mixladder.inference.reference_grid import grid_values, level_shares, require_predictor
+from mixladder.study.blocks.means import check_question
+from mixladder.study.spec.means import Question
+from mixladder.syntax.labels import label_of
+
+MOST_CASES, MOST_COMPARISONS = 1_000, 500
+_STEP = 1e-4  # of a column's range, on either side of where its slope is taken
+_PAIRS = {
+    "all": lambda count: list(combinations(range(count), 2)),
+    "reference": lambda count: [(0, later) for later in range(1, count)],
+    "consecutive": lambda count: list(pairwise(range(count))),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class MarginalMeans:
+    """Each table is indexed by the question's columns; docs/means.md describes the rest."""
+
+    means: pd.DataFrame
+    contrasts: pd.DataFrame
+    joint_tests: pd.DataFrame
+    held: dict[str, Value]  # numbers at their means
+    averaged: tuple[str, ...]  # columns whose levels are averaged over
+    extrapolated: tuple[str, ...]  # columns that are asked for beyond their observed range
+    adjustment: str
+
+    def __repr__(self) -> str:
+        tables = (self.means, self.contrasts, self.joint_tests)
+        return "\n\n".join(table.to_string() for table in tables if len(table))
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    kind: str
+    case: tuple  # the later of the two that are compared
+    reference: Value | None  # the compared column's earlier value
+    family: tuple
+    weights: np.ndarray
+
+
+def _comparisons(
+    question: Question, values: dict[str, list[Value]], rows: np.ndarray
+) -> Iterator[_Comparison]:
+    """`rows` has the weights of each case, in the order of `product`."""
+    cases = dict(zip(product(*values.values()), rows, strict=True))
+    levels = values[question.compare] if question.compare else []
+    pairs = [(levels[earlier], levels[later]) for earlier, later in _PAIRS[question.pairs](len(levels))]
+    changes = {}
+    for name in question.change_from:
+        place, start = question.columns.index(name), values[name][0]
+        for case in (case for case in cases if case[place] != start):
+            changes[case] = cases[case] - cases[(*case[:place], start, *case[place + 1 :])]
+    for kind, sums in (("difference", cases), ("difference in change", changes)):
+        for rest, (earlier, later) in product(dict.fromkeys(case[:-1] for case in sums), pairs):
+            yield _Comparison(kind, (*rest, later), earlier, rest, sums[*rest, later] - sums[*rest, earlier])
+    for case, weights in changes.items():
+        yield _Comparison("change", case, None, case[:place] + case[place + 1 :], weights)
+
+
+def _indexed(table: pd.DataFrame, cases: Sequence[tuple], names: Sequence[str]) -> pd.DataFrame:
+    return table.set_axis(pd.DataFrame(cases, columns=names).set_index(list(names)).index) if names else table
+
+
+def _contrasts(
+    predictions: Predictions, wanted: list[_Comparison], question: Question, method: str
+) -> pd.DataFrame:
+    if not wanted:
+        return pd.DataFrame()
+    table = predictions.contrasts(np.array([each.weights for each in wanted]))
+    table.insert(0, "kind", [each.kind for each in wanted])
+    table.insert(1, "reference", [each.reference for each in wanted])
+    families = pd.Series([(each.kind, each.family * (question.adjust_over == "each")) for each in wanted])
+    adjusted = [
+        # Changes from one start are not all the pairs that Tukey's method is for.
+        adjusted_p(family, "holm" if method == "tukey" and family["kind"].iloc[0] == "change" else method)
+        for _, family in table.groupby(families.factorize()[0])
+    ]
+    table.insert(list(table).index("p") + 1, "p_adjusted", pd.concat(adjusted))
+    return _indexed(table, [each.case for each in wanted], question.columns)
+
+
+def _joint_tests(predictions: Predictions, wanted: list[_Comparison], question: Question) -> pd.DataFrame:
+    """Where more than two values are compared, the test that none differs."""
+    families: dict[tuple, list[np.ndarray]] = {}
+    for each in wanted:
+        if each.kind != "change":
+            families.setdefault((each.kind, each.family), []).append(each.weights)
+    tests = {key: predictions.joint_test(np.array(rows)) for key, rows in families.items() if len(rows) > 1}
+    table = pd.DataFrame(
+        [(kind, *test) for (kind, _), test in tests.items()], columns=["kind", *FTest._fields]
+    )
+    return _indexed(table, [case for _, case in tests], question.columns[:-1])
+
+
+def _either_side(prototypes: Prototypes, cases: pd.DataFrame, name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """Cases just below and just above these, and the weights that turn their predictions into slopes."""
+    step = _STEP * float(prototypes.data[name].max() - prototypes.data[name].min())
+    both = pd.concat([cases, cases], ignore_index=True)
+    both[name] = both[name] + np.repeat([-step, step], len(cases))
+    return both, np.kron([-1, 1], np.eye(len(cases))) / (2 * step)
+
+
+def _check_size(question: Question, values: dict[str, list[Value]]) -> None:
+    cases = prod(map(len, values.values()))
+    levels = len(values[question.compare]) if question.compare else 1
+    if cases > MOST_CASES or cases // levels * len(_PAIRS[question.pairs](levels)) > MOST_COMPARISONS:
+        raise MixladderError(
+            f"That asks for more than {MOST_CASES:,} means or {MOST_COMPARISONS} differences. "
+            "Choose fewer values with `at`, or set `pairs` to reference."
+        )
+
+
+def answer(fit: Fit, prototypes: Prototypes, question: Question) -> MarginalMeans:
+    values, slope = grid_values(prototypes, question), question.slope
+    _check_size(question, values)
+    grid = list(product(*values.values()))
+    cases, held = pd.DataFrame(grid, columns=list(values)), {}
+    if slope:
+        require_predictor(prototypes, slope)
+        if prototypes.is_factor(slope):
+            raise MixladderError(
+                f"The model treats {slope} as categories, so it has no slope. Use `compare`."
+            )
+        if slope not in cases:
+            cases[slope] = held[slope] = mean_of(prototypes.data[slope])
+    others = prototypes.unsettled(cases.columns)
+    averaged = tuple(name for name in others if prototypes.is_discrete(name))
+    at_means = {name: mean_of(prototypes.data[name]) for name in others if name not in averaged}
+    cases, rows = _either_side(prototypes, cases, slope) if slope else (cases, np.eye(len(cases)))
+    shares = level_shares(fit.parsed, prototypes, averaged, question.weights)
+    predictions = Predictions(fit, prototypes, cases, at_means, shares)
+    wanted = list(_comparisons(question, values, rows))
+    all_pairs = question.compare and (question.pairs, question.adjust_over) == ("all", "each")
+    method = question.adjust or ("tukey" if all_pairs else "holm")
+    numbers = {name: prototypes.data[name] for name in values if not prototypes.is_factor(name)}
+    return MarginalMeans(
+        means=_indexed(predictions.contrasts(rows) if slope else predictions.means(), grid, question.columns),
+        contrasts=_contrasts(predictions, wanted, question, method),
+        joint_tests=_joint_tests(predictions, wanted, question),
+        held={**held, **at_means},
+        averaged=averaged,
+        extrapolated=tuple(
+            name
+            for name, seen in numbers.items()
+            if not pd.Series(values[name]).between(seen.min(), seen.max()).all()
+        ),
+        adjustment=method,
+    )
+
+
+def marginal_means(
+    fit: Fit,
+    by: str | Sequence[str] = (),
+    *,
+    compare: str | None = None,
+    at: Mapping[str, Any] | None = None,
+    change_from: Mapping[str, Any] | None = None,
+    slope: str | None = None,
+    pairs: str = "all",
+    adjust: str | None = None,
+    adjust_over: str = "each",
+    weights: str = "equal",
+) -> MarginalMeans:
+    """Estimated marginal means or, with `slope`, simple slopes; and the comparisons between them.
+
+    The arguments are the keys of an entry under `means` in a study file:
+    marginal_means(fit, compare="arm", at={"month": 12}, change_from={"month": 0}).
+    """
+    if not fit.usable:
+        raise MixladderError(f"This fit cannot give means. {fit.explanation}")
+    if not isinstance(at or {}, Mapping) or not isinstance(change_from or {}, Mapping):
+        raise MixladderError('at and change_from each map a column to its values, as in {"month": 0}.')
+    lists = {name: each if pd.api.types.is_list_like(each) else [each] for name, each in (at or {}).items()}
+    if (
+        not isinstance(compare or "", str)
+        or not isinstance(slope or "", str)
+        or not all(map(len, lists.values()))
+    ):
+        raise MixladderError("compare and slope each name one column, and each column of at needs a value.")
+    question = Question(
+        compare=compare,
+        by=(by,) if isinstance(by, str) else tuple(by),
+        at={name: tuple(map(label_of, each)) for name, each in lists.items()},
+        change_from={name: label_of(value) for name, value in (change_from or {}).items()},
+        slope=slope,
+        pairs=choice("pairs", pairs, list(_PAIRS)),
+        adjust=adjust and choice("adjust", adjust, list(METHODS)),
+        adjust_over=choice("adjust_over", adjust_over, ("each", "all")),
+        weights=choice("weights", weights, ("equal", "proportional")),
+    )
+    check_question(question)
+    return answer(fit, Prototypes(fit, fit.design.table), question)

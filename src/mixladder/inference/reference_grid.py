@@ -1,0 +1,92 @@
+"""The cases behind marginal means: the values asked for, and what becomes of the other predictors."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from mixladder.errors import MixladderError, did_you_mean, listing
+from mixladder.inference.prototypes import Prototypes, Value
+from mixladder.study.spec.means import Question
+from mixladder.syntax.formula import Formula
+from mixladder.syntax.labels import label_of
+from mixladder.syntax.tree import columns_of
+
+MOST_VALUES, MOST_TIMES = 5, 12  # a column of numbers with more is taken at its quartiles
+
+
+def require_predictor(prototypes: Prototypes, name: str) -> None:
+    known = prototypes.settable
+    if name in known:
+        return
+    split = prototypes.sample.predictors.get(name)
+    if parts := [part for part in (split.within + split.between if split else ()) if part in known]:
+        raise MixladderError(f'The model splits "{name}" into {listing(parts)}. Name one of those.')
+    advice = f"Choose from {listing(known, 20)}." if known else "It has none."
+    raise MixladderError(f'"{name}" is not a predictor that can be set in this model. {advice}')
+
+
+def _stated(prototypes: Prototypes, name: str, text: str) -> Value:
+    number = np.nan
+    with suppress(ValueError):
+        number = float(text)
+    if not prototypes.is_factor(name):
+        if not np.isfinite(number):
+            raise MixladderError(f'{name} holds numbers, so it cannot be "{text}".')
+        return number
+    levels = {label_of(level): level for level in prototypes.levels(name)}
+    for spelling in (text, label_of(number)):
+        if spelling in levels:
+            return levels[spelling]
+    raise MixladderError(
+        f'The model knows {name} only at {listing(levels, 12)}, and not at "{text}".{did_you_mean(text, levels)}'
+    )
+
+
+def _unstated(prototypes: Prototypes, name: str, compared: bool) -> list[Value]:
+    column, most = prototypes.data[name], MOST_TIMES if name == prototypes.time else MOST_VALUES
+    if prototypes.is_factor(name) or column.nunique() <= most:
+        return prototypes.levels(name)
+    shares = [0.25, 0.75] if compared else [0.25, 0.5, 0.75]
+    return np.quantile(column.dropna().to_numpy(float), shares, method="inverted_cdf").tolist()
+
+
+def _values(prototypes: Prototypes, name: str, question: Question) -> list[Value]:
+    if name in question.at:
+        values = [_stated(prototypes, name, text) for text in question.at[name]]
+    else:
+        values = _unstated(prototypes, name, compared=name == question.compare)
+    start = [_stated(prototypes, name, question.change_from[name])] if name in question.change_from else []
+    values = list(dict.fromkeys(start + values))
+    if len(values) < 2 and (start or name == question.compare):
+        raise MixladderError(f"A comparison needs two values of {name}. State another under `at`.")
+    return values
+
+
+def grid_values(prototypes: Prototypes, question: Question) -> dict[str, list[Value]]:
+    """The values of each of the question's columns. A change's starting value comes first."""
+    for name in question.columns:
+        require_predictor(prototypes, name)
+    return {name: _values(prototypes, name, question) for name in question.columns}
+
+
+def level_shares(
+    formula: Formula, prototypes: Prototypes, names: Collection[str], weights: str
+) -> list[pd.Series]:
+    """The weights of these columns' levels, in one table for each set that terms tie together."""
+    random = (term for each in formula.random for term in each.effects.terms)
+    sets = [{name} for name in names]
+    for term in (*formula.fixed.terms, *random, formula.offsets):
+        inputs = set().union(*map(prototypes.inputs, columns_of(*term)))
+        if tied := [each for each in sets if each & inputs]:
+            sets = [each for each in sets if each not in tied] + [set().union(*tied)]
+    shares = []
+    for columns in map(sorted, sets):
+        if weights == "equal":
+            cells = pd.MultiIndex.from_product([prototypes.levels(name) for name in columns], names=columns)
+            counts = pd.Series(1.0, index=cells)
+        else:
+            counts = prototypes.data.groupby(columns, observed=True).size()
+        shares.append(counts / counts.sum())
+    return shares
