@@ -16,25 +16,25 @@ import numpy as np
 from mixladder.model.groupings import Grouping
 
 
-def residual_shares(
+def eliminated(
     groupings: Sequence[Grouping], covariances: Sequence[np.ndarray], rows: int
-) -> np.ndarray:
-    """The diagonal of V⁻¹, from the groupings (most levels first) and their relative covariances."""
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The diagonal of V⁻¹ and each W, from the groupings (most levels first) and their relative covariances."""
     shares = np.ones(rows)
     solved = [np.ascontiguousarray(grouping.z.T) for grouping in groupings]  # each W, a row for a term
     for position, (grouping, covariance) in enumerate(zip(groupings, covariances, strict=True)):
         codes, w = grouping.codes.astype(np.intp, copy=False), solved[position]
-        information = _group_products(codes, w, grouping.z.T)
+        information = group_products(codes, w, grouping.z.T)
         c = np.linalg.solve(np.eye(len(w)) + covariance @ information, covariance[None])
         remaining = shares - (_times(w, codes, c) * w).sum(axis=0)
         for later in range(position + 1, len(groupings)):
             outer = groupings[later]
             if constant_within(codes, outer.codes):
-                solved[later] = solved[later] - _times(w, codes, c @ _group_products(codes, w, outer.z.T))
+                solved[later] = solved[later] - _times(w, codes, c @ group_products(codes, w, outer.z.T))
             else:
                 solved[later] = solved[later] * (remaining / shares)
         shares = remaining
-    return shares
+    return shares, solved
 
 
 def constant_within(codes: np.ndarray, values: np.ndarray) -> bool:
@@ -48,7 +48,7 @@ def one_row_each(codes: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _group_products(codes: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def group_products(codes: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Each group's cross-products, indexed by group, left term and right term."""
     return np.array([[np.bincount(codes, a * b) for b in right] for a in left]).transpose(2, 0, 1)
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixladder.fitting.fit import Fit
-from mixladder.inference.nesting import Spaces, fixed_within, random_within, spaces_of
+from mixladder.inference.nesting import Spaces, covariance_within, fixed_within, spaces_of
 from mixladder.model.design import Design
+
+SAME_DEVIANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +39,28 @@ class Candidate:
     def within(self, other: "Candidate") -> bool:
         """Whether this is `other`, or a special case of it. Both must be of one comparable set."""
         return (
-            self.ml.family == other.ml.family
+            (self.ml.family == other.ml.family or self.lacks_dispersion_of(other))
             and fixed_within(self.spaces, other.spaces)
-            and random_within(self.spaces, other.spaces)
+            and covariance_within(self.spaces, other.spaces)
         )
 
+    def lacks_dispersion_of(self, other: "Candidate") -> bool:
+        return (self.ml.family, other.ml.family) == ("poisson", "negative_binomial")
+
     def same_as(self, other: "Candidate") -> bool:
-        return self.ml.parameters == other.ml.parameters and self.within(other) and other.within(self)
+        """A random intercept and compound symmetry are the same only while the correlation is positive."""
+        if self.ml.parameters != other.ml.parameters:
+            return False
+        ways = self.within(other) + other.within(self)
+        return ways == 2 or (ways == 1 and abs(self.ml.deviance - other.ml.deviance) < SAME_DEVIANCE)
+
+    @property
+    def group_counts(self) -> dict[frozenset[str], int]:
+        """By their columns, the size of each grouping and that of the subjects whose residuals are correlated."""
+        counts = {frozenset(grouping.columns): grouping.count for grouping in self.ml.groupings}
+        if self.spaces.serial:
+            counts[frozenset(self.ml.options.subject)] = self.spaces.serial.subjects
+        return counts
 
     def simpler_than(self, other: "Candidate") -> bool:
         return self.ml.parameters < other.ml.parameters and self.within(other)
@@ -61,13 +78,24 @@ def candidate(name: str, ml: Fit, reml: Fit | None, method: str, design: Design)
     return Candidate(name, ml, reml, method, spaces_of(design), outcome_r2, mean_squares)
 
 
+def likelihood_kind(fit: Fit) -> str:
+    """One of "density", "exact", "laplace" and "quadrature". The last three are probabilities."""
+    if fit.family == "gaussian":
+        return "density"
+    return "exact" if not fit.groupings else "laplace" if fit.quadrature_points == 1 else "quadrature"
+
+
 def comparable_sets(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
-    """The converged and singular models, by their rows, outcome values and kind of likelihood."""
-    sets: dict[tuple[str, bool], list[Candidate]] = {}
-    for each in candidates:
-        if each.ml.usable and each.fit.usable:
-            is_density = each.ml.family == "gaussian"  # which cannot be set against a probability
-            sets.setdefault((each.ml.rows_digest, is_density), []).append(each)
+    """The converged and singular models, by their rows, outcome values and kind of likelihood.
+
+    An exact probability can be set against either approximation, and joins the first that is listed.
+    """
+    usable = [each for each in candidates if each.ml.usable and each.fit.usable]
+    keys = [(each.ml.rows_digest, likelihood_kind(each.ml)) for each in usable]
+    approximations = {rows: kind for rows, kind in reversed(keys) if kind in ("laplace", "quadrature")}
+    sets: dict[tuple[str, str], list[Candidate]] = {}
+    for each, (rows, kind) in zip(usable, keys, strict=True):
+        sets.setdefault((rows, approximations.get(rows, kind) if kind == "exact" else kind), []).append(each)
     return list(sets.values())
 
 

@@ -1,7 +1,8 @@
 """Where a model's variance lies, and how much of it the model explains.
 
 With random slopes a grouping's variance differs from row to row, and its mean over the rows is used
-(Johnson 2014).
+(Johnson 2014). So is that of a residual variance that differs by wave or group. For counts and yes/no outcomes
+all variances are on the latent scale, that of the linear predictor (Nakagawa, Johnson and Schielzeth 2017).
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ NEGLIGIBLE_SHARE = 1e-4  # of the residual variance: too little for a fall in it
 
 
 def _random_and_residual(fit: Fit) -> tuple[float, float]:
-    return sum(grouping.mean_variance for grouping in fit.groupings), fit.sigma**2
+    return sum(grouping.mean_variance for grouping in fit.groupings), fit.residual_variance
 
 
 def icc(fit: Fit) -> pd.Series:
@@ -56,7 +57,8 @@ def _own_measures(model: Candidate) -> Iterator[dict[str, object]]:
         yield {"measure": "icc", "group": group, "value": share}
     for kind, share in r_squared(model.fit).items():
         yield {"measure": f"r2_{kind}", "value": share}
-    yield {"measure": "r2_outcome", "value": model.outcome_r2}
+    if model.fit.family == "gaussian":
+        yield {"measure": "r2_outcome", "value": model.outcome_r2}
 
 
 def _random_terms(fit: Fit) -> set[tuple[str, frozenset[str]]]:
@@ -71,20 +73,25 @@ def _reductions(model: Candidate, peers: list[Candidate]) -> Iterator[dict[str, 
     """The residual variance is set against that of the first mixed model nested in this: on a ladder, A.
 
     A random effect's variance keeps its meaning only beside the same random terms, so it is set against the
-    first nested model with those: B.
+    first nested model with those: B. Either must have the same family and residual correlation. A binomial
+    model's latent scale stretches as terms are added, so its variances cannot be set against another's.
     """
     fit = model.fit
+    if fit.family == "binomial":
+        return
     mixed = [each for each in peers if each.ml.groupings and each.by(fit.method).usable]
-    simpler = [each for each in mixed if each.simpler_than(model)]
-    if simpler:
-        value = 1 - (fit.sigma / simpler[0].by(fit.method).sigma) ** 2
+    kind = fit.family, fit.options.residuals
+    alike = [each for each in mixed if (each.ml.family, each.ml.options.residuals) == kind]
+    simpler = [each for each in alike if each.simpler_than(model)]
+    if simpler and fit.family == "gaussian":
+        value = 1 - fit.residual_variance / simpler[0].by(fit.method).residual_variance
         yield {"measure": "pseudo_r2", "group": "Residual", "value": value, "baseline": simpler[0].name}
     baseline = next((each for each in simpler if _random_terms(each.ml) == _random_terms(fit)), None)
     if baseline is None:
         return
     before, after = _variances(baseline.by(fit.method)), _variances(fit)
     for (group, term), variance in after.items():
-        if before[group, term] * model.mean_squares[group, term] > NEGLIGIBLE_SHARE * fit.sigma**2:
+        if before[group, term] * model.mean_squares[group, term] > NEGLIGIBLE_SHARE * fit.residual_variance:
             value = 1 - variance / before[group, term]
             yield {
                 "measure": "pseudo_r2",

@@ -1,6 +1,5 @@
 """Tests between nested models."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from mixladder.inference.candidates import Candidate, comparable_sets, originals
-from mixladder.inference.nesting import constraints
+from mixladder.inference.nesting import bounded_parameters, constraints
 
 FEW_GROUPS = 40
 COLUMNS = (
@@ -44,7 +43,7 @@ def _test(small: Candidate, large: Candidate) -> dict[str, object]:
     # A variance estimated at zero gains nothing, and the optimiser's last digits must not say otherwise.
     statistic = 0.0 if change < 1e-6 else change
     df = large.ml.parameters - small.ml.parameters
-    added = large.spaces.variances - small.spaces.variances
+    added = bounded_parameters(small.spaces, large.spaces) + small.lacks_dispersion_of(large)
     naive = _chi_square_tail(statistic, df)
     row = {"smaller": small.name, "larger": large.name, "deviance_change": change, "variances_added": added}
     row |= {"statistic": statistic, "df": df, "p": naive, "p_naive": naive, "method": "ml"}
@@ -52,12 +51,13 @@ def _test(small: Candidate, large: Candidate) -> dict[str, object]:
         return row | {"test": "mixture", "p": (naive + _chi_square_tail(statistic, df - 1)) / 2}
     if added > 1:
         return row | {"test": "conservative"}
-    fewest_groups = min((grouping.count for grouping in large.ml.groupings), default=math.inf)
+    fewest_groups = min(large.group_counts.values(), default=FEW_GROUPS)
     extra_fixed = large.spaces.fixed.shape[1] - small.spaces.fixed.shape[1]
     if fewest_groups >= FEW_GROUPS or extra_fixed < df:
         return row | {"test": "chi_square"}
     if (
-        large.reml is None
+        large.ml.family != "gaussian"
+        or large.reml is None
         or not large.reml.usable
         or not np.array_equal(small.spaces.offset, large.spaces.offset)
     ):

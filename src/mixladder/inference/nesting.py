@@ -10,11 +10,19 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.linalg import orth
 
 from mixladder.model.design import Design
 
 SKETCH_ROWS = 4096
 TOLERANCE = 1e-6  # the sine of the largest angle between spaces that are taken to coincide
+_CONTAINS = {  # the correlations that each can reproduce, given times that agree
+    "ar1": {"ar1", "car1"},
+    "car1": {"car1"},
+    "compound": {"compound"},
+    "toeplitz": {"ar1", "car1", "compound", "toeplitz"},
+    "unstructured": {"ar1", "car1", "compound", "toeplitz", "unstructured"},
+}
 
 
 @dataclass(frozen=True)
@@ -26,10 +34,24 @@ class RandomSpace:
 
 
 @dataclass(frozen=True)
+class SerialSpace:
+    """A correlation between each subject's residuals."""
+
+    kind: str
+    partition: bytes
+    subjects: int
+    clock: np.ndarray  # spans the times that it can follow: any function of the visit, if it is unstructured
+
+
+@dataclass(frozen=True)
 class Spaces:
     fixed: np.ndarray
     offset: np.ndarray
     random: tuple[RandomSpace, ...]
+    scales: (
+        np.ndarray
+    )  # spans the logarithm of the residual standard deviation; one column if that is constant
+    serial: SerialSpace | None
 
     @property
     def variances(self) -> int:
@@ -48,15 +70,40 @@ def _sketch(rows: int) -> sparse.csc_array:
     return sparse.csc_array((generator.uniform(-1, 1, 2 * rows), sums, starts), shape=(SKETCH_ROWS, rows))
 
 
+def _partition(codes: np.ndarray) -> bytes:
+    return hashlib.sha1(pd.factorize(codes)[0], usedforsecurity=False).digest()
+
+
+def _indicators(codes: np.ndarray) -> np.ndarray:
+    rows = len(codes)
+    return (_sketch(rows) @ sparse.csr_array((np.ones(rows), codes, np.arange(rows + 1)))).toarray()
+
+
+def _serial_space(design: Design, constant: np.ndarray) -> SerialSpace | None:
+    if not design.structure or not design.structure.correlation:
+        return None
+    kind, series = str(design.options.residuals), design.structure.correlation.series
+    if kind == "unstructured":
+        clock = _indicators(series.times)
+    elif kind == "compound":
+        clock = constant
+    else:
+        clock = np.column_stack([constant, _sketch(len(design.y)) @ (series.times - series.times.mean())])
+    return SerialSpace(kind, _partition(series.subjects), int(series.subjects.max()) + 1, clock)
+
+
 def spaces_of(design: Design) -> Spaces:
     """A design's spaces, in at most `SKETCH_ROWS` rows however many it has."""
     sketch = _sketch(len(design.y))
     random = []
     for grouping in design.groupings:
-        partition = hashlib.sha1(pd.factorize(grouping.codes)[0], usedforsecurity=False).digest()
-        z = sketch @ grouping.z
+        partition, z = _partition(grouping.codes), sketch @ grouping.z
         random += [RandomSpace(partition, z[:, list(block)]) for block in grouping.blocks]
-    return Spaces(sketch @ design.x, sketch @ design.offset, tuple(random))
+    scales = constant = sketch @ np.ones((len(design.y), 1))
+    if design.structure and design.structure.scales:
+        scales = orth(np.hstack([_indicators(scale.codes) for scale in design.structure.scales]), TOLERANCE)
+    serial = _serial_space(design, constant)
+    return Spaces(sketch @ design.x, sketch @ design.offset, tuple(random), scales, serial)
 
 
 def _within(small: np.ndarray, large: np.ndarray) -> bool:
@@ -70,15 +117,57 @@ def fixed_within(small: Spaces, large: Spaces) -> bool:
     return _within(small.fixed, large.fixed) and (not gap.any() or _within(gap[:, None], large.fixed))
 
 
-def random_within(small: Spaces, large: Spaces) -> bool:
+def same_reml_scale(first: Spaces, second: Spaces) -> bool:
+    """REML likelihoods compare only if the fixed columns have the same span and the same volume."""
+    if not (fixed_within(first, second) and fixed_within(second, first)):
+        return False
+    volumes = [np.log(np.abs(np.linalg.qr(each.fixed).R.diagonal())).sum() for each in (first, second)]
+    return bool(abs(volumes[0] - volumes[1]) < TOLERANCE)
+
+
+def _unmatched(small: Spaces, large: Spaces) -> list[RandomSpace]:
     """Each correlated set must lie inside one set: `(x | g)` is not inside `(x || g)`."""
-    return all(
-        any(
+    return [
+        inner
+        for inner in small.random
+        if not any(
             inner.partition == outer.partition and _within(inner.columns, outer.columns)
             for outer in large.random
         )
-        for inner in small.random
+    ]
+
+
+def _absorbed(effects: RandomSpace, small: Spaces, serial: SerialSpace | None) -> bool:
+    """Whether a larger model's `serial` correlation can stand in for random effects of the smaller."""
+    if serial is None or serial.partition != effects.partition:
+        return False
+    if serial.kind == "unstructured":
+        return _within(effects.columns, serial.clock) and _within(small.scales, serial.clock)
+    is_intercept = small.scales.shape[1] == 1 and _within(effects.columns, small.scales)
+    return is_intercept and "compound" in _CONTAINS[serial.kind]
+
+
+def _serial_within(inner: SerialSpace | None, outer: SerialSpace | None) -> bool:
+    if inner is None or outer is None:
+        return inner is None
+    alike = inner.partition == outer.partition and inner.kind in _CONTAINS[outer.kind]
+    return alike and _within(inner.clock, outer.clock)
+
+
+def covariance_within(small: Spaces, large: Spaces) -> bool:
+    """Whether the larger model's random effects and residuals can give any covariance that the smaller's can."""
+    return (
+        _within(small.scales, large.scales)
+        and _serial_within(small.serial, large.serial)
+        and all(_absorbed(effects, small, large.serial) for effects in _unmatched(small, large))
     )
+
+
+def bounded_parameters(small: Spaces, large: Spaces) -> int:
+    """How many parameters of the larger model the smaller holds at the edge of their range."""
+    kept = small.variances - sum(effects.columns.shape[1] for effects in _unmatched(small, large))
+    positive_correlation = small.serial is None and large.serial is not None and large.serial.kind == "car1"
+    return large.variances - kept + positive_correlation
 
 
 def constraints(small: Spaces, large: Spaces) -> np.ndarray:

@@ -1,18 +1,20 @@
 """Information criteria, their differences and Akaike weights, from the ML fits."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from mixladder.inference.candidates import Candidate, comparable_sets, originals
+from mixladder.inference.candidates import Candidate, comparable_sets, likelihood_kind, originals
+from mixladder.inference.nesting import same_reml_scale
 
 CRITERIA = ("aic", "bic", "bic_subjects")
 COLUMNS = (
     *("model", "n", "parameters", "loglik", "deviance", *CRITERIA, "subjects"),
     *(f"delta_{criterion}" for criterion in CRITERIA),
-    *("akaike_weight", "set", "same_as", "status", "method"),
+    *("akaike_weight", "set", "same_as", "status", "method", "likelihood"),
+    *("reml_set", "covariance_parameters", "reml_deviance", "reml_aic", "reml_bic_subjects"),
 )
 
 
@@ -20,7 +22,8 @@ def ranking(candidates: Sequence[Candidate], subject: Sequence[str] = ()) -> pd.
     """A row for each model, with `COLUMNS`.
 
     Models with the same `set` are ranked together. One that is alone in its set, or in none, has no
-    differences and no weight; nor has the `same_as` of an earlier model a weight of its own.
+    differences and no weight; nor has the `same_as` of an earlier model a weight of its own. Gaussian
+    models with the same `reml_set` have the same fixed effects, so that their REML fits compare too.
     """
     rows = {each: _own_row(each, _subjects([each], subject)) for each in candidates}
     for number, comparable in enumerate(comparable_sets(candidates), start=1):
@@ -28,7 +31,11 @@ def ranking(candidates: Sequence[Candidate], subject: Sequence[str] = ()) -> pd.
         for each in comparable:
             same_as = None if first[each] is each else first[each].name
             rows[each] = _own_row(each, subjects) | {"set": number, "same_as": same_as}
-    table = pd.DataFrame(list(rows.values()), columns=COLUMNS).astype({"set": "Int64", "subjects": "Int64"})
+    for number, alike in enumerate(_reml_sets(candidates), start=1):
+        for each in alike:
+            rows[each] |= _reml_row(each, _subjects(alike, subject)) | {"reml_set": number}
+    whole_numbers = dict.fromkeys(("set", "subjects", "reml_set", "covariance_parameters"), "Int64")
+    table = pd.DataFrame(list(rows.values()), columns=COLUMNS).astype(whole_numbers)
     for _, members in table.groupby("set"):
         if len(members) > 1:
             for criterion in CRITERIA:
@@ -40,9 +47,31 @@ def ranking(candidates: Sequence[Candidate], subject: Sequence[str] = ()) -> pd.
 
 def _subjects(candidates: Sequence[Candidate], subject: Sequence[str]) -> int | None:
     """The groups of the subject if any model has that grouping, or else those of the finest grouping."""
-    groupings = [grouping for each in candidates for grouping in each.ml.groupings]
-    named = [grouping for grouping in groupings if set(grouping.columns) == set(subject)]
-    return max((grouping.count for grouping in named or groupings), default=None)
+    counts = [pair for each in candidates for pair in each.group_counts.items()]
+    named = [count for columns, count in counts if columns == set(subject)]
+    return max(named or [count for _, count in counts], default=None)
+
+
+def _reml_sets(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
+    for comparable in comparable_sets(candidates):
+        left = [each for each in comparable if each.by("reml").method == "reml" and each.by("reml").usable]
+        while left:
+            alike = [left[0], *(each for each in left[1:] if same_reml_scale(left[0].spaces, each.spaces))]
+            left = [each for each in left if each not in alike]
+            if len(set(originals(alike).values())) > 1:
+                yield alike
+
+
+def _reml_row(candidate: Candidate, subjects: int | None) -> dict[str, object]:
+    """The criteria count only the covariance's parameters, as SAS does."""
+    fit = candidate.by("reml")
+    parameters = fit.parameters - len(fit.terms)
+    return {
+        "covariance_parameters": parameters,
+        "reml_deviance": fit.deviance,
+        "reml_aic": fit.deviance + 2 * parameters,
+        "reml_bic_subjects": fit.deviance + parameters * math.log(subjects or fit.n),
+    }
 
 
 def _own_row(candidate: Candidate, subjects: int | None) -> dict[str, object]:
@@ -53,4 +82,5 @@ def _own_row(candidate: Candidate, subjects: int | None) -> dict[str, object]:
         "bic_subjects": fit.deviance + fit.parameters * math.log(subjects or fit.n),
         "subjects": subjects,
         "status": candidate.status,
+        "likelihood": likelihood_kind(fit),
     }

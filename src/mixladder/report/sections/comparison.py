@@ -12,6 +12,7 @@ from mixladder.inference.likelihood_ratio import FEW_GROUPS
 from mixladder.report.blocks import Block, Paragraph, Row, Section, Table
 from mixladder.report.labels import grouping_label
 from mixladder.report.numbers import count, number, p_value, percent
+from mixladder.report.sections.taxonomy import structure_label
 from mixladder.study.ladders import rungs_needed
 
 SMALL_DIFFERENCE = 2.0
@@ -24,9 +25,9 @@ _TEST_NAMES = {
     "F": "F (REML)",
 }
 _TEST_NOTES = {
-    "mixture": "One variance is added, and a variance cannot be below zero, so the p-value is the mean of "
-    "those on df and df − 1. The naive p-value, on df alone, is in brackets.",
-    "conservative": "Several variances are added, so the p-value is too large.",
+    "mixture": "One added parameter, such as a variance, cannot be below zero, so the p-value is the mean "
+    "of those on df and df − 1. The naive p-value, on df alone, is in brackets.",
+    "conservative": "Several added parameters cannot be below zero, so the p-value is too large.",
     "liberal": "With so few groups the p-value is too small, and no F test was possible.",
     "F": f"With under {FEW_GROUPS} groups the likelihood ratio rejects too often, so added fixed effects are "
     "tested by F, with Satterthwaite's degrees of freedom.",
@@ -38,7 +39,9 @@ def comparison_sections(
 ) -> list[Section]:
     ranking, tests = comparison.ranking, comparison.tests
     sets = [members for _, members in ranking[ranking["delta_aic"].notna()].groupby("set")]
-    chosen = [model.name for model in models if model.description and rungs_needed(model.name)]
+    chosen = [
+        model.name for model in models if sample.time and model.description and rungs_needed(model.name)
+    ]
     verdicts = [_verdict(members, chosen) for members in sets]
     ranked: list[Block] = []
     for position, (members, verdict) in enumerate(zip(sets, verdicts, strict=True)):
@@ -48,6 +51,7 @@ def comparison_sections(
         ]
     parts = {
         "Information criteria": [*ranked, *_unranked(ranking)] if len(ranking) > 1 else [],
+        "Residual structures, by REML": list(_by_reml(models, ranking, sample)),
         "Tests between nested models": list(_tests(tests[tests["adjacent"].astype(bool)])),
         "Where the variance lies": list(_partition(comparison, sample)),
     }
@@ -122,15 +126,48 @@ def _ranking_table(name: str, members: pd.DataFrame) -> Table:
     return Table(name, caption, header, tuple(rows), notes)
 
 
+def _by_reml(models: Sequence[StoredModel], ranking: pd.DataFrame, sample: Sample) -> Iterator[Block]:
+    fits = {model.name: model.fit() for model in models if model.fitted}
+    for position, members in ranking.groupby("reml_set"):
+        if not any(fits[name].structure for name in members["model"]):
+            continue
+        best = members.set_index("model")[["reml_aic", "reml_bic_subjects"]].idxmin()
+        yield Paragraph(
+            f"Models {listing(members['model'], 8)} have the same fixed effects, so their REML fits can be "
+            f"compared too. AIC is then lowest for model {best.iloc[0]}, and BIC for model {best.iloc[1]}."
+        )
+        rows = tuple(
+            Row(
+                (
+                    row.model,
+                    structure_label(fits[row.model], sample)
+                    + ", with random effects" * bool(fits[row.model].groupings),
+                    count(row.covariance_parameters),
+                    *(number(value, 1) for value in (row.reml_deviance, row.reml_aic, row.reml_bic_subjects)),
+                )
+            )
+            for row in members.itertuples()
+        )
+        header = ("Model", "Residuals", "Parameters", "Deviance", "AIC", "BIC (subjects)")
+        note = "Only the parameters of the variances and correlations are counted."
+        yield Table(f"reml_comparison_{position}", "Fit by REML. Lower is better.", header, rows, (note,))
+
+
+def _why_apart(model: pd.Series, usual: pd.Series) -> str:
+    kinds = {model["likelihood"], usual["likelihood"]}
+    if model["n"] != usual["n"]:
+        return f"the rows differ ({count(model['n'])} against {count(usual['n'])})"
+    if len(kinds) > 1 and "density" in kinds:
+        return "a Gaussian likelihood is a density, and that of a count or a yes/no outcome is a probability"
+    if kinds == {"laplace", "quadrature"}:
+        return "one likelihood is by Laplace's approximation and the other by quadrature"
+    return "the rows, the outcome or its scale differ"
+
+
 def _unranked(ranking: pd.DataFrame) -> Iterator[Block]:
     sets = [members for _, members in ranking.groupby("set")]
     for members in sets[1:]:
-        rows, usual = members["n"].iloc[0], sets[0]["n"].iloc[0]
-        reason = (
-            "the rows, the outcome or its scale differ"
-            if rows == usual
-            else f"the rows differ ({count(rows)} against {count(usual)})"
-        )
+        reason = _why_apart(*(each.sort_values("parameters").iloc[-1] for each in (members, sets[0])))
         yield Paragraph(
             f"The fit of {_models(members['model'])} cannot be set against that of "
             f"{_models(sets[0]['model'])}: {reason}."
@@ -173,8 +210,10 @@ def _partition(comparison: Comparison, sample: Sample) -> Iterator[Block]:
         own = shares[shares["model"] == model]
         parts = [f"{percent(row.value)} to {grouping_label(row.group, sample)}" for row in own.itertuples()]
         parts.append(f"{percent(1 - own['value'].sum())} to the residual")
+        is_gaussian = comparison.ranking.set_index("model").loc[model, "likelihood"] == "density"
+        scale = "" if is_gaussian else " on the latent scale"
         yield Paragraph(
             f"Model {model} divides the variance that its fixed effects leave as follows: "
-            f"{listing(parts, 12)} (intraclass correlations, by {own['method'].iloc[0].upper()}). The "
-            "table of the models side by side gives these shares, and R², for each model."
+            f"{listing(parts, 12)} (intraclass correlations{scale}, by {own['method'].iloc[0].upper()}). "
+            "The table of the models side by side gives these shares, and R², for each model."
         )

@@ -1,6 +1,5 @@
 """A model's diagnostics: the verdicts in words, then the numbers and the figures."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,21 +7,36 @@ import numpy as np
 import pandas as pd
 
 from mixladder.data.sample import Sample
-from mixladder.diagnostics.checks import RESIDUAL, Level
+from mixladder.diagnostics.checks import RESIDUAL
 from mixladder.diagnostics.covariates import FITTED
 from mixladder.diagnostics.diagnosis import Diagnosis
-from mixladder.diagnostics.shape import shape
 from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
 from mixladder.report.blocks import Block, Concern, Paragraph, Row, Section, Table
 from mixladder.report.identifiers import identifiers
 from mixladder.report.labels import column_label, grouping_label, term_label
-from mixladder.report.numbers import count, number, p_value, percent
-from mixladder.report.sections.residual_plots import distribution_figure, spread_figure
-from mixladder.syntax.tree import Name
+from mixladder.report.numbers import count, number, p_value
+from mixladder.report.sections import remedies
+from mixladder.report.sections.residual_plots import (
+    autocorrelation_figure,
+    distribution_figure,
+    spread_figure,
+)
 
-HEAVY_TIES = 0.2  # the share of rows at one value beyond which no transformation gives a normal outcome
-_MEASURES = {"skew": "skewness", "tails": "excess kurtosis", "spread": "ratio of spreads"}
+_MEASURES = {
+    "skew": "skewness",
+    "tails": "excess kurtosis",
+    "dispersion": "variance over that expected",
+    "zeros": "zeros over those expected",
+}
+_SIZES = {
+    "skew": "the skewness (0 if normal)",
+    "tails": "the excess kurtosis (0 if normal)",
+    "spread": "the widest band's over the narrowest's (1 if equal)",
+    "dispersion": "the variance over that expected",
+    "zeros": "their number over that expected",
+    "autocorrelation": "that of neighbouring rows less what the model implies",
+}
 _VERDICTS = {
     "fine": "No clear departure",
     "slight": "Slightly {}, unlikely to matter",
@@ -40,20 +54,32 @@ def plotted_columns(fit: Fit, sample: Sample) -> list[str]:
 
 
 def diagnostic_section(
-    model: str, fit: Fit, diagnosis: Diagnosis, sample: Sample, folder: Path, seed: int
+    model: str,
+    fit: Fit,
+    diagnosis: Diagnosis,
+    sample: Sample,
+    folder: Path,
+    generator: np.random.Generator,
+    headline: bool,
 ) -> Section:
-    generator = np.random.default_rng(seed)
+    """Autocorrelation is drawn for the `headline` model, for one with correlated residuals, and where it is in doubt."""
     checks, rows = diagnosis.checks, diagnosis.levels[0]
     titled = [(_title(level.group, level.term, sample), level) for level in diagnosis.levels]
     blocks = [
-        Paragraph(" ".join([_overview(checks), *_unchecked(fit, diagnosis, sample)])),
+        Paragraph(
+            " ".join([_overview(checks), *_kind_of_residual(fit), *_unchecked(fit, diagnosis, sample)])
+        ),
         *_concerns(model, fit, checks, sample),
+        *_serial_concern(model, fit, diagnosis, sample),
         _table(model, checks, sample),
         distribution_figure(titled, folder, model, generator),
     ]
     if rows.covariates:
         labels = [_covariate_label(covariate.name, sample) for covariate in rows.covariates]
         blocks.append(spread_figure(rows, labels, folder, model, generator))
+    doubted = checks.loc[checks["check"] == "autocorrelation", "verdict"].isin(["concern", "possible"]).any()
+    if diagnosis.autocorrelation and (headline or doubted or fit.options.residuals):
+        blocks.append(autocorrelation_figure(diagnosis.autocorrelation, fit.n, folder, model))
     return Section("diagnostics", f"Model {model}", tuple(blocks), model)
 
 
@@ -79,10 +105,21 @@ def _overview(checks: pd.DataFrame) -> str:
         return "There are too few values to check the model's assumptions."
     concerns, possible = verdicts.get("concern", 0), verdicts.get("possible", 0)
     found = f"{concerns or 'none'} {'find' if concerns > 1 else 'finds'} a departure"
-    text = f"Of {count(made, 'check')} of skew, tails and spread, {found} both large and beyond chance."
+    kinds = listing([kind for kind in _SIZES if kind in set(checks["check"])], len(_SIZES))
+    text = f"Of {count(made, 'check')} of {kinds}, {found} both large and beyond chance."
     return text + (
         f" {count(possible, 'departure')} could be chance, but would matter if real." if possible else ""
     )
+
+
+def _kind_of_residual(fit: Fit) -> Iterator[str]:
+    if fit.family != "gaussian":
+        yield (
+            "The residuals are simulated quantile residuals, which are standard normal if the model is true."
+            + " The random effects are one draw from their distribution given the data." * bool(fit.groupings)
+        )
+    elif fit.structure:
+        yield "The residuals are whitened: if their structure is right, they are independent and equally spread."
 
 
 def _unchecked(fit: Fit, diagnosis: Diagnosis, sample: Sample) -> Iterator[str]:
@@ -103,7 +140,17 @@ def _concerns(model: str, fit: Fit, checks: pd.DataFrame, sample: Sample) -> Ite
     of_rows = shapes["group"] == RESIDUAL
     follows_level = (spreads["against"] == FITTED).any()
     lopsided = follows_level or (shapes.loc[of_rows, "check"] == "skew").any()
-    advice, remedy = _transformation(fit, lopsided) if len(found) else ("", None)
+    advice, remedy = remedies.transformation(fit, lopsided) if len(found) else ("", None)
+    counts = found[found["check"].isin(["dispersion", "zeros"])]
+    if not counts.empty:
+        text, line = remedies.miscounted(model, fit, set(counts["finding"]))
+        yield Concern(
+            f"In model {model}, the counts are {listing(counts['finding'])} ({_evidence(counts)}). "
+            f"Standard errors may be too small or too large. {text}",
+            line,
+        )
+        # The wrong family distorts the rest, which the table still shows.
+        return
     if of_rows.any():
         yield Concern(
             f"In model {model}, {_shapes(shapes[of_rows], sample)}. Fixed effects usually withstand this; "
@@ -119,7 +166,23 @@ def _concerns(model: str, fit: Fit, checks: pd.DataFrame, sample: Sample) -> Ite
         text = (
             f"In model {model}, {_spreads(spreads, sample)}. Standard errors may be too small or too large."
         )
-        yield Concern(f"{text} {advice}", remedy) if follows_level else Concern(text)
+        if not (follows_level and remedy):
+            own = spreads[(spreads["group"] == RESIDUAL) & (spreads["against"] != FITTED)]
+            widest = own.sort_values("size", ascending=False)["against"].tolist()
+            advice, remedy = remedies.unequal_spread(model, fit, widest, sample)
+        yield Concern(f"{text} {advice}", remedy)
+
+
+def _serial_concern(model: str, fit: Fit, diagnosis: Diagnosis, sample: Sample) -> Iterator[Block]:
+    checks, found = diagnosis.checks, diagnosis.autocorrelation
+    if found and (checks.loc[checks["check"] == "autocorrelation", "verdict"] == "concern").any():
+        observed, implied = (number(found.lags.loc[1, name], 2) for name in ("observed", "implied"))
+        advice, remedy = remedies.correlated(model, fit, found, sample)
+        yield Concern(
+            f"In model {model}, a subject's neighbouring residuals have a correlation of {observed}, where the "
+            f"model implies {implied}. Standard errors may be too small or too large. {advice}",
+            remedy,
+        )
 
 
 def _spreads(checks: pd.DataFrame, sample: Sample) -> str:
@@ -140,31 +203,6 @@ def _shapes(checks: pd.DataFrame, sample: Sample) -> str:
     )
 
 
-def _transformation(fit: Fit, lopsided: bool) -> tuple[str, str | None]:
-    """Advice on the outcome's scale, and the line of the study file that follows it.
-
-    The outcome's skew is blamed only if the residuals are `lopsided`: skewed, or wider at one end.
-    """
-    values, counts = np.unique(fit.design.y, return_counts=True)
-    if (tied := counts.max() / fit.n) > HEAVY_TIES:
-        return f"{percent(tied)} of the outcome's values are equal, so no transformation can mend it.", None
-    outcome = fit.parsed.response
-    skew, tails = shape(Level(RESIDUAL, None, fit.design.y, fit.n, ()))
-    skewed = lopsided and skew.large
-    if not isinstance(outcome, Name) or not (skewed or tails.large):
-        return "Look for unusual rows, or for a term that the model lacks.", None
-    if values[0] > 0 and skewed and skew.size > 0:
-        name, recipe = f"log_{outcome.name}", f"expression: {_yaml(f'log({outcome})')}"
-    else:
-        name, recipe = f"{outcome.name}_z", f"normalise: {_yaml(outcome.name)}"
-    remedy = f"variables: {{{_yaml(name)}: {{{recipe}}}}}"
-    return f"See whether the conclusions hold with {name} as the outcome.", remedy
-
-
-def _yaml(text: str) -> str:
-    return text if text.isidentifier() else json.dumps(text, ensure_ascii=False)
-
-
 def _table(model: str, checks: pd.DataFrame, sample: Sample) -> Table:
     rows = []
     for (group, term), level in checks.groupby(["group", "term"], sort=False, dropna=False):
@@ -173,9 +211,7 @@ def _table(model: str, checks: pd.DataFrame, sample: Sample) -> Table:
             by = "" if pd.isna(row.against) else f" by {_covariate_label(row.against, sample)}"
             words = _VERDICTS[row.verdict].format(row.finding)
             rows.append(Row((row.check.capitalize() + by, words, number(row.size, 2), p_value(row.p))))
-    note = (
-        "Size is the skewness for skew and the excess kurtosis for tails (0 if normal). For spread it is the "
-        "widest band's over the narrowest's (1 if equal). Verdicts allow for the number of checks."
-    )
+    sizes = "; ".join(f"for {kind}, {size}" for kind, size in _SIZES.items() if kind in set(checks["check"]))
+    note = f"Size is, {sizes}. Verdicts allow for the number of checks."
     header = ("Check", "Verdict", "Size", "p")
     return Table(f"{model}_checks", f"Checks of model {model}'s assumptions.", header, tuple(rows), (note,))

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
+from mixladder.diagnostics.autocorrelation import Autocorrelation
 from mixladder.diagnostics.checks import Level
 from mixladder.diagnostics.covariates import Covariate
 from mixladder.report import blocks
-from mixladder.report.canvas import BLUE, GREY, ORANGE, new_figure, save_figure, shorten
+from mixladder.report.canvas import BLUE, GREY, ORANGE, PALE, new_figure, save_figure, shorten
 
 MOST_POINTS = 1500
 EXTREMES = 10  # kept when points are thinned
@@ -64,6 +65,26 @@ def spread_figure(
     )
     description = "Scatter plots of the residuals against: " + "; ".join(labels)
     return save_figure(figure, folder, f"{model}_residuals", caption + _thinning(level), description)
+
+
+def autocorrelation_figure(found: Autocorrelation, rows: int, folder: Path, model: str) -> blocks.Figure:
+    figure, axes = new_figure(height=1.4, titles=False)
+    panel, lags = axes[0, 0], found.lags
+    reach = 1.96 * lags["sd"]
+    panel.bar(lags.index, 2 * reach, 0.4, lags["implied"] - reach, color=PALE)
+    panel.hlines(lags["implied"], lags.index - 0.2, lags.index + 0.2, color=GREY)
+    panel.axhline(0, color=GREY, linewidth=0.8, linestyle=":")
+    panel.plot(lags.index, lags["observed"], "o", color=BLUE, markersize=5)
+    panel.use_sticky_edges = False
+    panel.margins(0.1)
+    panel.set(xticks=lags.index, xlabel="Rows apart, within a subject", ylabel="Autocorrelation")
+    caption = (
+        f"Model {model}: the correlation between a subject's residuals (points), and the range that the model "
+        "gives 95% of the time (bars). Residuals about a subject's own mean or line are negatively correlated "
+        "even when the model is true, so judge by the bars and not by zero."
+    ) + f" It rests on a random sample of {found.rows:,} rows." * (found.rows < rows)
+    description = "Residual autocorrelation at each lag, beside the range that the model implies."
+    return save_figure(figure, folder, f"{model}_autocorrelation", caption, description)
 
 
 def _grid(

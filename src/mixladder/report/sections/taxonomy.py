@@ -11,8 +11,8 @@ from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.inference.comparison import Comparison
 from mixladder.report.blocks import Row, Section, Table
-from mixladder.report.identifiers import subject_terms
-from mixladder.report.labels import grouping_label, term_label
+from mixladder.report.identifiers import identifiers, subject_terms
+from mixladder.report.labels import column_label, grouping_label, term_label
 from mixladder.report.numbers import count, decimals_for, number
 
 MOST_COLUMNS = 8
@@ -50,10 +50,15 @@ def _table(
     }
     rows = [row for title, columns in parts.items() for row in _rows(title, columns)]
     methods = listing(dict.fromkeys(fit.method.upper() for fit in fits.values()))
-    notes = ["* p < 0.05, ** p < 0.01, *** p < 0.001.", *_baselines(explained), *_absences(models)]
+    notes = [
+        "* p < 0.05, ** p < 0.01, *** p < 0.001.",
+        *_scales(fits),
+        *_baselines(explained),
+        *_absences(models),
+    ]
     if ranking.loc[list(fits), "set"].nunique() > 1:
         notes.append(
-            "These models differ in their rows or their outcome, so not all of their fits can be compared."
+            "These models differ in their rows, outcome or kind of likelihood, so not all of their fits can be compared."
         )
     if any(subject_terms(fit, sample) for fit in fits.values()):
         notes.append(
@@ -122,14 +127,30 @@ def _component(group: str, term: str | None, sample: Sample) -> str:
     return grouping_label(group, sample) + effect
 
 
+def _structure(fit: Fit, sample: Sample) -> Cells:
+    for group, term, _, variance, value in fit.structure.components(fit.sigma) if fit.structure else ():
+        column = group.removeprefix("Residual by ")
+        if group == "Residual correlation":
+            yield f"Residual correlation, {term}", number(value, 2)
+        elif column not in identifiers(sample):
+            yield f"Variance, residual at {column_label(column, sample)} {term}", number(variance)
+
+
 def _variances(fit: Fit, sample: Sample) -> Cells:
-    for row in fit.variance_components.itertuples():
+    table = fit.variance_components
+    for row in table[table["group"].isin([grouping.name for grouping in fit.groupings])].itertuples():
         label = _component(row.group, row.term, sample)
         if pd.isna(row.term2) or not row.term2:
             yield f"Variance, {label}", number(row.variance)
         else:
             cell = f"{number(row.variance)} ({number(row.sd_or_correlation, 2)})"
             yield f"Covariance (correlation), {label} with {term_label(row.term2, sample)}", cell
+    if fit.family == "gaussian":
+        varies = fit.structure and fit.structure.scales
+        yield "Variance, residual" + (" (mean over rows)" if varies else ""), number(fit.residual_variance)
+    if fit.family == "negative_binomial":
+        yield "Size of the negative binomial", number(fit.dispersion)
+    yield from _structure(fit, sample)
 
 
 def _shares(explained: pd.DataFrame, sample: Sample) -> Cells:
@@ -146,8 +167,30 @@ def _criteria(fit: Fit, ranked: pd.Series, sample: Sample) -> Cells:
     yield "Rows", count(fit.n)
     for grouping in fit.groupings:
         yield f"Groups, {grouping_label(grouping.name, sample)}", count(grouping.count)
+    if fit.family != "gaussian":
+        yield "Family", fit.family.replace("_", " ").capitalize()
+        yield "Likelihood", ranked["likelihood"].capitalize()
+    if fit.structure:
+        yield "Residuals", structure_label(fit, sample)
     yield "Method", fit.method.upper()
     yield "Status", fit.status
+
+
+def structure_label(fit: Fit, sample: Sample) -> str:
+    by = fit.options.variance_by
+    return (fit.options.residuals or "independent") + (
+        f", variance by {column_label(by, sample)}" if by else ""
+    )
+
+
+def _scales(fits: dict[str, Fit]) -> Iterator[str]:
+    families = {fit.family for fit in fits.values()}
+    if "binomial" in families:
+        yield "Binomial estimates are log odds. Their ICC and R² are on that latent scale."
+    if families & {"poisson", "negative_binomial"}:
+        yield "Estimates for counts are log rates. Their ICC and R² are on that latent scale."
+    if any(fit.options.residuals and fit.groupings for fit in fits.values()):
+        yield "An ICC is the random effects' share of the variance. Correlated residuals do not count towards it."
 
 
 def _baselines(explained: pd.DataFrame) -> Iterator[str]:
@@ -161,9 +204,10 @@ def _baselines(explained: pd.DataFrame) -> Iterator[str]:
     if origins:
         yield (
             f"A pseudo-R² is the share by which a variance has fallen: {'; '.join(origins)}. It is negative "
-            "when the variance has risen. That of the outcome is its squared correlation with the fixed "
-            "effects' prediction."
+            "when the variance has risen."
         )
+    if (explained["measure"] == "r2_outcome").any():
+        yield "The outcome's pseudo-R² is its squared correlation with the fixed effects' prediction."
 
 
 def _absences(models: Sequence[StoredModel]) -> Iterator[str]:
