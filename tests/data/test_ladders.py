@@ -108,4 +108,4 @@ def test_without_time_slopes_and_means_are_for_predictors_that_vary_within_clust
     found = formulas(prepared(data_path("MathAchieve.csv"), design=design).sample)
     assert found["B"] == "MathAch ~ SES + MEANSES + (1 | School)"
     assert found["D"] == "MathAch ~ SES + MEANSES + Sex + (SES | School)"
-    assert found["E"] == "MathAch ~ SES + MEANSES + Sex + SES_mean + (SES | School)"
+    assert found["E"] == "MathAch ~ SES + MEANSES + Sex + (SES | School)"

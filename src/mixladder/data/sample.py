@@ -83,3 +83,7 @@ class Sample(Struct, frozen=True):
     @property
     def groupings(self) -> tuple[Grouping, ...]:
         return (self.subject, *self.clusters) if self.subject else self.clusters
+
+    def source_of(self, name: str) -> str:
+        """The user's column behind a shifted or centred one; any other is its own."""
+        return self.columns[name].source or name

@@ -36,6 +36,11 @@ class InterpretSettings(Struct, frozen=True):
     primary: str
 
 
+class AssumptionsSettings(Struct, frozen=True):
+    primary: str
+    seed: int
+
+
 class CompareSettings(Struct, frozen=True):
     models: tuple[str, ...]  # rungs first
 

@@ -85,7 +85,10 @@ def _variable_rows(label: str, values: pd.Series, unit: str) -> Iterator[Row]:
 def design_columns(sample: Sample, transforms: dict[str, Transform]) -> list[str]:
     """The outcome, time and predictors, each after the column that it was normalised from."""
     names = []
-    for name in filter(None, (sample.outcome, sample.time, *sample.focal, *sample.controls)):
+    predictors = sample.focal + sample.controls + sample.context
+    if not predictors:  # then only the user's own models say which columns matter
+        predictors = tuple(name for name, column in sample.columns.items() if not column.source)
+    for name in filter(None, (sample.outcome, sample.trials, sample.time, *predictors)):
         transform = transforms.get(name)
         names += [transform.source, name] if isinstance(transform, Normalise) else [name]
     return [name for name in dict.fromkeys(names) if name in sample.columns] if sample.outcome else []
@@ -93,6 +96,7 @@ def design_columns(sample: Sample, transforms: dict[str, Transform]) -> list[str
 
 def variables_section(subjects: Subjects, names: list[str], sample: Sample) -> Section:
     identifiers = sample.subject.columns if sample.subject else ()
+    names = [name for name in names if sample.columns[name].levels or is_number(subjects.observations(name))]
     rows = [
         row
         for name in names

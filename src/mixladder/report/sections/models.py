@@ -3,15 +3,38 @@
 from collections.abc import Iterator, Sequence
 
 from mixladder.data.sample import Sample
+from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Block, Code, Concern, Paragraph, Section
-from mixladder.report.labels import generated_columns
+from mixladder.report.labels import column_label, generated_columns
 
 _STATUS = {
     "singular": "is singular",
     "not_converged": "did not converge",
     "unidentifiable": "cannot be identified",
 }
+_FAMILIES = {
+    "binomial": "a binomial outcome on the log-odds scale",
+    "poisson": "Poisson counts on the log scale",
+    "negative_binomial": "negative binomial counts on the log scale",
+}
+_RESIDUALS = {
+    "ar1": "residuals whose correlation fades from visit to visit (AR(1))",
+    "car1": "residuals whose correlation fades with the time between visits (continuous AR(1))",
+    "compound": "equally correlated residuals (compound symmetry)",
+    "toeplitz": "a residual correlation for each number of visits apart (Toeplitz)",
+    "unstructured": "a residual variance for each visit and a correlation for each pair (unstructured)",
+}
+
+
+def kind_of_model(fit: Estimates, sample: Sample) -> str:
+    """What a formula does not show. Empty for a Gaussian model with independent residuals."""
+    if fit.event is not None:
+        return f"the log odds that {column_label(fit.outcome, sample)} is {fit.event} as its outcome"
+    parts = [_FAMILIES.get(fit.family), _RESIDUALS.get(fit.options.residuals or "")]
+    if fit.options.variance_by:
+        parts.append(f"a residual variance for each {column_label(fit.options.variance_by, sample)}")
+    return " and ".join(filter(None, parts))
 
 
 def _trouble(model: StoredModel) -> tuple[str, str] | None:
@@ -23,16 +46,17 @@ def _trouble(model: StoredModel) -> tuple[str, str] | None:
     return None
 
 
-def _blocks(model: StoredModel) -> Iterator[Block]:
+def _blocks(model: StoredModel, sample: Sample) -> Iterator[Block]:
     name = ": ".join(filter(None, [f"Model {model.name}", model.description]))
     if model.same_as:
         yield Paragraph(
             f"In this study it would repeat model {model.same_as}, so it is left out.", f"{name}."
         )
         return
-    yield Paragraph(
-        f"It uses only the rows where {model.options.keep}." if model.options.keep else "", f"{name}."
-    )
+    kind = kind_of_model(model.fit(), sample) if model.fitted else ""
+    facts = [f"It has {kind}."] * bool(kind)
+    facts += [f"It uses only the rows where {model.options.keep}."] * bool(model.options.keep)
+    yield Paragraph(" ".join(facts), f"{name}.")
     if model.formula:
         yield Code(model.formula)
     if remarks := [*(_trouble(model) or ()), *(model.fit().notes if model.fitted else ())]:
@@ -40,7 +64,7 @@ def _blocks(model: StoredModel) -> Iterator[Block]:
 
 
 def models_section(models: Sequence[StoredModel], sample: Sample) -> Section:
-    blocks = [block for each in models for block in _blocks(each)]
+    blocks = [block for each in models for block in _blocks(each, sample)]
     if glossary := generated_columns([each.formula for each in models if each.formula], sample):
         blocks.insert(0, Paragraph(f"In the formulas, {glossary}."))
     return Section("models", "What each model is", tuple(blocks))

@@ -6,6 +6,7 @@ from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Block, Code, Paragraph, Section
 from mixladder.report.labels import column_label, generated_columns, grouping_label
 from mixladder.report.numbers import count
+from mixladder.report.sections.models import kind_of_model
 
 
 def _labels(names: tuple[str, ...], sample: Sample) -> str:
@@ -41,7 +42,11 @@ def study_section(sample: Sample, headline: StoredModel) -> Section:
         clusters = (f"{grouping_label(each.name, sample)} ({count(each.count)})" for each in groupings)
         text += f", grouped by {listing(clusters)}"
     text += "."
-    for role, names in (("focal predictor", sample.focal), ("control", sample.controls)):
+    for role, names in (
+        ("focal predictor", sample.focal),
+        ("control", sample.controls),
+        ("context variable", sample.context),
+    ):
         if names:
             text += f" The {role}{' is' if len(names) == 1 else 's are'} {_labels(names, sample)}."
     blocks: list[Block] = [Paragraph(text)]
@@ -49,6 +54,8 @@ def study_section(sample: Sample, headline: StoredModel) -> Section:
         method = f", fitted by {headline.method.upper()}" * headline.fitted
         if fit and fit.n != sample.rows:
             method += f" to {count(fit.n)} of the observations"
+        if fit and (kind := kind_of_model(fit, sample)):
+            method += f", with {kind}"
         glossary = generated_columns([headline.formula], sample)
         text += f" The summary rests on model {headline.name}{method}" + f", where {glossary}" * bool(
             glossary

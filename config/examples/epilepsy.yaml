@@ -1,0 +1,19 @@
+# Thall and Vail (1990): seizures of 59 patients in four fortnights on progabide or a placebo.
+name: epilepsy
+title: Epileptic seizures
+data:
+  path: ../data/epil.csv
+design:
+  outcome: y # seizures in the fortnight
+  family: poisson
+  subject: subject
+  time: period
+  focal: [trt]
+  controls: [lbase, lage] # centred logarithms of the count before the trial and of age
+models:
+  poisson: y ~ lbase * trt + lage + period + (1 | subject)
+  poisson_slope: y ~ lbase * trt + lage + period + (period | subject)
+  negative_binomial:
+    formula: y ~ lbase * trt + lage + period + (1 | subject)
+    family: negative_binomial
+primary: negative_binomial # the counts vary more than a Poisson model allows

@@ -1,0 +1,38 @@
+"""Fitting a model again with another formula, or on fewer subjects."""
+
+import numpy as np
+import pandas as pd
+
+from mixladder.data.groups import groups_of
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.solving import fit_design
+from mixladder.model.design import build_design
+from mixladder.syntax.formula import Formula, parse_formula, term_label
+
+MOST_GAUSSIAN_ROWS, MOST_OTHER_ROWS = 100_000, 10_000
+
+
+def formula_text(formula: Formula, response: str, fixed: list[str]) -> str:
+    """The formula with another outcome and other fixed terms, and its own offsets and random terms."""
+    parts = ["0"] * (not formula.fixed.intercept) + fixed + [f"offset({node})" for node in formula.offsets]
+    for term in formula.random:
+        effects = ["1" if term.effects.intercept else "0", *map(term_label, term.effects.terms)]
+        parts.append(f"({' + '.join(effects)} | {term_label(term.group)})")
+    return f"{response} ~ {' + '.join(parts) or '1'}"
+
+
+def refit(fit: Fit, formula: str, table: pd.DataFrame, method: str) -> Fit:
+    return fit_design(build_design(parse_formula(formula), table, fit.options), (method,))[0]
+
+
+def thinned(fit: Fit, generator: np.random.Generator) -> Fit:
+    """The fit itself or, where refits would be slow, its model on a random part of its subjects or clusters."""
+    most = MOST_GAUSSIAN_ROWS if fit.family == "gaussian" and not fit.structure else MOST_OTHER_ROWS
+    if fit.n <= 2 * most:
+        return fit
+    table = fit.design.table
+    unit = fit.options.subject or (fit.groupings[0].columns if fit.groupings else ())
+    groups = groups_of(table, unit)
+    # Where groups are few, every one is needed, and rows are drawn from them all.
+    draws = groups.spread(generator.random(groups.count)) if groups.count > 2000 else generator.random(fit.n)
+    return refit(fit, fit.formula, table[draws < most / fit.n], fit.method)
