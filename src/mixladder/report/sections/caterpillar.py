@@ -1,0 +1,64 @@
+"""A model's predicted random effects, for a study with or without time."""
+
+from pathlib import Path
+
+import pandas as pd
+from scipy.special import ndtri
+
+from mixladder.data.groups import Groups
+from mixladder.data.sample import Sample
+from mixladder.errors import listing
+from mixladder.exploration.subjects import Subjects
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.wald import CONFIDENCE
+from mixladder.model.groupings import Grouping
+from mixladder.report import blocks
+from mixladder.report.caterpillar import MOST_PANELS, caterpillar_figure, clear_of_zero
+from mixladder.report.identifiers import identifiers
+from mixladder.report.labels import grouping_label, term_label
+from mixladder.report.numbers import count
+from mixladder.report.outcome_scale import link_label
+
+_NEGLIGIBLE = 1e-8  # of the residual variance
+
+
+def shown_names(fit: Fit, grouping: Grouping, data: pd.DataFrame, sample: Sample) -> pd.Series | None:
+    """By level: a declared cluster's own name or a subject's running number. Other groups stay unnamed."""
+    if sample.subject and set(grouping.columns) == set(sample.subject.columns):
+        subjects, rows = Subjects(data, sample), Groups(grouping.codes, grouping.count).representatives
+        numbers = subjects.running_numbers[subjects.groups.codes[fit.design.used][rows]]
+        return pd.Series(numbers.astype(str), index=grouping.levels)
+    declared = {column for cluster in sample.clusters for column in cluster.columns} - identifiers(sample)
+    return grouping.levels.to_series() if declared.issuperset(grouping.columns) else None
+
+
+def caterpillar_sections(
+    model: str, fit: Fit, effects: pd.DataFrame, data: pd.DataFrame, sample: Sample, folder: Path
+) -> list[blocks.Section]:
+    """`effects` is the fit's `random_effects`. An effect whose variance is estimated at zero is left out."""
+    margin = ndtri((1 + CONFIDENCE) / 2) * effects["conditional_sd"]
+    effects = effects.assign(lower=effects["estimate"] - margin, upper=effects["estimate"] + margin)
+    panels = {}
+    for grouping, covariance in zip(fit.design.groupings, fit.random_covariances, strict=True):
+        names = shown_names(fit, grouping, data, sample) if grouping.count < 100 else None
+        sizes = covariance.diagonal() * (grouping.z**2).mean(axis=0) / fit.residual_variance
+        for term in (term for term, size in zip(grouping.terms, sizes, strict=True) if size > _NEGLIGIBLE):
+            own = effects[(effects["group"] == grouping.name) & (effects["term"] == term)]
+            title = f"{term_label(term, sample)}, by {grouping_label(grouping.name, sample)}"
+            panels[title] = own if names is None else own.assign(name=names.loc[own["level"]].to_numpy())
+    if not panels:
+        return []
+    tallies = (
+        f"{count(clear_of_zero(own).sum())} of {count(len(own))} ({title})" for title, own in panels.items()
+    )
+    text = (
+        f"The intervals that exclude zero number {listing(tallies, MOST_PANELS)}. They take the model's "
+        "estimates as known and are not adjusted for multiple comparisons, so the order is no league table."
+    )
+    caption = (
+        f"Each group's predicted departure from the fixed effects of model {model}, on the scale of "
+        f"{link_label(fit, sample)}, with 95% intervals."
+    )
+    figure = caterpillar_figure(panels, folder, f"{model}_caterpillar", caption)
+    title = f"Model {model}: the random effects"
+    return [blocks.Section("clusters", title, (blocks.Paragraph(text), figure), model)]
