@@ -70,7 +70,8 @@ def test_without_an_interaction_there_is_one_difference_and_one_change(alcohol):
 def test_nothing_is_predicted_for_a_cell_that_the_data_left_empty(alcohol):
     _, (profile,) = profiled(alcohol, "cells")
     assert profile.curves["estimate"].isna().tolist() == [False] * 5 + [True]
-    assert [(each.kind, each.value) for each in profile.contrasts] == [("difference", 1), ("change", 0)]
+    found = [(each.kind, each.value, each.at) for each in profile.contrasts]
+    assert found == [("difference", 1, 14), ("difference", 1, 15), ("change", 0, None)]
 
 
 def test_a_model_without_a_design_is_drawn_along_its_predictor_with_its_offset(tmp_path):

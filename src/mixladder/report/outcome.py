@@ -14,6 +14,12 @@ from mixladder.report.labels import column_label
 from mixladder.report.numbers import estimate_and_interval, number, value_text
 from mixladder.syntax.tree import Call, Name
 
+_TESTS = {
+    "satterthwaite": "Satterthwaite's degrees of freedom",
+    "kenward_roger": "Kenward and Roger's method",
+    "wald": "Wald's tests and intervals",
+}
+
 
 class Outcome:
     def __init__(self, fit: Fit, prototypes: Prototypes) -> None:
@@ -33,6 +39,7 @@ class Outcome:
         transform = normalising(fit, prototypes)
         self.original = self.label(transform.source) if transform else None
         self._within = transform.within if transform else ()
+        self.tests = _TESTS[fit.test_method]
         subject = self.sample.subject
         has_subject = subject and any({*each.columns} == {*subject.columns} for each in fit.groupings)
         self.unit = "subject" if has_subject else "group"
@@ -73,12 +80,6 @@ class Outcome:
         if self.fit.family == "binomial":
             text += "; that of whole populations is usually nearer to 1"
         return [f"{text}."] if self.ratio and self.fit.groupings else []
-
-    def tests(self) -> str:
-        if self.ratio:
-            return "Wald's tests and intervals"
-        asked = self.fit.options.degrees_of_freedom == "kenward_roger" and self.fit.method == "reml"
-        return "Kenward and Roger's method" if asked else "Satterthwaite's degrees of freedom"
 
     def effect(self, estimate: float, lower: float, upper: float) -> tuple[str, str]:
         """A difference in the linear predictor and its interval, as text: a ratio where there is one."""

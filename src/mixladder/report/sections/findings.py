@@ -162,7 +162,7 @@ class _Wording:
             f"{title} under model {self.model} ({outcome.fit.method.upper()})",
             ("Comparison", outcome.ratio.capitalize() or "Estimate", "95% CI", "p"),
             tuple(map(self._row, self.contrasts)),
-            (*self.conditions(), f"{outcome.tests()}; no adjustment for multiple comparisons."),
+            (*self.conditions(), f"{outcome.tests}; no adjustment for multiple comparisons."),
         )
 
 
@@ -205,7 +205,7 @@ def ratios_section(ratios: pd.DataFrame, model: str, outcome: Outcome) -> blocks
         f"The intercept is not a ratio: it is {outcome.quantity} where every other term is zero. "
         "An interaction is a ratio of ratios.",
         *outcome.ratio_notes(),
-        f"{outcome.tests()}.",
+        f"{outcome.tests}.",
     )
     table = blocks.Table("ratios", f"{title}s of model {model}", ("Term", title, "95% CI", "p"), rows, notes)
     return blocks.Section("findings", f"Model {model}: {outcome.ratio}s", (table,), model)

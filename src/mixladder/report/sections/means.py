@@ -101,7 +101,8 @@ class _Wording:
 
     def means(self) -> blocks.Table:
         means, outcome = self.found.means, self.outcome
-        notes = [*self._conditions(), f"{outcome.tests()}."]
+        notes = [*self._conditions(), f"{outcome.tests}."]
+        cells: list[tuple[str, ...]]
         if self.question.slope:
             header = [outcome.ratio.capitalize() or "Slope", "95% CI", "p"]
             cells = [(*self._effect(row), p_value(row["p"])) for _, row in _rows(means)]
