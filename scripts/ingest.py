@@ -1,13 +1,24 @@
-"""Read the study's data files into one typed table."""
+"""Read the study's data files, or simulate its data, into one typed table."""
+
+import pyarrow as pa
 
 from mixladder.data.ingest import IngestSettings
-from mixladder.data.sources import read_sources
+from mixladder.data.sources import read_sources, typed_table
 from mixladder.data.stored import write_ingested
 from mixladder.layout import Layout
 from mixladder.step import run_step
+from mixladder.study.blocks.simulate import ORIGIN
 
 
 def main(settings: IngestSettings, layout: Layout) -> None:
+    if settings.simulate:
+        from mixladder.simulation.stated import draw_study  # reading a file needs none of its imports
+
+        raw = pa.Table.from_pandas(draw_study(settings.simulate, settings.seed).table, preserve_index=False)
+        table, origin = typed_table(raw, ORIGIN, raw.column_names, settings, untyped=False)
+        write_ingested(layout, table, (origin,))
+        print(f"Simulated {len(table):,} rows.")
+        return
     table, origins = read_sources(settings, downloads=layout.ingested.with_name("downloads"))
     write_ingested(layout, table, origins)
     print(f"Read {len(table):,} rows of {origins[0].file}.")

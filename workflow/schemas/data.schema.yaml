@@ -16,6 +16,7 @@ properties:
     pattern: "^[0-9a-fA-F]{64}$"
     x-form: 64 hexadecimal digits
     description: The SHA-256 that the data file must have, whether it is local or fetched.
+  simulate: {$ref: simulate.schema.yaml}
   missing:
     type: [array, object, string, number]
     items: {type: [string, number, boolean]}

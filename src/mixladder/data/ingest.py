@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mixladder.study.spec import Join, Study, Variable
+from mixladder.study.spec.simulate import Simulation
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import columns_of
@@ -24,6 +25,8 @@ class IngestSettings(Struct, frozen=True):
     join: tuple[Join, ...]
     columns: dict[str, Role]
     hashes: dict[str, str]
+    simulate: Simulation | None = None
+    seed: int = 0  # the study's, only when the data are simulated
 
 
 def sources_of(variable: Variable) -> tuple[str, ...]:
@@ -63,4 +66,7 @@ def _roles(study: Study) -> dict[str, Role]:
 def ingest_settings(study: Study, hashes: dict[str, str]) -> IngestSettings:
     """`hashes` holds each local file's SHA-256, so that changed data change the settings."""
     data = study.data
-    return IngestSettings(data.path, data.url, data.sha256, data.missing, data.join, _roles(study), hashes)
+    seed = study.seed if data.simulate else 0
+    return IngestSettings(
+        data.path, data.url, data.sha256, data.missing, data.join, _roles(study), hashes, data.simulate, seed
+    )

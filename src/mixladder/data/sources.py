@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from mixladder.data.fetch import locate
 from mixladder.data.ingest import IngestSettings
@@ -26,22 +27,30 @@ def _read(path: Path, settings: IngestSettings, keys: tuple[str, ...]) -> tuple[
         raw = reader.read(path, names)
     if not raw.num_rows:
         raise MixladderError(f"{path.name} has no rows of data.")
+    return typed_table(raw, path.name, header, settings, untyped=not reader.states_types)
+
+
+def typed_table(
+    raw: pa.Table, file: str, header: list[str], settings: IngestSettings, untyped: bool
+) -> tuple[pd.DataFrame, Origin]:
+    """The columns that the study uses, each in its type, indexed by row number."""
+    names = [name for name in header if name in settings.columns]
     columns: dict[str, pd.Series] = {}
     notes: list[Note] = []
     for name in names:
         try:
             columns[name], noted = typed_column(
-                name, raw[name], settings.columns[name], settings.missing, untyped=not reader.states_types
+                name, raw[name], settings.columns[name], settings.missing, untyped
             )
         except MixladderError as error:
-            raise MixladderError(f"{path.name}: {error}") from None
+            raise MixladderError(f"{file}: {error}") from None
         notes += noted
     labels = {
         name: label.decode() for name in names if (label := (raw.field(name).metadata or {}).get(b"label"))
     }
     table = pd.DataFrame(columns, copy=False)
     table.index = pd.RangeIndex(1, len(table) + 1)
-    return table, Origin(path.name, tuple(header), labels, tuple(notes))
+    return table, Origin(file, tuple(header), labels, tuple(notes))
 
 
 def read_sources(settings: IngestSettings, downloads: Path) -> tuple[pd.DataFrame, tuple[Origin, ...]]:

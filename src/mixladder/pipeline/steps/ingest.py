@@ -1,4 +1,4 @@
-"""Read the data file into a typed table."""
+"""Read the data file, or simulate the data, into a typed table."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +9,10 @@ from mixladder.pipeline.jobs import Analysis, Step, Task
 
 
 def tasks(analysis: Analysis) -> Iterator[Task]:
+    if simulation := analysis.study.data.simulate:
+        from mixladder.simulation.stated import draw_study  # other studies need none of its imports
+
+        draw_study(simulation, analysis.study.seed)  # so that a wrong term stops the run before any job
     # The data are no input: their hash is in the settings, so a change counts and a new date does not.
     yield Task(ingest_settings(analysis.study, analysis.hashes))
 

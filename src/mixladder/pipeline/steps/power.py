@@ -1,5 +1,99 @@
-"""The steps of power."""
+"""The truth behind simulated data; and power, with its replicates shared among jobs."""
 
-from mixladder.pipeline.jobs import Step
+from collections.abc import Iterator
+from math import ceil
+from pathlib import Path
 
-STEPS: tuple[Step, ...] = ()
+from mixladder.layout import Layout
+from mixladder.pipeline.jobs import Analysis, Step, Task
+from mixladder.simulation.settings import (
+    Plan,
+    PowerSettings,
+    ReplicateSettings,
+    TruthSettings,
+    part_name,
+    replicates_file,
+)
+from mixladder.study.blocks.models import model_names
+from mixladder.study.document import blaming
+from mixladder.study.ladders import RUNGS
+from mixladder.study.plan import primary_model
+from mixladder.study.spec import Study
+from mixladder.study.spec.power import Power
+
+_FITS_A_JOB, _FEWEST_JOBS, _MOST_JOBS = 1000, 2, 64
+
+
+def _truth_tasks(analysis: Analysis) -> Iterator[Task]:
+    study, layout = analysis.study, analysis.layout
+    if study.data.simulate:
+        models = model_names(study)
+        inputs = (layout.analysis, layout.sample, *map(layout.fit, models))
+        yield Task(TruthSettings(study.data.simulate, study.seed, models), inputs)
+
+
+def _truth_outputs(layout: Layout) -> list[Path]:
+    return [layout.table("truth"), layout.sections("truth")]
+
+
+def _plan(study: Study, power: Power) -> Plan:
+    truth = power.model or study.data.simulate or primary_model(study)
+    method = next((model.method for model in study.models if model.name == truth), study.method)
+    return Plan(power, truth, method, study.degrees_of_freedom)
+
+
+def _parts(power: Power) -> int:
+    fits = len(power.sizes) * power.replicates
+    return min(fits, power.jobs or min(max(ceil(fits / _FITS_A_JOB), _FEWEST_JOBS), _MOST_JOBS))
+
+
+def _fitted_inputs(analysis: Analysis, plan: Plan) -> tuple[Path, ...]:
+    if not isinstance(plan.truth, str):
+        return ()
+    # A rung may prove to repeat an earlier one, whose fit then stands in for it.
+    is_rung = analysis.study.design.ladder and plan.truth in RUNGS
+    models = RUNGS[: RUNGS.index(plan.truth) + 1] if is_rung else (plan.truth,)
+    return (analysis.layout.analysis, *map(analysis.layout.fit, models))
+
+
+def _replicate_tasks(analysis: Analysis) -> Iterator[Task]:
+    study = analysis.study
+    if study.power is None:
+        return
+    plan, parts = _plan(study, study.power), _parts(study.power)
+    if not isinstance(plan.truth, str):
+        from mixladder.simulation.populations import Stated, analysed_terms  # slow to import
+
+        with blaming(("power",)):  # so that a wrong term stops the run before any job
+            analysed_terms(Stated(plan.truth, plan.power, plan.degrees_of_freedom), plan.power)
+    for part in range(parts):
+        settings = ReplicateSettings(plan, study.seed, part, parts)
+        yield Task(settings, _fitted_inputs(analysis, plan), {"part": part_name(part, parts)})
+
+
+def _replicate_outputs(layout: Layout, part: str) -> list[Path]:
+    return [replicates_file(layout, part)]
+
+
+def _power_tasks(analysis: Analysis) -> Iterator[Task]:
+    if power := analysis.study.power:
+        plan = _plan(analysis.study, power)
+        inputs = (*analysis.outputs_of("power_replicates"), *_fitted_inputs(analysis, plan))
+        yield Task(PowerSettings(plan, _parts(power)), inputs)
+
+
+def _power_outputs(layout: Layout) -> list[Path]:
+    return [layout.table("power"), layout.sections("power")]
+
+
+STEPS = (
+    Step("truth", "Comparing the estimates with the truth", _truth_tasks, _truth_outputs, in_tables=True),
+    Step(
+        "power_replicates",
+        "Simulating and fitting replicates, part {part}",
+        _replicate_tasks,
+        _replicate_outputs,
+        wildcards=("part",),
+    ),
+    Step("power", "Working out the power", _power_tasks, _power_outputs, in_tables=True),
+)

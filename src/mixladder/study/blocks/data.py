@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from mixladder.study.blocks import simulate
 from mixladder.study.columns import Columns
 from mixladder.study.document import StudyError
 from mixladder.study.expressions import expression_columns
@@ -19,8 +20,12 @@ def _by_column(lists: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
 
 def build(stated: dict[str, Any], folder: Path) -> Source:
     data = stated["data"]
-    if "path" not in data and "url" not in data:
-        raise StudyError(("data",), 'data needs a "path", or a "url" with its "sha256".')
+    if "simulate" in data:
+        for key in ("path", "url", "sha256", "missing", "join"):
+            if data.get(key):
+                raise StudyError(("data", key), f"data.{key} is for files, and these data are simulated.")
+    elif "path" not in data and "url" not in data:
+        raise StudyError(("data",), 'data needs a "path", or a "url" with its "sha256", or "simulate".')
     if "url" in data and "sha256" not in data:
         raise StudyError(("data", "url"), 'data.url needs "sha256" beside it, to check what is fetched.')
     missing, categorical = data.get("missing"), data["categorical"]
@@ -36,11 +41,14 @@ def build(stated: dict[str, Any], folder: Path) -> Source:
         else _by_column(categorical),
         keep=data.get("keep"),
         join=tuple(Join(_located(join["path"], folder), tuple(join["by"])) for join in data["join"]),
+        simulate=simulate.build(data["simulate"]) if "simulate" in data else None,
     )
 
 
 def check(study: Study, columns: Columns) -> None:
     data = study.data
+    if data.simulate:
+        simulate.check(data.simulate, columns)
     if data.path and (not data.url or Path(data.path).exists()):
         columns.read(("data", "path"), data.path)
     for place, join in enumerate(data.join):

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from mixladder.study.spec.simulate import Simulation
+
 
 class Join(Struct, frozen=True):
     path: str  # absolute
@@ -18,3 +20,4 @@ class Source(Struct, frozen=True):
     categorical: dict[str, tuple[str, ...]]  # levels as typed, reference first; empty when not stated
     keep: str | None
     join: tuple[Join, ...]
+    simulate: Simulation | None = None

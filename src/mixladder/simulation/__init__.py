@@ -1,0 +1,1 @@
+"""Simulated studies, the truth behind their estimates, and power."""
