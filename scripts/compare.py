@@ -3,7 +3,7 @@
 from mixladder.data.stored import read_analysis, read_sample
 from mixladder.files import write_json
 from mixladder.fitting.storage import read_model
-from mixladder.inference.candidates import candidate
+from mixladder.inference.candidates import stored_candidate
 from mixladder.inference.comparison import compare_candidates
 from mixladder.layout import Layout
 from mixladder.report.csv_tables import estimate_tables, write_csv
@@ -16,11 +16,7 @@ from mixladder.study.settings import CompareSettings
 def main(settings: CompareSettings, layout: Layout) -> None:
     sample, data = read_sample(layout), read_analysis(layout)
     models = [read_model(layout.fit(name)) for name in settings.models]
-    candidates = [
-        candidate(model.name, model.fit("ml"), model.fit("reml"), model.method, model.fit(data=data).design)
-        for model in models
-        if model.fitted
-    ]
+    candidates = [stored_candidate(model, data) for model in models if model.fitted]
     comparison = compare_candidates(candidates, sample.subject.columns if sample.subject else ())
     tables = estimate_tables(models) | {
         "comparison": comparison.ranking,

@@ -1,7 +1,8 @@
 """The correlation between a subject's residuals, against what the fitted model implies.
 
 Residuals about a group's own line are negatively correlated even when the errors are independent. So each group's
-random-effect columns are projected out in full, and the same is done to simulated independent errors.
+random-effect columns are projected out in full, as are the fixed ones, and the same is done to simulated
+independent errors.
 """
 
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from mixladder.model.schedule import Series, is_regular, series_of
 MOST_LAGS = 8
 MOST_ROWS = 10_000
 DRAWS = 200
+SMALLEST_SD = 1e-6
 LARGE_CORRELATION = 0.1  # times the share of the errors' variance that the projection leaves
 
 
@@ -45,21 +47,29 @@ def _about_own_lines(columns: np.ndarray, codes: np.ndarray, z: np.ndarray) -> n
 
 
 def autocorrelation(
-    residuals: np.ndarray,
+    white: np.ndarray,
     subjects: np.ndarray,
     times: np.ndarray,
     grouping: Grouping | None,
     generator: np.random.Generator,
 ) -> Autocorrelation | None:
-    """None if there is too little to judge by. The residuals, and the columns of `grouping`, are whitened."""
+    """None if there is too little to judge by.
+
+    `white` holds the fixed columns to project out and then the residuals, one a row. They and `grouping` are whitened.
+    """
     rows = sampled_rows(subjects, MOST_ROWS, generator)
     series = series_of(subjects[rows], np.unique(times[rows], return_inverse=True)[1])
     pairs = [pair for lag in range(1, MOST_LAGS + 1) if len((pair := series.pairs(lag))[0]) >= FEWEST_VALUES]
     if not pairs or not series.gaps().all():  # rows at one time have no order
         return None
-    columns = np.column_stack([residuals[rows], generator.standard_normal((len(rows), DRAWS))])
+    columns = np.column_stack([white[:, rows].T, generator.standard_normal((len(rows), DRAWS))])
+    fixed = len(white) - 1
+    columns[:, :fixed] /= np.maximum(np.linalg.norm(columns[:, :fixed], axis=0), np.finfo(float).tiny)
     if grouping:
         columns = _about_own_lines(columns, pd.factorize(grouping.codes[rows])[0], grouping.z[rows])
+    directions, sizes, _ = np.linalg.svd(columns[:, :fixed], full_matrices=False)
+    basis, columns = directions[:, sizes > 1e-8], columns[:, fixed:]
+    columns = columns - basis @ (basis.T @ columns)
     variances = np.einsum("nd,nd->d", columns, columns) / len(rows)
     share = float(variances[1:].mean())
     if share * len(rows) < FEWEST_VALUES or not variances[0]:
@@ -74,7 +84,7 @@ def autocorrelation(
 
 def _judged(lags: pd.DataFrame, series: Series, share: float) -> Autocorrelation | None:
     excess, sd = float(lags["observed"].iloc[0] - lags["implied"].iloc[0]), float(lags["sd"].iloc[0])
-    if sd < 1e-6:  # as for three visits about a line, whose residuals always have one shape
+    if sd < SMALLEST_SD:  # as for three visits about a line, whose residuals always have one shape
         return None
     finding = "correlated over time" if excess > 0 else "negatively correlated over time"
     large = abs(excess) > LARGE_CORRELATION * share

@@ -102,12 +102,16 @@ def diagnose_estimates(
     if fit.family == "gaussian":
         residual = design.y - fit.linear_predictor - row_effects(design.groupings, effects)
         own, of_counts = row_level(fit, residual, covariates), []
-        white, projected = whiten(fit, residual[None])[0], whitened_groupings(fit)
+        white, projected = whiten(fit, np.vstack([design.x.T, residual])), whitened_groupings(fit)
     else:
         effects, errors = drawn_effects(fit, effects, generator), list(map(np.zeros_like, errors))
         eta = fit.linear_predictor + row_effects(design.groupings, effects)
-        white, projected = quantile_residuals(fit, eta, generator), []
-        own, of_counts = quantile_level(fit, white, eta, covariates), list(count_departures(fit, eta, white))
+        scores = quantile_residuals(fit, eta, generator)
+        white, projected = scores[None], []
+        own, of_counts = (
+            quantile_level(fit, scores, eta, covariates),
+            list(count_departures(fit, eta, scores)),
+        )
     series = _series(fit, subject, time)
     serial = autocorrelation(white, *series, _holding(projected, series[0]), generator) if series else None
     levels = (own, *effect_levels(fit, effects, errors, covariates))

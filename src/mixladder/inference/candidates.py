@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from mixladder.fitting.fit import Fit
+from mixladder.fitting.storage import StoredModel
 from mixladder.inference.nesting import Spaces, covariance_within, fixed_within, spaces_of
 from mixladder.model.design import Design
 
@@ -76,6 +78,23 @@ def candidate(name: str, ml: Fit, reml: Fit | None, method: str, design: Design)
         for term, column in zip(grouping.terms, grouping.z.T, strict=True)
     }
     return Candidate(name, ml, reml, method, spaces_of(design), outcome_r2, mean_squares)
+
+
+def stored_candidate(model: StoredModel, data: pd.DataFrame) -> Candidate:
+    return candidate(
+        model.name, model.fit("ml"), model.fit("reml"), model.method, model.fit(data=data).design
+    )
+
+
+def first_written_as(model: StoredModel, earlier: Iterable[StoredModel], data: pd.DataFrame) -> str | None:
+    """The name of the first of the `earlier` models that is this one, written another way."""
+    own = model.fit("ml")
+    for other in earlier:
+        if other.ml and other.fit().usable and other.ml.rows_digest == own.rows_digest:
+            fits_alike = abs(other.ml.deviance - own.deviance) < SAME_DEVIANCE
+            if fits_alike and stored_candidate(other, data).same_as(stored_candidate(model, data)):
+                return other.name
+    return None
 
 
 def likelihood_kind(fit: Fit) -> str:

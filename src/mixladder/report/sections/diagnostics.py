@@ -62,7 +62,7 @@ def diagnostic_section(
     generator: np.random.Generator,
     headline: bool,
 ) -> Section:
-    """Autocorrelation is drawn for the `headline` model, for one with correlated residuals, and where it is in doubt."""
+    """Autocorrelation is drawn for the `headline` model, for correlated residuals, and where it is in doubt."""
     checks, rows = diagnosis.checks, diagnosis.levels[0]
     titled = [(_title(level.group, level.term, sample), level) for level in diagnosis.levels]
     blocks = [
@@ -81,6 +81,11 @@ def diagnostic_section(
     if diagnosis.autocorrelation and (headline or doubted or fit.options.residuals):
         blocks.append(autocorrelation_figure(diagnosis.autocorrelation, fit.n, folder, model))
     return Section("diagnostics", f"Model {model}", tuple(blocks), model)
+
+
+def repeat_section(model: str, original: str) -> Section:
+    text = f"Model {model} is model {original} written another way, so model {original}'s checks apply to it."
+    return Section("diagnostics", f"Model {model}", (Paragraph(text),), model)
 
 
 def _level_name(group: str, term: str | None, sample: Sample) -> str:

@@ -46,7 +46,9 @@ def _table(
         "Fixed effects: estimate (standard error)": _aligned([_fixed(fit, sample) for fit in fits.values()]),
         "Variance components": [_variances(fit, sample) for fit in fits.values()],
         "Shares of variance": [_shares(explained[explained["model"] == model], sample) for model in fits],
-        "Fit": [_criteria(fit, ranking.loc[model], sample) for model, fit in fits.items()],
+        "Fit": [
+            _criteria(fit, ranking.loc[model], list(fits.values()), sample) for model, fit in fits.items()
+        ],
     }
     rows = [row for title, columns in parts.items() for row in _rows(title, columns)]
     methods = listing(dict.fromkeys(fit.method.upper() for fit in fits.values()))
@@ -58,7 +60,7 @@ def _table(
     ]
     if ranking.loc[list(fits), "set"].nunique() > 1:
         notes.append(
-            "These models differ in their rows, outcome or kind of likelihood, so not all of their fits can be compared."
+            "These models differ in their rows, outcome or kind of likelihood, so not all can be compared."
         )
     if any(subject_terms(fit, sample) for fit in fits.values()):
         notes.append(
@@ -131,7 +133,7 @@ def _structure(fit: Fit, sample: Sample) -> Cells:
     for group, term, _, variance, value in fit.structure.components(fit.sigma) if fit.structure else ():
         column = group.removeprefix("Residual by ")
         if group == "Residual correlation":
-            yield f"Residual correlation, {term}", number(value, 2)
+            yield f"Residual correlation, {term}".replace("one visit", "1 visit"), number(value, 2)
         elif column not in identifiers(sample):
             yield f"Variance, residual at {column_label(column, sample)} {term}", number(variance)
 
@@ -147,7 +149,7 @@ def _variances(fit: Fit, sample: Sample) -> Cells:
             yield f"Covariance (correlation), {label} with {term_label(row.term2, sample)}", cell
     if fit.family == "gaussian":
         varies = fit.structure and fit.structure.scales
-        yield "Variance, residual" + (" (mean over rows)" if varies else ""), number(fit.residual_variance)
+        yield "Variance, residual", number(fit.residual_variance) + (" (mean)" if varies else "")
     if fit.family == "negative_binomial":
         yield "Size of the negative binomial", number(fit.dispersion)
     yield from _structure(fit, sample)
@@ -160,17 +162,17 @@ def _shares(explained: pd.DataFrame, sample: Sample) -> Cells:
             yield label + component, number(row.value, 3)
 
 
-def _criteria(fit: Fit, ranked: pd.Series, sample: Sample) -> Cells:
+def _criteria(fit: Fit, ranked: pd.Series, shown: list[Fit], sample: Sample) -> Cells:
     for column, label in {"deviance": "Deviance", "aic": "AIC", "bic": "BIC"}.items():
         yield label, number(ranked[column], 1)
     yield "Parameters", count(fit.parameters)
     yield "Rows", count(fit.n)
     for grouping in fit.groupings:
         yield f"Groups, {grouping_label(grouping.name, sample)}", count(grouping.count)
-    if fit.family != "gaussian":
+    if any(each.family != "gaussian" for each in shown):
         yield "Family", fit.family.replace("_", " ").capitalize()
-        yield "Likelihood", ranked["likelihood"].capitalize()
-    if fit.structure:
+        yield "Likelihood", ranked["likelihood"].replace("density", "exact").capitalize()
+    if any(each.structure for each in shown):
         yield "Residuals", structure_label(fit, sample)
     yield "Method", fit.method.upper()
     yield "Status", fit.status

@@ -1,0 +1,106 @@
+"""The change in the fixed effects on leaving out each group, with the variances held fixed and no refit.
+
+Let Q = V⁻¹ for whitened rows, X̃ = QX, e = Q(y - Xβ) and A = X'X̃. Leaving out the rows s takes from β
+
+    (A - X̃ₛ'CₛX̃ₛ)⁻¹ X̃ₛ'Cₛeₛ,  where Cₛ = (Qₛₛ)⁻¹ = I + Σ Z K Z'
+
+is the covariance of those rows given all others, and K that of one level's random effects given the other rows.
+The sum leaves out covariances between levels, so it is exact for one grouping, for two nested ones and for the
+outermost of any number, and close otherwise. Other families use the weighted linear model at their modes.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mixladder.diagnostics.leverage import constant_within, eliminated, group_products, one_row_each
+from mixladder.diagnostics.whitened import relative_covariances, transformed_groupings, whiten
+from mixladder.estimation.system import System
+from mixladder.fitting.fit import Fit
+from mixladder.model.basis import inverse_triangle
+from mixladder.model.drawing import covariance_root, row_effects
+from mixladder.model.groupings import Grouping
+
+SLIGHT_LEVERAGE = 1e-3  # below it, taking A for A - X̃ₛ'CₛX̃ₛ is wrong by less than that share
+SOLE_SOURCE = 1e-6  # the share of the information on some contrast that the other groups must hold
+
+
+def _sums(codes: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """By group, the weighted sum of the rows of `columns`."""
+    return sparse.csc_array((weights, codes, np.arange(len(codes) + 1))) @ columns
+
+
+def _precision_times(
+    groupings: list[Grouping], covariances: list[np.ndarray], columns: np.ndarray
+) -> np.ndarray:
+    """Q times each column: what is left of it once its own random effects have been predicted."""
+    if not groupings:
+        return columns
+    system = System(groupings, columns.shape[1], len(columns))
+    system.shared[:] = columns
+    system.accumulate()
+    theta, left = system.theta(covariances), columns.copy()
+    for column, unit in zip(left, np.eye(len(columns)), strict=True):
+        system.eliminate(theta)
+        system.differentiate(theta, 0.0, unit[None])
+        column -= row_effects(groupings, system.effects(unit))
+    return left
+
+
+class Deletion:
+    def __init__(self, fit: Fit) -> None:
+        design = fit.design
+        if fit.family == "gaussian":
+            transform, residual = partial(whiten, fit), design.y - fit.linear_predictor
+        else:
+            eta = fit.conditional_predictor
+            arguments = design.y, eta, design.response.trials, fit.dispersion
+            weights = np.maximum(design.family.curvature(*arguments)[0], np.finfo(float).eps)
+            transform = partial(np.multiply, np.sqrt(weights))
+            residual = eta - fit.linear_predictor + design.family.kernel(*arguments)[1] / weights
+        self.groupings, self.covariances = transformed_groupings(fit, transform), relative_covariances(fit)
+        orthogonal = inverse_triangle(design.upper[:-1, :-1])
+        columns = transform(np.vstack([orthogonal.T @ design.x.T, residual]))
+        left = _precision_times(self.groupings, self.covariances, columns)
+        unit = inverse_triangle(np.linalg.cholesky(columns[:-1] @ left[:-1].T).T)
+        self.basis = orthogonal @ unit  # in which A is the identity
+        self.columns = np.column_stack([left[:-1].T @ unit, left[-1]])  # [X̃ e]
+
+    def _pieces(self, codes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Rows U with the group of each, such that a group's U'U add up to [X̃ e]'Cₛ[X̃ e]."""
+        yield codes, self.columns
+        for position, grouping in enumerate(self.groupings):
+            root = covariance_root(self.covariances[position])
+            z, inside = root.T @ grouping.z.T, constant_within(grouping.codes, codes)
+            cells = grouping.codes if inside else pd.factorize(codes * grouping.count + grouping.codes)[0]
+            rows = one_row_each(cells)
+            sums = np.stack([_sums(cells, term, self.columns) for term in z], axis=1)
+            if not inside:
+                w = root.T @ eliminated(self.groupings, self.covariances, len(codes))[1][position]
+                others = group_products(grouping.codes, w, z)[grouping.codes[rows]] - group_products(
+                    cells, w, z
+                )
+                sizes, directions = np.linalg.eigh(others)
+                sums = directions.mT @ sums / np.sqrt(1 + np.maximum(sizes, 0))[:, :, None]
+            yield np.repeat(codes[rows], len(z)), sums.reshape(-1, sums.shape[-1])
+
+    def changes(self, codes: np.ndarray) -> np.ndarray:
+        """For each group, the estimates without it less those with it. NaN if some rest on it alone."""
+        pieces, p = list(self._pieces(codes)), len(self.basis)
+        pulls = sum(_sums(owners, u[:, -1], u) for owners, u in pieces)[:, :-1]
+        leverage = sum(
+            np.bincount(owners, np.einsum("np,np->n", u[:, :-1], u[:, :-1])) for owners, u in pieces
+        )
+        # Leverages add up to about p, so the number of heavy groups does not grow with the data.
+        is_heavy = leverage > SLIGHT_LEVERAGE
+        owners = np.concatenate([owners[is_heavy[owners]] for owners, _ in pieces])
+        rows = np.concatenate([u[is_heavy[owners], :-1] for owners, u in pieces])
+        for group, own in pd.Series(owners).groupby(owners).indices.items():
+            sizes, directions = np.linalg.eigh(np.eye(p) - rows[own].T @ rows[own])
+            pulls[group] = (
+                directions @ (pulls[group] @ directions / sizes) if sizes[0] > SOLE_SOURCE else np.nan
+            )
+        return -pulls @ self.basis.T
