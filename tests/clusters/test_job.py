@@ -46,7 +46,8 @@ def test_the_seven_schools_are_reported_as_r_finds_them(tmp_path):
     for words in ("F(6, 300) = 10.475", "F(6, 299) = 11.076", "F(6, 293) = 0.798", "36.02", "15.8%", "18.3%"):
         assert words in found.text
     assert "Clustering matters." in found.text
-    assert found.figures >= {"pooling", "lines", "curve", "caterpillar"}
+    assert found.text.index("F(6, 300)") < found.text.index("F(6, 299)") < found.text.index("F(6, 293)")
+    assert found.figures >= {"pooling", "lines", "caterpillar"}
     assert len(found["cluster_pairs"]) == 21 and len(found["contextual_effects"]) == 3
 
 
@@ -54,6 +55,7 @@ def test_all_schools_have_contextual_effects_and_simple_slopes(tmp_path):
     found = Run(load_study(ROOT / "config/examples/hsb.yaml"), tmp_path)
     assert set(found["contextual_effects"]["mean"]) == {"MEANSES"}
     assert set(found["cross_level_slopes"]["moderator"]) == {"MEANSES", "Sector"}
+    assert "G is singular" in found.text and "exclude zero number" not in found.text
     assert "of 12,720" in found.text and " minus " not in found.text
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from mixladder.report import blocks
 from mixladder.report.canvas import BLUE, GREY, ORANGE, new_figure, save_figure, shorten
@@ -33,7 +34,7 @@ def _draw(axes: Axes, effects: pd.DataFrame, letters: int) -> None:
         axes.set_xticks(ranks, names)
     else:
         axes.set_xlabel("Rank")
-        axes.set_xticks(np.unique(np.linspace(1, len(effects), 5).round()))
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
 
 
 def caterpillar_figure(
@@ -45,7 +46,7 @@ def caterpillar_figure(
     """
     titles = list(panels)[:MOST_PANELS]
     columns = min(len(titles), 2)
-    figure, grid = new_figure(-(-len(titles) // columns), columns)
+    figure, grid = new_figure(-(-len(titles) // columns), columns, height=2.3 if len(titles) <= 2 else 1.8)
     for axes, title in zip(grid.flat, titles, strict=False):
         _draw(axes, panels[title], letters=80 // columns - 4)
         axes.set(title=title, ylabel=axis)

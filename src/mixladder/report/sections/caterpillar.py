@@ -55,6 +55,11 @@ def caterpillar_sections(
         f"The intervals that exclude zero number {listing(tallies, MOST_PANELS)}. They take the model's "
         "estimates as known and are not adjusted for multiple comparisons, so the order is no league table."
     )
+    if fit.status == "singular":
+        text = (
+            f"Model {model} is singular, so these intervals can be much too narrow, and one effect may only "
+            "copy the order of another. They should not be used to single out a group."
+        )
     caption = (
         f"Each group's predicted departure from the fixed effects of model {model}, on the scale of "
         f"{link_label(fit, sample)}, with 95% intervals."

@@ -83,7 +83,9 @@ def anova_sections(found: Clusters, null: Fit, data: pd.DataFrame, sample: Sampl
         return []
     finest = null.design.groupings[0]
     outcome, group = outcome_label(null, sample), grouping_label(finest.name, sample)
-    tables = {str(name): table for name, table in found.tables["cluster_anova"].groupby("analysis")}
+    tables = {
+        str(name): table for name, table in found.tables["cluster_anova"].groupby("analysis", sort=False)
+    }
     covariates = tables["ancova"]["term"].iloc[0] if "ancova" in tables else ""
     claims = {
         "anova": f"mean {outcome} differs by {group}",

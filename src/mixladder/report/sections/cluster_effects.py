@@ -76,7 +76,7 @@ def contextual_sections(found: Clusters, fit: Fit, sample: Sample) -> list[block
 def _moderation_figure(
     found: Clusters, model: str, scale: str, sample: Sample, folder: Path
 ) -> blocks.Figure:
-    figure, grid = new_figure(1, len(found.moderated), height=2.2, sharey=True, titles=False)
+    figure, grid = new_figure(1, len(found.moderated), height=2.4, sharey=True, titles=False)
     for axes, ((predictor, moderator), lines) in zip(grid[0], found.moderated.items(), strict=True):
         for index, (value, heights) in enumerate(zip(lines.index, lines.to_numpy(), strict=True)):
             label = shorten(value_text(value), 18)

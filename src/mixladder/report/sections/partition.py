@@ -125,7 +125,9 @@ def curve_sections(
         return []
     labels = {each.name: grouping_label(each.name, sample) for each in fit.groupings}
     predictors, sentences = table["predictor"].unique()[:MOST_PLOTTED], []
-    figure, grid = new_figure(1, len(predictors), sharey=True, titles=False, legend=list(labels.values()))
+    figure, grid = new_figure(
+        1, len(predictors), height=2.3, sharey=True, titles=False, legend=list(labels.values())
+    )
     for axes, predictor in zip(grid[0], predictors, strict=True):
         ranges = []
         for index, (group, label) in enumerate(labels.items()):

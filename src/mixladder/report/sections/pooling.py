@@ -46,10 +46,10 @@ def pooling_section(found: Clusters, null: Fit, sample: Sample, folder: Path, se
     by_size.axhline(heights[0, 2], color=GREY, linestyle="--", linewidth=1)
     by_size.vlines(sizes, heights[:, 0], heights[:, 1], color=GREY, linewidth=0.6, alpha=alpha)
     size = 5 if len(shown) < 50 else 2.5
-    by_size.plot(sizes, heights[:, 0], "o", color=ORANGE, fillstyle="none", markersize=size, mew=0.7)
+    by_size.plot(sizes, heights[:, 0], "o", color=ORANGE, fillstyle="none", markersize=size + 1, mew=0.7)
     by_size.plot(sizes, heights[:, 1], "o", color=BLUE, markersize=size)
     by_size.set(title="Shrinkage against size", xlabel=f"Rows in the {group}")
-    by_size.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    by_size.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     if sizes.max() > 20 * sizes.min():
         by_size.set_xscale("log")
         by_size.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_locator=NullLocator())
@@ -83,7 +83,7 @@ def lines_sections(
         mean_label(fit, sample),
     )
     kinds, drawn = [kind for kind in _KINDS if lines[kind].notna().any()], lines["cluster"].nunique()
-    figure, grid = new_figure(1, len(kinds), height=2.1, sharey=True)
+    figure, grid = new_figure(1, len(kinds), height=2.3, sharey=True)
     values = lines["value"].to_numpy().reshape(drawn, -1).T
     along = values[:, 0].tolist() if isinstance(values[0, 0], str) else values
     for axes, kind in zip(grid[0], kinds, strict=True):
