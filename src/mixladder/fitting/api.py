@@ -34,6 +34,7 @@ def fit(
     subject: str | Sequence[str] = (),
     time: str | None = None,
     visit: str | None = None,
+    degrees_of_freedom: str = "satterthwaite",
 ) -> Fit:
     """Fit a mixed model, written as for lme4. Rows with a gap in any of its columns are left out.
 
@@ -44,6 +45,7 @@ def fit(
     residuals: "ar1", "car1", "compound", "toeplitz" or "unstructured", within each `subject` (by default, the
         grouping with most levels) and over `time`, or over the nominal `visit` where times are irregular.
     variance_by: a column, such as the wave or the arm, with a residual variance for each of its values.
+    degrees_of_freedom: "satterthwaite", or "kenward_roger" for a Gaussian model fitted by REML.
     """
     if not isinstance(formula, str) or not isinstance(data, pd.DataFrame):
         raise MixladderError(
@@ -59,6 +61,17 @@ def fit(
         subject=(subject,) if isinstance(subject, str) else tuple(subject or ()),
         time=time,
         visit=visit,
+        degrees_of_freedom=choice(
+            "degrees_of_freedom", degrees_of_freedom, ("satterthwaite", "kenward_roger")
+        ),
     )
     methods = (choice("method", method, ("reml", "ml")),)
-    return fit_design(build_design(parse_formula(formula), data, options), methods)[0]
+    design = build_design(parse_formula(formula), data, options)
+    if options.degrees_of_freedom == "kenward_roger" and (methods[0], design.family.name) != (
+        "reml",
+        "gaussian",
+    ):
+        raise MixladderError(
+            'Kenward and Roger\'s method is for Gaussian models with method="reml". Leave out degrees_of_freedom.'
+        )
+    return fit_design(design, methods)[0]

@@ -98,6 +98,7 @@ class Estimates:
     dropped: tuple[int, ...]  # see model.design
     aliases: np.ndarray
     optimiser: Optimiser
+    adjusted_covariance: np.ndarray | None = None  # Kenward and Roger's, if tests are by their method
 
     def __post_init__(self) -> None:
         # JSON does not keep the shape of an array with no entries.
@@ -114,6 +115,13 @@ class Estimates:
     def sigma(self) -> float:
         """The residual standard deviation, at the first level of any scale; 1 for other families than the Gaussian."""
         return self.dispersion if self.family == "gaussian" else 1.0
+
+    @property
+    def test_method(self) -> str:
+        """What is behind `fixed`, `test`, `joint_test` and `anova`: "satterthwaite", "kenward_roger" or "wald"."""
+        if self.family != "gaussian":
+            return "wald"
+        return "satterthwaite" if self.adjusted_covariance is None else "kenward_roger"
 
     @property
     def random_covariances(self) -> list[np.ndarray]:
@@ -187,12 +195,21 @@ class Estimates:
     def test(self, contrasts: np.ndarray, index: pd.Index | None = None) -> pd.DataFrame:
         """A row like those of `fixed` for each row of weights on the coefficients."""
         contrasts = np.atleast_2d(np.asarray(contrasts, dtype=float))
-        return t_tests(contrasts, self.coefficients, self.covariance, self.covariance_changes, index)
+        return t_tests(
+            contrasts,
+            self.coefficients,
+            self.covariance,
+            self.covariance_changes,
+            index,
+            self.adjusted_covariance,
+        )
 
     def joint_test(self, contrasts: np.ndarray) -> FTest:
         """The F test that every row of weights on the coefficients gives zero."""
         contrasts = np.atleast_2d(np.asarray(contrasts, dtype=float))
-        return f_test(contrasts, self.coefficients, self.covariance, self.covariance_changes)
+        return f_test(
+            contrasts, self.coefficients, self.covariance, self.covariance_changes, self.adjusted_covariance
+        )
 
     def _split(self, full: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Weights on all columns as weights on the coefficients, and by how much those fail to equal them.

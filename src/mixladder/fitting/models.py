@@ -9,6 +9,7 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
+from mixladder.fitting.profiles import affordable, variance_intervals
 from mixladder.fitting.solving import fit_design
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.study_options import model_options
@@ -31,6 +32,13 @@ def _planned(settings: FitSettings, sample: Sample, term_p: TermP) -> StoredMode
     return replace(model, **vars(resolve_rung(settings.name, sample, term_p)))
 
 
+def with_intervals(model: StoredModel, fit: Fit) -> StoredModel:
+    """The model with the profile intervals of `fit`, its fit by its own method, if that can be trusted."""
+    return (
+        replace(model, intervals=tuple(map(tuple, variance_intervals(fit).tolist()))) if fit.usable else model
+    )
+
+
 def fit_model(
     settings: FitSettings, sample: Sample, read: ColumnReader, term_p: TermP
 ) -> tuple[StoredModel, Fit | None]:
@@ -48,4 +56,5 @@ def fit_model(
     if model.same_as:
         return model, None
     own = fits[model.method]
-    return replace(model, method=own.method, ml=fits["ml"], reml=fits["reml"]), own
+    model = replace(model, method=own.method, ml=fits["ml"], reml=fits["reml"])
+    return with_intervals(model, own) if affordable(own) else model, own

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from mixladder.estimation.identifiability import absorbed, confounded, structure_is_redundant
+from mixladder.estimation.kenward_roger import kenward_roger
 from mixladder.estimation.likelihoods import gaussian_likelihood, general_likelihood, quadrature_points
 from mixladder.estimation.solution import Solution
 from mixladder.fitting import status
@@ -95,6 +97,16 @@ def _fit(design: Design, method: str, solution: Solution, verdict: status.Verdic
     )
 
 
+def _with_chosen_tests(fit: Fit) -> Fit:
+    if fit.options.degrees_of_freedom != "kenward_roger" or not fit.usable or not fit.terms:
+        return fit
+    if fit.method == "ml":
+        note = "Kenward and Roger's method needs REML, so the tests of this ML fit are by Satterthwaite's."
+        return replace(fit, notes=(*fit.notes, note))
+    adjusted, changes = kenward_roger(fit.design, fit.values)
+    return replace(fit, adjusted_covariance=adjusted, covariance_changes=changes)
+
+
 def _gaussian_fits(design: Design, methods: tuple[str, ...]) -> Iterator[Fit]:
     """They share one pass over the rows, and each starts where the last ended."""
     likelihood = gaussian_likelihood(design)
@@ -111,7 +123,7 @@ def _gaussian_fits(design: Design, methods: tuple[str, ...]) -> Iterator[Fit]:
             design, system, solution.search, problem or (under_reml if method == "reml" else "")
         )
         start = solution.search.optimum.point.parameters if verdict.status == "converged" else None
-        yield _fit(design, method, solution, verdict)
+        yield _with_chosen_tests(_fit(design, method, solution, verdict))
 
 
 def _general_fit(design: Design) -> Fit:

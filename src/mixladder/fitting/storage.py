@@ -37,6 +37,8 @@ class StoredModel:
     term_p: dict[str, float] | None = None  # whole-term p-values by ML, if later rungs are chosen by them
     ml: Estimates | None = None
     reml: Estimates | None = None
+    # By its own method, the profile interval of each row of `variance_components`; None where the search failed.
+    intervals: tuple[tuple[float | None, float | None], ...] | None = None
 
     @property
     def fitted(self) -> bool:
@@ -53,6 +55,13 @@ class StoredModel:
         condition = columns_of(parse(self.options.keep)) if self.options.keep else ()
         ordering = (self.options.time,) if self.options.time and self.options.visit else ()
         return tuple(dict.fromkeys(formula + self.options.columns + condition + ordering))
+
+    @property
+    def variance_components(self) -> pd.DataFrame:
+        """Those of its fit, with `lower` and `upper` for `sd_or_correlation`, which are NaN without intervals."""
+        table = self.fit().variance_components
+        ends = np.array(self.intervals or [(None, None)] * len(table), dtype=float).reshape(-1, 2)
+        return table.assign(lower=ends[:, 0], upper=ends[:, 1])
 
     def fit(self, method: str | None = None, data: pd.DataFrame | None = None) -> Fit:
         """The fit by its own method unless another is named. `data` is the analysis table."""

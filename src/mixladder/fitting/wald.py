@@ -1,6 +1,7 @@
-"""t and F tests of contrasts of the fixed effects, with Satterthwaite's degrees of freedom.
+"""t and F tests of contrasts of the fixed effects, by Satterthwaite's method or Kenward and Roger's.
 
 `changes` is `Solution.covariance_changes`. Without any, the degrees of freedom are infinite.
+`adjusted` is Kenward and Roger's covariance, and asks for their method.
 """
 
 from typing import NamedTuple
@@ -48,8 +49,9 @@ def t_tests(
     covariance: np.ndarray,
     changes: np.ndarray,
     index: pd.Index | None = None,
+    adjusted: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    se = np.sqrt(_variances(contrasts, covariance))
+    se = np.sqrt(_variances(contrasts, covariance if adjusted is None else adjusted))
     return t_table(contrasts @ coefficients, se, satterthwaite(contrasts, covariance, changes), index)
 
 
@@ -59,10 +61,27 @@ def f_p_value(statistic: float, df: int, denominator_df: float) -> float:
     return float(special.fdtrc(df, denominator_df, statistic))
 
 
+def _matched_moments(spread: np.ndarray, changes: np.ndarray) -> tuple[float, float]:
+    """Kenward and Roger's (1997) scale for the statistic and its denominator degrees of freedom, in their notation."""
+    rank, relative = len(spread), np.linalg.solve(spread, changes)
+    a1, a2 = (np.einsum("kaa->k", relative) ** 2).sum(), np.einsum("kab,kba->", relative, relative)
+    if a1 >= rank * a2 * (1 - 1e-9):  # The F test is exact, and the general form may be 0/0.
+        return 1.0, float(2 * rank / a2)
+    b, g = (a1 + 6 * a2) / (2 * rank), ((rank + 1) * a1 - (rank + 4) * a2) / ((rank + 2) * a2)
+    c1, c2, c3 = np.array([g, rank - g, rank + 2 - g]) / (3 * rank + 2 * (1 - g))
+    rho = ((1 - a2 / rank) / (1 - c2 * b)) ** 2 * (1 + c1 * b) / (1 - c3 * b) / rank
+    denominator = 4 + (rank + 2) / (rank * rho - 1)
+    return float(denominator * (1 - a2 / rank) / (denominator - 2)), float(denominator)
+
+
 def f_test(
-    contrasts: np.ndarray, coefficients: np.ndarray, covariance: np.ndarray, changes: np.ndarray
+    contrasts: np.ndarray,
+    coefficients: np.ndarray,
+    covariance: np.ndarray,
+    changes: np.ndarray,
+    adjusted: np.ndarray | None = None,
 ) -> FTest:
-    """Fai and Cornelius's (1996) test that all contrasts are zero, through independent combinations of them."""
+    """The test that all contrasts are zero. Satterthwaite's method is extended as by Fai and Cornelius (1996)."""
     scaled = contrasts * np.sqrt(covariance.diagonal())
     lengths = np.linalg.norm(scaled, axis=1)
     contrasts, scaled, lengths = contrasts[lengths > 0], scaled[lengths > 0], lengths[lengths > 0]
@@ -73,6 +92,12 @@ def f_test(
     if (rank := int((parts.S > 1e-9).sum())) < len(contrasts):
         contrasts = parts.Vh[:rank] / np.sqrt(covariance.diagonal())
     estimates, spread = contrasts @ coefficients, contrasts @ covariance @ contrasts.T
+    if adjusted is not None:
+        scale, denominator = _matched_moments(spread, contrasts @ changes @ contrasts.T)
+        statistic = (
+            scale * float(estimates @ np.linalg.solve(contrasts @ adjusted @ contrasts.T, estimates)) / rank
+        )
+        return FTest(statistic, rank, denominator, f_p_value(statistic, rank, denominator))
     statistic = float(estimates @ np.linalg.solve(spread, estimates)) / rank
     each = satterthwaite(np.linalg.eigh(spread).eigenvectors.T @ contrasts, covariance, changes)
     if rank == 1 or np.isinf(each).all() or np.ptp(each) < 1e-8:

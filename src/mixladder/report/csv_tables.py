@@ -24,7 +24,18 @@ _MODELS = (
     "explanation",
 )
 _FIXED = ("model", "term", "estimate", "se", "df", "statistic", "p", "lower", "upper", "method", "status")
-_VARIANCES = ("model", "group", "term", "term2", "variance", "sd_or_correlation", "method", "status")
+_VARIANCES = (
+    "model",
+    "group",
+    "term",
+    "term2",
+    "variance",
+    "sd_or_correlation",
+    "lower",
+    "upper",
+    "method",
+    "status",
+)
 _FORMULA_START = r"^(?=[\t\r]|\s*[=+\-@])"
 
 
@@ -47,7 +58,7 @@ def estimate_tables(models: Sequence["StoredModel"]) -> dict[str, pd.DataFrame]:
         facts = {name: getattr(fit, name) for name in ("family", "n", "parameters", "loglik", "explanation")}
         listed.append(shared | facts | {"formula": model.formula, "description": model.description})
         fixed += fit.fixed.reset_index(names="term").assign(**shared).to_dict("records")
-        variances += fit.variance_components.assign(**shared).to_dict("records")
+        variances += model.variance_components.assign(**shared).to_dict("records")
     return {
         "models": pd.DataFrame(listed, columns=_MODELS).astype({"n": "Int64", "parameters": "Int64"}),
         "fixed_effects": pd.DataFrame(fixed, columns=_FIXED),

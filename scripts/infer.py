@@ -1,0 +1,25 @@
+"""Type III tests of every model's terms, and the headline model's profile intervals."""
+
+from mixladder.data.stored import read_sample
+from mixladder.files import write_json
+from mixladder.fitting.storage import read_model
+from mixladder.inference.settings import InferSettings
+from mixladder.inference.tables import term_tests
+from mixladder.layout import Layout
+from mixladder.report.csv_tables import write_csv
+from mixladder.report.primary import headline_model
+from mixladder.report.sections.inference import profile_section, terms_section
+from mixladder.step import run_step
+
+
+def main(settings: InferSettings, layout: Layout) -> None:
+    sample, headline = read_sample(layout), headline_model(layout, settings.primary)
+    write_csv(
+        layout.table("term_tests"), term_tests(read_model(layout.fit(name)) for name in settings.models)
+    )
+    profile = [] if settings.profiled_elsewhere else [profile_section(headline, sample)]
+    write_json(layout.sections("infer"), [terms_section(headline, sample), *profile])
+
+
+if __name__ == "__main__":
+    run_step(main, InferSettings)

@@ -1,0 +1,48 @@
+"""One job's share of a study's bootstrap."""
+
+from collections.abc import Callable, Iterator
+
+import pandas as pd
+
+from mixladder.errors import MixladderError
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.storage import StoredModel
+from mixladder.inference import resampling
+from mixladder.inference.settings import Batch, ResampleSettings
+
+
+def _usable_fit(model: StoredModel, method: str | None, data: pd.DataFrame) -> Fit:
+    fit = model.fit(method, data)
+    resampling.require_usable(fit, f"Model {model.name}")
+    return fit
+
+
+def draw_batches(
+    settings: ResampleSettings, read: Callable[[str], StoredModel], data: pd.DataFrame, analysis: str
+) -> Iterator[Batch]:
+    """`read` gives a model by name, or the earlier rung that it repeats."""
+    numbers, seed = range(settings.first, settings.last + 1), settings.seed
+    for name, model in {each.name: each for each in map(read, settings.models)}.items():
+        try:
+            fit = _usable_fit(model, None, data)
+        except MixladderError as error:
+            yield Batch(name, omitted=str(error))
+            continue
+        own = resampling.estimates(fit)
+        draws = resampling.draw_quantities(
+            fit, resampling.counted(numbers, f"Model {name}"), seed, (analysis, name)
+        )
+        yield Batch(
+            name, None, "", tuple(own.index), tuple(own), tuple(draws.itertuples(index=False, name=None))
+        )
+    for first, second in settings.tests:
+        try:
+            smaller, larger = (_usable_fit(read(name), "ml", data) for name in (first, second))
+            resampling.require_nested(smaller, larger)
+        except MixladderError as error:
+            yield Batch(second, first, omitted=str(error))
+            continue
+        counted = resampling.counted(numbers, f"Model {first} against {second}")
+        ratios = resampling.draw_ratios(smaller, larger, counted, seed, (analysis, first, second))
+        observed = (smaller.deviance - larger.deviance,)
+        yield Batch(second, first, estimates=observed, draws=tuple((ratio,) for ratio in ratios.tolist()))

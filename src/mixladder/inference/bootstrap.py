@@ -1,0 +1,67 @@
+"""The parametric bootstrap from Python."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from mixladder.errors import MixladderError
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.solving import fit_design
+from mixladder.inference import resampling
+from mixladder.inference.percentiles import BootstrapTest, percentile_intervals, ratio_test
+from mixladder.inference.refits import full_refit
+
+MOST_REPLICATES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    intervals: pd.DataFrame  # see `percentile_intervals`
+    draws: pd.DataFrame  # a row for each replicate, NaN if its refit failed, and a column for each quantity
+
+
+def _numbers(replicates: int, seed: int) -> Iterable[int]:
+    if not isinstance(replicates, Integral) or not 1 <= replicates <= MOST_REPLICATES:
+        raise MixladderError(
+            f"replicates is {replicates!r}, and must be a whole number from 1 to {MOST_REPLICATES:,}."
+        )
+    if not isinstance(seed, Integral) or seed < 0:
+        raise MixladderError(f"seed is {seed!r}, and must be a whole number, 0 or more.")
+    return resampling.counted(range(1, replicates + 1), "Bootstrap")
+
+
+def bootstrap(
+    fit: Fit, replicates: int = 1000, *, seed: int = 1, statistic: Callable[[Fit], Any] | None = None
+) -> Bootstrap:
+    """Draw outcomes from the fit, refit each, and give 95% percentile intervals.
+
+    They are for the fixed effects, standard deviations, correlations, ICC and R², or else for `statistic`: a
+    function from a Fit to a number, a Series or a mapping of numbers.
+    """
+    resampling.require_usable(fit)
+    numbers = _numbers(replicates, seed)
+    if statistic is None:
+        estimates, draws = resampling.estimates(fit), resampling.draw_quantities(fit, numbers, seed)
+    else:
+        estimates = pd.Series(statistic(fit), dtype=float)
+        refits = (full_refit(fit, y) for y in resampling.simulations(fit, numbers, seed, ()))
+        rows = [pd.Series(statistic(each) if each else None, dtype=float) for each in refits]
+        draws = pd.DataFrame(
+            [row.reindex(estimates.index).to_numpy() for row in rows], columns=estimates.index
+        )
+    return Bootstrap(percentile_intervals(estimates, draws), draws)
+
+
+def bootstrap_test(smaller: Fit, larger: Fit, replicates: int = 1000, *, seed: int = 1) -> BootstrapTest:
+    """The likelihood-ratio test of nested models, against outcomes drawn from the smaller. Both are refitted by ML."""
+    numbers = _numbers(replicates, seed)
+    smaller, larger = (fit_design(fit.design, ("ml",))[0] for fit in (smaller, larger))
+    resampling.require_usable(smaller, "The smaller model")
+    resampling.require_usable(larger, "The larger model")
+    resampling.require_nested(smaller, larger)
+    return ratio_test(
+        smaller.deviance - larger.deviance, resampling.draw_ratios(smaller, larger, numbers, seed)
+    )

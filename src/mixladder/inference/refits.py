@@ -1,0 +1,101 @@
+"""Fitting one model again and again to other outcomes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mixladder.errors import MixladderError
+from mixladder.estimation.gaussian import GaussianLikelihood
+from mixladder.estimation.likelihoods import gaussian_likelihood
+from mixladder.estimation.optimiser import CHECK_TOLERANCE, Point
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.solving import fit_design
+from mixladder.inference.newton import newton
+from mixladder.model.basis import triangle
+from mixladder.model.design import Design
+from mixladder.model.drawing import Parameters
+
+_RESTART_VARIANCES = (0.3, 30.0)
+_NOTHING = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Refit(Parameters):
+    loglik: float
+    residual_variance: float  # see Estimates
+
+
+type Refitter = Callable[[np.ndarray], Refit | None]
+"""From an outcome to its estimates, or to None if they cannot be trusted."""
+
+
+def _with_outcome(design: Design, y: np.ndarray) -> Design:
+    shared = design.shared.copy()
+    shared[-1] = y - design.offset
+    return replace(design, response=replace(design.response, y=y), shared=shared, upper=triangle(shared))
+
+
+def full_refit(fit: Fit, y: np.ndarray) -> Fit | None:
+    """The fit of the same model to another outcome, from scratch. None unless it is converged or singular."""
+    try:
+        refitted = fit_design(_with_outcome(fit.design, y), (fit.method,))[0]
+    except (MixladderError, np.linalg.LinAlgError):
+        return None
+    return refitted if refitted.usable else None
+
+
+def as_refit(fit: Fit) -> Refit:
+    return Refit(**vars(fit.values), loglik=fit.loglik, residual_variance=fit.residual_variance)
+
+
+def _minimum(likelihood: GaussianLikelihood, reml: bool, start: np.ndarray) -> Point:
+    system, factors = likelihood.system, likelihood.system.factors
+    found, deviance, root = newton(
+        system.pattern,
+        system.values,
+        system.space,
+        likelihood.rows,
+        reml,
+        factors.places,
+        factors.expand(start),
+    )
+    return Point(found[factors.places], deviance, _NOTHING, root)
+
+
+def _quick_refit(likelihood: GaussianLikelihood, reml: bool, start: np.ndarray) -> Refit | None:
+    """None if there is any doubt. A boundary must be reached again from the points that a full fit would try."""
+    point, factors = _minimum(likelihood, reml, start), likelihood.system.factors
+    if not np.isfinite(point.deviance):
+        return None
+    theta = point.parameters
+    if factors.singular(theta):
+        for variance in _RESTART_VARIANCES:
+            other = _minimum(likelihood, reml, factors.inflate(theta, variance))
+            if not other.deviance > point.deviance - CHECK_TOLERANCE:
+                return None
+        theta = factors.snap(theta)
+    sigma = likelihood.sigma(point, reml)
+    covariances = [sigma**2 * relative for relative in likelihood.system.covariances(theta)]
+    loglik = likelihood.loglik(point, reml)
+    return Refit(likelihood.coefficients(point), covariances, sigma, _NOTHING, loglik, sigma**2)
+
+
+def refitter(fit: Fit) -> Refitter:
+    """A Gaussian mixed model with independent residuals starts from `fit`; any other is fitted from scratch."""
+
+    def from_scratch(y: np.ndarray) -> Refit | None:
+        refitted = full_refit(fit, y)
+        return as_refit(refitted) if refitted else None
+
+    if fit.family != "gaussian" or fit.structure or not fit.groupings:
+        return from_scratch
+    likelihood, start = gaussian_likelihood(fit.design), np.array(fit.optimiser.parameters)
+    if fit.status == "singular":
+        start = likelihood.system.factors.inflate(start, _RESTART_VARIANCES[0])
+
+    def from_the_fit(y: np.ndarray) -> Refit | None:
+        twin = likelihood.with_outcome(y - fit.design.offset)
+        return _quick_refit(twin, fit.method == "reml", start) or from_scratch(y)
+
+    return from_the_fit

@@ -1,0 +1,106 @@
+"""Cluster-robust standard errors: Bell and McCaffrey's (2002) CR2, with their Satterthwaite degrees of freedom.
+
+The rows are whitened by the fitted covariance V, and the columns X scaled so that X'V⁻¹X = I. A cluster then enters
+only through its leverage G = X'V⁻¹X and its score s = X'V⁻¹e, each over its own rows, and the covariance is the sum of
+aa' for a = (I - G)^(-1/2) s. Nothing has the size of a cluster squared.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mixladder.data.sample import Sample
+from mixladder.errors import MixladderError, listing
+from mixladder.estimation.independent import batches, independent_sets
+from mixladder.estimation.precision import Precision
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.wald import t_table
+from mixladder.model.basis import inverse_triangle
+from mixladder.model.groupings import is_nested, level_codes
+from mixladder.syntax.evaluate import require_columns
+
+STUDY_COLUMNS = ("term", "estimate", "se", "df", "statistic", "p", "lower", "upper", "clusters", "note")
+_FULL_LEVERAGE = 1e-8  # with less than this left, a cluster alone determines that combination of the effects
+
+
+def robust_clusters(fit: Fit, cluster: Sequence[str] = ()) -> np.ndarray:
+    """Each row's cluster: by these columns, or else the sets of rows that the model takes to be independent."""
+    if fit.family != "gaussian":
+        raise MixladderError(
+            "Robust standard errors are for Gaussian models. Use the bootstrap for this one."
+        )
+    sets, table = independent_sets(fit.design), fit.design.table
+    if not cluster:
+        if sets is None:
+            raise MixladderError(
+                "Robust standard errors need independent clusters, and crossed groupings leave none."
+            )
+        return sets
+    require_columns(tuple(cluster), table.columns)
+    codes, count = level_codes(tuple(table[name] for name in cluster))
+    inner = [grouping.codes for grouping in fit.design.groupings] if sets is None else [sets]
+    if (
+        count < 2
+        or table[list(cluster)].isna().any(axis=None)
+        or not all(is_nested(each, codes) for each in inner)
+    ):
+        raise MixladderError(
+            f"{listing(cluster)} cannot be the cluster for robust standard errors. It needs a value in every row, "
+            "two levels or more, and each of the model's groups wholly inside one level."
+        )
+    return codes
+
+
+def robust(fit: Fit, contrasts: np.ndarray | None = None, cluster: str | Sequence[str] = ()) -> pd.DataFrame:
+    """`fit.fixed` with cluster-robust standard errors, or such a row for each row of weights on the coefficients.
+
+    The clusters are the outermost grouping unless `cluster` names columns. What rests on one cluster alone gets NaN.
+    """
+    codes = robust_clusters(fit, [cluster] if isinstance(cluster, str) else cluster)
+    design, p = fit.design, len(fit.terms)
+    weights = np.eye(p) if contrasts is None else np.atleast_2d(np.asarray(contrasts, dtype=float))
+    precision, transform = Precision(design, fit.values, p), inverse_triangle(design.upper[:-1, :-1])
+    x, residual = (
+        precision.whiten(transform.T @ design.x.T),
+        precision.whiten((design.y - fit.linear_predictor)[None]),
+    )
+    solved = precision.times(x)
+    root = np.linalg.inv(np.linalg.cholesky(x @ solved.T)).T
+    scaled = (weights @ transform @ root).T
+    variance, trace, squares, alone = np.zeros((4, len(weights)))
+    shared = np.zeros((len(weights), p, p))
+    for rows in batches(codes, p * (p + len(weights)), 2 * p, 0):
+        left = (solved.T[rows] @ root).mT
+        leverages, axes = np.linalg.eigh(left @ (x.T[rows] @ root))
+        full = leverages > 1 - _FULL_LEVERAGE
+        parts = axes.mT @ scaled
+        alone += (parts**2 * full[:, :, None]).sum(axis=(0, 1))
+        parts *= np.where(full, 0.0, np.maximum(1 - leverages, _FULL_LEVERAGE) ** -0.5)[:, :, None]
+        variance += ((parts * (axes.mT @ (left @ residual.T[rows]))).sum(axis=1) ** 2).sum(axis=0)
+        # The variance is a quadratic form in the errors, with the matrix diag(own) - U'U over the clusters.
+        u = leverages[:, :, None] * parts
+        own, lengths = (u * parts).sum(axis=1), (u * u).sum(axis=1)
+        trace += (own - lengths).sum(axis=0)
+        squares += (own * (own - 2 * lengths)).sum(axis=0)
+        u = (axes @ u).transpose(2, 1, 0)
+        shared += u @ u.mT
+    with np.errstate(invalid="ignore", divide="ignore"):
+        df = trace**2 / (squares + (shared**2).sum(axis=(1, 2)))
+    known = np.where(alone > 1e-6 * (scaled**2).sum(axis=0), np.nan, 1.0)
+    index = fit.fixed.index if contrasts is None else None
+    return t_table(weights @ fit.coefficients, known * np.sqrt(variance), known * df, index)
+
+
+def study_table(fit: Fit, sample: Sample) -> pd.DataFrame:
+    """`robust` with `STUDY_COLUMNS`, or one row whose `note` says why not.
+
+    A model without random effects is clustered as the study is.
+    """
+    units = [each for each in (sample.subject, *sample.clusters) if each and not fit.groupings]
+    cluster = min(units, key=lambda each: each.count).columns if units else ()
+    try:
+        clusters = len(np.unique(robust_clusters(fit, cluster)))
+        return robust(fit, cluster=cluster).reset_index().assign(clusters=clusters, note="")
+    except MixladderError as error:
+        return pd.DataFrame({"note": [str(error)]})

@@ -1,0 +1,58 @@
+"""A study's tests and intervals as tables. docs/inference.md describes their columns."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mixladder.fitting.storage import StoredModel
+from mixladder.fitting.wald import FTest
+from mixladder.inference.percentiles import LABELS, BootstrapTest, percentile_intervals, ratio_test
+from mixladder.inference.settings import Batch
+
+INTERVALS = ("estimate", "se", "bias", "lower", "upper", "replicates")
+
+
+def by_model(
+    models: Iterable[StoredModel], table: Callable[[StoredModel], pd.DataFrame], columns: Sequence[str]
+) -> pd.DataFrame:
+    """The tables of the models that are converged or singular, one below the other."""
+    rows = [
+        {"model": model.name, "method": model.method} | row
+        for model in models
+        if model.fitted and model.fit().usable
+        for row in table(model).to_dict("records")
+    ]
+    return pd.DataFrame(rows, columns=["model", *columns, "method"])
+
+
+def term_tests(models: Iterable[StoredModel]) -> pd.DataFrame:
+    def table(model: StoredModel) -> pd.DataFrame:
+        fit = model.fit()
+        return fit.anova.reset_index().assign(test=fit.test_method)
+
+    return by_model(models, table, ("term", *FTest._fields, "test"))
+
+
+def bootstrap_tables(parts: Sequence[Sequence[Batch]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The intervals and the tests, from each job's batches. What could not be done has one row, with a `note`."""
+    intervals: list[dict[str, object]] = []
+    tests: list[dict[str, object]] = []
+    for batches in zip(*parts, strict=True):
+        first, draws = batches[0], np.array([row for batch in batches for row in batch.draws], dtype=float)
+        estimates = np.array(first.estimates, dtype=float)
+        if first.smaller:
+            result = {} if first.omitted else ratio_test(estimates[0], draws[:, 0])._asdict()
+            tests.append({"smaller": first.smaller, "larger": first.model, "note": first.omitted} | result)
+        elif first.omitted:
+            intervals.append({"model": first.model, "note": first.omitted})
+        else:
+            labelled = pd.Series(estimates, pd.MultiIndex.from_tuples(first.labels, names=LABELS))
+            table = percentile_intervals(labelled, pd.DataFrame(draws)).reset_index()
+            failed = np.isnan(draws).all(axis=1).sum()
+            intervals += table.assign(model=first.model, failed=failed, note="").to_dict("records")
+    counts = {"replicates": "Int64", "failed": "Int64"}
+    return (
+        pd.DataFrame(intervals, columns=["model", *LABELS, *INTERVALS, "failed", "note"]).astype(counts),
+        pd.DataFrame(tests, columns=["smaller", "larger", *BootstrapTest._fields, "note"]).astype(counts),
+    )

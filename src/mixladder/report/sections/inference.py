@@ -1,0 +1,141 @@
+"""The headline model's tests of whole terms, and the intervals of its standard deviations and correlations."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from mixladder.data.sample import Sample
+from mixladder.errors import listing
+from mixladder.fitting.fit import Fit
+from mixladder.fitting.storage import StoredModel
+from mixladder.report.blocks import Block, Code, Paragraph, Row, Section, Table
+from mixladder.report.identifiers import identifiers
+from mixladder.report.labels import column_label, grouping_label, term_label
+from mixladder.report.numbers import estimate_and_interval, interval, number, p_value
+from mixladder.report.sections.study import relative_standing
+
+_TESTS = {
+    "satterthwaite": "F tests, with Satterthwaite's degrees of freedom",
+    "kenward_roger": "F tests by Kenward and Roger's method",
+    "wald": "Wald tests, which assume a large sample",
+}
+_BY_LEVEL = "Residual by "
+
+
+def _term_verdict(tests: pd.DataFrame, sample: Sample) -> str:
+    if relative_standing(sample):  # Some of its terms are then zero by construction.
+        return ""
+    clear, unclear = (
+        listing([term_label(term, sample) for term in tests.index[chosen]], 8)
+        for chosen in (tests["p"] < 0.05, tests["p"] >= 0.05)
+    )
+    if not clear:
+        return "No term's test is significant at the 5% level."
+    rest = f" The data do not tell {unclear} from zero." if unclear else ""
+    return f"At the 5% level, the data support {clear}.{rest}"
+
+
+def _term_blocks(name: str, fit: Fit, sample: Sample) -> Iterator[Block]:
+    tests, wald = fit.anova.dropna(subset="p"), fit.test_method == "wald"
+    if tests.empty:
+        return
+    yield Paragraph(
+        "Each test asks whether all of a term's coefficients are zero, with every other term in the model. "
+        f"{_term_verdict(tests, sample)}".strip()
+    )
+    rows = tuple(
+        Row(
+            (
+                term_label(term, sample),
+                number(statistic * df if wald else statistic, 2),
+                str(df) if wald else f"{df} and {number(denominator, 1)}",
+                p_value(p),
+            )
+        )
+        for term, statistic, df, denominator, p in tests.itertuples()
+    )
+    notes = [f"Type III {_TESTS[fit.test_method]}."]
+    if any(":" in term for term in tests.index):
+        notes.append(
+            "A term that is also part of an interaction is tested where the other part is zero, if that is a "
+            "number, or on average over its levels."
+        )
+    header = ("Term", "χ²" if wald else "F", "Degrees of freedom", "p")
+    yield Table(
+        "term_tests", f"Tests of the terms of model {name} ({fit.method.upper()})", header, rows, tuple(notes)
+    )
+
+
+def terms_section(model: StoredModel, sample: Sample) -> Section:
+    blocks = _term_blocks(model.name, model.fit(), sample) if model.fitted and model.fit().usable else ()
+    return Section("inference", "Tests of whole terms", tuple(blocks), model.name)
+
+
+def component_label(group: str, term: str, term2: str, sample: Sample) -> str | None:
+    """What a row of `variance_components` measures. None if that would name a subject."""
+    if group == "Residual":
+        return "SD, residual"
+    if group == "Residual correlation":
+        return f"Residual correlation, {term}"
+    if group.startswith(_BY_LEVEL):
+        column = group.removeprefix(_BY_LEVEL)
+        return (
+            None
+            if column in identifiers(sample)
+            else f"SD, residual at {column_label(column, sample)} {term}"
+        )
+    effects = " with ".join(term_label(each, sample) for each in (term, term2) if each)
+    return f"{'Correlation' if term2 else 'SD'}, {grouping_label(group, sample)}: {effects}"
+
+
+def interval_cells(estimate: float, lower: float, upper: float, correlation: bool) -> tuple[str, str]:
+    if correlation:
+        return number(estimate, 2), interval(lower, upper, 2)
+    return estimate_and_interval(estimate, lower, upper)
+
+
+def _spread_verdict(table: pd.DataFrame, sample: Sample) -> str:
+    random = table[
+        (table["term2"] == "") & ~table["group"].str.startswith("Residual") & table["lower"].notna()
+    ]
+    absent = [
+        f"{grouping_label(row.group, sample)}: {term_label(row.term, sample)}"
+        for row in random[random["lower"] == 0].itertuples()
+    ]
+    if absent:
+        return f"The data are compatible with no variation at all in {listing(absent, 8)}. "
+    return "No random effect's interval reaches zero. " if len(random) else ""
+
+
+def _profile_blocks(model: StoredModel, sample: Sample) -> Iterator[Block]:
+    fit, table = model.fit(), model.variance_components.fillna({"term": "", "term2": ""})
+    if table.empty:
+        return
+    if model.intervals is None:
+        yield Paragraph(
+            f"Model {model.name} is so large that intervals for its standard deviations and correlations would slow "
+            "the run. To have them, add this to the study file:"
+        )
+        yield Code("inference: {profile: true}")
+        return
+    yield Paragraph(
+        f"{_spread_verdict(table, sample)}Each interval holds the values that a likelihood-ratio test would not "
+        "reject, so it need not be symmetric and never includes an impossible value."
+    )
+    rows = tuple(
+        Row((label, *interval_cells(row.sd_or_correlation, row.lower, row.upper, not label.startswith("SD"))))
+        for row in table.itertuples()
+        if (label := component_label(row.group, row.term, row.term2, sample))
+    )
+    notes = [
+        "SD is the standard deviation" + ("." if fit.family == "gaussian" else ", on the scale of the link.")
+    ]
+    if ((table["lower"] == -1) & (table["upper"] == 1)).any():
+        notes.append("The data say nothing about a correlation whose interval runs from −1 to 1.")
+    caption = f"Profile-likelihood intervals of model {model.name} ({fit.method.upper()})"
+    yield Table("profile_intervals", caption, ("Quantity", "Estimate", "95% interval"), rows, tuple(notes))
+
+
+def profile_section(model: StoredModel, sample: Sample) -> Section:
+    blocks = _profile_blocks(model, sample) if model.fitted and model.fit().usable else ()
+    return Section("inference", "How well the variances are known", tuple(blocks), model.name)
