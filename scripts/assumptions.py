@@ -25,8 +25,10 @@ def sections(model: StoredModel, seed: int, layout: Layout) -> Iterator[Section]
     data, sample, options = read_analysis(layout), read_sample(layout), model.options
     fit = model.fit(data=data)
     smaller = thinned(fit, generator(seed, layout.key, model.name))
-    clocks = [name for name in (options.visit, options.time) if name in data and is_number(data[name])]
-    if options.time in clocks and smaller.usable and (found := time_lack_of_fit(smaller, options.time)):
+    clocks = [
+        name for name in (options.visit, options.time) if name and name in data and is_number(data[name])
+    ]
+    if options.time in clocks and smaller.usable and (found := time_lack_of_fit(smaller, clocks[-1])):
         yield time_shape_section(found, model, sample)
     for name, transform in read_transforms(layout).items():
         if isinstance(transform, Normalise) and quote(name) == fit.outcome and smaller.usable:
@@ -34,7 +36,7 @@ def sections(model: StoredModel, seed: int, layout: Layout) -> Iterator[Section]
             compared = on_raw_outcome(smaller, transform.source, [*within, *transform.within])
             yield raw_outcome_section(compared, transform.source, model, sample)
     if clocks and options.subject and set(options.subject) <= set(data.columns):
-        used = map(sample.source_of, columns_of(fit.parsed.response, *fit.parsed.fixed.variables))
+        used = map(sample.predictor_behind, columns_of(fit.parsed.response, *fit.parsed.fixed.variables))
         columns = [name for name in dict.fromkeys(used) if name not in (*clocks, *options.subject)]
         yield dropout_section(
             dropout(fit.design.table, options.subject, clocks[0], columns), clocks[0], sample

@@ -94,3 +94,10 @@ def test_yes_or_no_is_explored_as_a_proportion_with_wilsons_interval(tmp_path):
     expected = stats.binomtest((frame["y"] == "yes").sum(), 320).proportion_ci(method="wilson")
     assert (means["lower"], means["upper"]) == pytest.approx(tuple(expected))
     assert "Proportion with y = yes" in layout.sections("explore").read_text()
+
+
+def test_dropout_compares_a_split_predictor_as_it_was_at_the_first_visit(tmp_path):
+    frame = trial([0] * 4).assign(x=np.random.default_rng(3).normal(size=320)).query("t < 3 or id > 20")
+    layout = run_study({"data": saved(frame, tmp_path), "design": DESIGN | {"focal": ["x"]}}, tmp_path, STEPS)
+    table = read_json(layout.sections("assumptions"), list[Section])[-1].blocks[-1]
+    assert [row.cells[0] for row in table.rows] == ["y", "x"]

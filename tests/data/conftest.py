@@ -7,7 +7,8 @@ import pytest
 from mixladder.data.ingest import ingest_settings
 from mixladder.data.prepare import prepare
 from mixladder.data.sources import read_sources
-from mixladder.data.stored import read_analysis, read_ingested, write_analysis, write_ingested
+from mixladder.data.stored import read_analysis, read_ingested, read_sample, write_analysis, write_ingested
+from mixladder.files import write_json
 from mixladder.layout import Layout
 from mixladder.study.loader import study_from
 from mixladder.study.plan import prepare_settings
@@ -39,6 +40,7 @@ def prepared(tmp_path, as_file):
         write_ingested(layout, *read_sources(ingest_settings(study, {}), tmp_path / "downloads"))
         result = prepare(*read_ingested(layout), prepare_settings(study, {}))
         write_analysis(layout, result.table)
-        return replace(result, table=read_analysis(layout))
+        write_json(layout.sample, result.sample)
+        return replace(result, table=read_analysis(layout), sample=read_sample(layout))
 
     return run

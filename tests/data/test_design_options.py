@@ -135,3 +135,8 @@ def test_a_study_of_own_models_knows_that_its_outcome_is_relative(prepared):
 def test_options_that_cannot_work_are_refused(prepared, design, message):
     with pytest.raises(MixladderError, match=message):
         prepared(growth(), design=GROWTH | design)
+
+
+def test_a_subject_who_missed_the_first_visit_has_no_baseline(prepared):
+    found = prepared(growth().drop(index=4), design=GROWTH, variables={"first": {"baseline": "x"}}).table
+    assert set(found["id"][found["first"].isna()]) == {"1"}

@@ -87,3 +87,10 @@ class Sample(Struct, frozen=True):
     def source_of(self, name: str) -> str:
         """The user's column behind a shifted or centred one; any other is its own."""
         return self.columns[name].source or name
+
+    def predictor_behind(self, name: str) -> str:
+        """As `source_of`, and for a part of a split predictor, the predictor."""
+        for predictor in self.predictors.values():
+            if name in predictor.within + predictor.between + predictor.centred:
+                return predictor.name
+        return self.source_of(name)

@@ -148,7 +148,7 @@ def find_structure(table: pd.DataFrame, design: Design) -> Structure:
     notes = _check_subjects(table, design, subject, clusters) if subject else []
     slopes = intercepts = True
     if design.ladder and subject:
-        most_rows = subject.groups.sizes.max()
+        most_rows = int(subject.groups.sizes.max())
         if most_rows == 1 and not design.time:
             notes.append(Note(f"Each {subject.grouping.name} has one row, so it gets no random effect."))
             subject = None

@@ -81,6 +81,10 @@ class Baseline(_Timed, frozen=True):
         groups = groups_of(table, within)
         order, follows = _in_order(table, groups.codes, clock)
         first = order[~follows]
+        starts = _times(table, clock)[first]
+        # Where most subjects start together, one who starts later has missed the baseline.
+        if 2 * (on_time := starts == starts.min(initial=np.inf)).sum() > len(first):
+            first = first[on_time]
         values, times = np.full((2, groups.count), np.nan)
         values[groups.codes[first]] = numbers(table[source]).to_numpy()[first]
         times[groups.codes[first]] = _times(table, clock)[first]
