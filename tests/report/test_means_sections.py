@@ -7,6 +7,7 @@ from datasets import ROOT, data_path, read, reference
 from studies import alcohol_study, run_study, saved, sleep_study, table
 
 from mixladder import MixladderError
+from mixladder.fitting.storage import load
 from mixladder.study.loader import load_study, study_from
 
 STEPS = ("ingest", "prepare", "fit", "interpret", "means")
@@ -76,11 +77,11 @@ def test_normal_scores_go_back_to_each_waves_own_median(tmp_path):
 
 
 def test_a_count_is_reported_in_rate_ratios_that_leave_out_the_exposure(tmp_path):
-    epil = read("epil")
-    epil["weeks"] = np.where(epil["period"] == 1, 8, 2)
+    study = {"data": {"path": str(data_path("epil.csv"))}}
+    study["variables"] = {"weeks": {"expression": "2 + 6 * (period == 1)"}}
     design = {"outcome": "y", "subject": "subject", "time": "period", "focal": ["trt"]}
     design |= {"family": "poisson", "offset": "log(weeks)"}
-    layout, text = run({"data": saved(epil, tmp_path), "design": design}, tmp_path)
+    layout, text = run(study | {"design": design}, tmp_path)
     ratios = table(layout, "ratios").set_index("term")["ratio"]
     curve = table(layout, "predictions").query("value == 'placebo'")["typical"]
     np.testing.assert_allclose(curve, 3.5 * ratios["(Intercept)"] * ratios["period_t0"] ** np.arange(4))
@@ -114,6 +115,16 @@ def test_a_split_predictor_is_described_and_asked_for_by_its_parts(tmp_path):
     assert "This compares occasions of the same subject" in text
     with pytest.raises(MixladderError, match=r"means\.m, of model C: .* unemp_within and unemp_between"):
         run(study | {"means": {"m": {"compare": "unemp"}}}, tmp_path)
+
+
+def test_a_slope_that_depends_on_context_says_where_it_holds(tmp_path):
+    pupils = read("MathAchieve").merge(read("MathAchSchool")[["School", "Sector"]])
+    design = {"outcome": "MathAch", "clusters": ["School"], "focal": ["SES"], "context": ["Sector"]}
+    layout, text = run({"data": saved(pupils, tmp_path), "design": design}, tmp_path)
+    terms = load(layout.fit("G")).fixed["estimate"]
+    assert f"that is {terms['SES'] + terms['SES:SectorPublic']:.3f} (95% CI" in text
+    assert "This compares rows of the same School. That is for Sector = Public" in text
+    assert "This is the contextual effect" in text
 
 
 def test_a_model_without_a_usable_fit_gives_its_reason_and_no_means(tmp_path):

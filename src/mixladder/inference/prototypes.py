@@ -58,7 +58,7 @@ class Prototypes:
         time = time if time in self.data and is_number(self.data[time]) else None
         self._clocks = [name for name in sources if name in varying and time and self._fixes(time, name)]
         self.time = time if self._clocks else None
-        self._computed = dict(self._expressions(sources, {*varying, self.time}))
+        self._computed = dict(self._expressions(varying, {*varying, self.time}))
         self._free = [name for name in sources if name not in self._computed]
         fixed = set(map(self._source, formula.fixed.columns))
         identifiers = {*formula.groups, *(sample.subject.columns if sample.subject else ())} - {*sample.focal}

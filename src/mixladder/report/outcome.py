@@ -36,6 +36,7 @@ class Outcome:
             self.quantity, self.predicted = f"the odds of {event}", f"Probability of {event}"
         else:
             self.quantity, self.predicted = f"the rate of {self.name}", f"Expected {self.name}"
+        self.gap = f"{self.ratio} of {event}" if self.ratio else f"difference in {self.quantity}"
         transform = normalising(fit, prototypes)
         self.original = self.label(transform.source) if transform else None
         self._within = transform.within if transform else ()

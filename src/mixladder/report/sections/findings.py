@@ -94,8 +94,7 @@ class _Wording:
             text = f"{quantity[0].upper()}{quantity[1:]} {self.verb} {direction} for {case} than for "
             text += f"{reference}: the {self.measure} is {sizes}."
         else:
-            text = f"The {'ratio of' if self.outcome.ratio else 'difference in'} {quantity}, "
-            text += f"{case} {self.against} {reference}, is {sizes}."
+            text = f"The {self.outcome.gap}, {case} {self.against} {reference}, is {sizes}."
             text += " The data leave its direction open." * all(each.lower < 0 < each.upper for each in gaps)
         if own == gaps and len(own) == 1 and not self.profile.discrete:
             text += self._per_unit(own[0], own[0].reference, own[0].value, self.predictor)

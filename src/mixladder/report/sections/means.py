@@ -27,10 +27,11 @@ class _Wording:
     def __init__(self, entry: Entry, found: MarginalMeans, model: str, outcome: Outcome) -> None:
         self.name, self.question, self.found, self.outcome = entry.name, entry.question, found, outcome
         self.source = f"under model {model} ({outcome.fit.method.upper()})"
-        self.quantity = outcome.quantity
+        self.quantity, self.gap = outcome.quantity, outcome.gap
         if slope := self.question.slope:
             what = "factor by which {} changes" if outcome.ratio else "slope of {}"
             self.quantity = f"the {what.format(outcome.quantity)} per unit of {outcome.label(slope)}"
+            self.gap = f"{'ratio of' if outcome.ratio else 'difference in'} {self.quantity}"
 
     def _case(self, case: dict[str, Any]) -> str:
         return ", ".join(self.outcome.stating(case)) or "Overall"
@@ -68,8 +69,7 @@ class _Wording:
                 size += f" (95% CI {interval}; {adjusted}{p_value(row['p_adjusted'], named=True)})"
             elif size != row["note"]:
                 size += f", as {row['note']}"
-            measure = "ratio of" if self.outcome.ratio else "difference in"
-            yield blocks.Paragraph(f"The {measure} {self.quantity} ({what}) is {size}.")
+            yield blocks.Paragraph(f"The {self.gap} ({what}) is {size}.")
 
     def _conditions(self) -> Iterator[str]:
         found, label = self.found, self.outcome.label
