@@ -91,6 +91,12 @@ def test_a_count_model_without_the_true_random_effects_has_no_true_values(tmp_pa
     assert found.loc["flat", "truth"].isna().all()
 
 
+def test_columns_that_only_a_residual_structure_names_are_ingested(tmp_path):
+    model = {"formula": "y ~ 1", "residuals": "ar1", "subject": "id", "time": "age"}
+    columns = plan(study_from(MODELLED | {"models": {"own": model}}, tmp_path))[0].jobs[0].settings.columns
+    assert columns == {"age": "any", "id": "identifier", "y": "any"}
+
+
 def test_the_seed_reaches_ingest_only_when_the_data_are_simulated(tmp_path):
     def settings(study, seed):
         return plan(study_from(study | {"seed": seed}, tmp_path))[0].jobs[0].settings
@@ -139,10 +145,19 @@ def test_an_unusable_model_gives_no_power_and_says_so(tmp_path):
     assert "no usable fit" in layout.sections("power").read_text()
 
 
+def test_a_plain_regression_gets_its_truth_and_a_power_by_rows(tmp_path):
+    fixed = {"(Intercept)": 1, "x": 2}
+    simulation = {"formula": "y ~ x", "rows": 50, "predictors": {"x": {"sd": 1}}, "fixed": fixed, "sigma": 3}
+    study = {"data": {"simulate": simulation}, "models": {"line": "y ~ x"}}
+    layout = run_study(study | {"power": {"sizes": [5, 200], "replicates": 10}}, tmp_path, (*TRUTH, *POWER))
+    assert [*table(layout, "truth")["truth"]] == pytest.approx([1, 2, 3])
+    assert "power is 200 rows" in layout.sections("power").read_text()
+
+
 def test_the_example_reports_the_truth_and_the_power(tmp_path):
     assert load_study(EXAMPLE).power.replicates == 1000
     layout = run_study(load_study(EXAMPLE, {"power": {"sizes": [40, 600], "replicates": 20}}), tmp_path)
     page = layout.report.read_text()
-    for words in ("These data are simulated", "Holds the truth", "reaches 80% power is 600 levels of id"):
+    for words in ("These data are simulated", "Holds the truth", "reaches 80% power is 600 subjects"):
         assert words in page
     assert (layout.figures / "power.png").exists()

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mixladder.study.plan import further_columns
 from mixladder.study.spec import Join, Study, Variable
 from mixladder.study.spec.simulate import Simulation
 from mixladder.syntax.formula import parse_formula
@@ -40,13 +41,15 @@ def _roles(study: Study) -> dict[str, Role]:
     conditions = [keep for keep in (data.keep, *(model.keep for model in study.models)) if keep]
     # Where a column has several uses, the later one in this list decides.
     uses: list[tuple[Role, list[str | None]]] = [
+        ("any", [*further_columns(study), *(variable.clock for variable in study.variables)]),
+        ("identifier", [name for model in study.models if model.residuals for name in model.subject]),
         ("identifier", [name for variable in study.variables for name in variable.within]),
         ("any", [*columns_of(*map(parse, conditions))]),
         ("identifier", [name for join in data.join for name in join.by]),
         ("identifier", [name for formula in formulas for name in formula.groups]),
         ("any", [name for variable in study.variables for name in sources_of(variable)]),
         ("any", [name for formula in formulas for name in columns_of(formula.response) + formula.predictors]),
-        ("any", [design.outcome, *design.focal, *design.controls]),
+        ("any", [design.outcome, *design.predictors]),
         ("number", [variable.source for variable in study.variables if variable.kind != "expression"]),
         ("labels", [*data.categorical]),
         ("identifier", [*design.subject, *(name for nest in design.clusters for name in nest)]),

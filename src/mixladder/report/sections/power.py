@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
@@ -27,7 +28,9 @@ def _counted(population: Population) -> str:
     if population.unit == ROWS:
         return "rows for each combination" if groups else "rows"
     outer = f" in each {groups[groups.index(population.unit) - 1]}" if population.unit in groups[1:] else ""
-    return f"levels of {population.unit}{outer}"
+    options = population.options
+    is_subject = options.time and set(options.subject) == set(population.unit.split(":"))
+    return ("subjects" if is_subject else f"levels of {population.unit}") + outer
 
 
 def _power(row: Any) -> str:
@@ -47,6 +50,9 @@ def _verdict(term: str, own: pd.DataFrame, plan: Plan, counted: str) -> Paragrap
         text += " More replicates would settle whether it truly does." * (row.power_lower < plan.power.target)
     else:
         text = f"No size tried reaches {target} power. The largest, {size}, gives {_power(row)}."
+    near = own[own["power_upper"].ge(plan.power.target) & own["power"].lt(plan.power.target)]
+    if len(near):
+        text += f" A size of {count(near['size'].iloc[0])} falls short by less than the Monte Carlo error."
     return Paragraph(text, lead=f"{term}.")
 
 
@@ -83,7 +89,7 @@ def _curve(terms: dict[str, pd.DataFrame], plan: Plan, counted: str, folder: Pat
         style = series_style(index)
         axes.plot(own["size"], own["power"], marker=MARKERS[index], **style)
         axes.vlines(own["size"], own["power_lower"], own["power_upper"], color=style["color"], linewidth=1)
-    axes.set(xlabel=f"Number of {counted}", ylabel="Power", ylim=(0, 1.03))
+    axes.set(xlabel=f"Number of {counted}", ylabel="Power", ylim=(0, 1.03), yticks=np.linspace(0, 1, 6))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     sizes = plan.power.sizes
     if pd.Series(sizes).diff().min() * 2 * _MOST_TICKS > sizes[-1] - sizes[0] or len(sizes) == 1:
@@ -102,10 +108,10 @@ def _table(terms: dict[str, pd.DataFrame], counted: str) -> Table:
     for term, own in terms.items():
         truth = own["truth"].mean()
         rows.append(Row((term + f", true value {number(truth)}" * pd.notna(truth),), heading=True))
-        places = decimals_for(own["mean_se"].min(), 2)
+        places = decimals_for(own["mean_se"].min())
         row: Any
         for row in own.itertuples():
-            bias = f"{number(row.bias, places, signed=True)} ({number(row.bias_se, digits=1)})"
+            bias = f"{number(row.bias, places, signed=True)} ({number(row.bias_se, places)})"
             shares = (percent(share, 1) for share in (row.coverage, row.singular, row.failed))
             rows.append(Row((count(row.size), number(row.rows, 0), _power(row), bias, *shares)))
     return Table(
@@ -132,7 +138,7 @@ def _concerns(shown: pd.DataFrame, explanations: pd.Series, plan: Plan) -> list[
     if worst.singular > _MANY_SINGULAR:
         text = (
             f"At size {count(worst.size)}, {percent(worst.singular)} of the simulated studies gave a singular "
-            "fit: that is too few data to estimate all of the random effects."
+            "fit, in which some random effect could not be told from zero or from the others."
         )
         concerns.append(Concern(text, larger))
     fitted = shown["replicates"] * (1 - shown["failed"])

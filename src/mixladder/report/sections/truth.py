@@ -21,7 +21,9 @@ def design_in_words(simulation: Simulation, varying: str | None = None) -> str:
 
     parts, outer = [], ""
     for name, stated in simulation.groups.items():
-        parts.append(f"{how_many(name, stated)} levels of {name}{outer}")
+        is_subject = simulation.waves and name == [*simulation.groups][-1]
+        noun = f"subjects ({name})" if is_subject else f"levels of {name}"
+        parts.append(f"{how_many(name, stated)} {noun}{outer}")
         outer = f" in each {name}"
     parts += [f"{how_many(name, n)} crossed levels of {name}" for name, n in simulation.crossed.items()]
     for name, times in simulation.waves.items():
