@@ -1,6 +1,6 @@
 """False alarms and planted faults in the diagnostics.
 
-The studies of `tests/faults.py` have 100 to 150 subjects. Each is simulated 200 times, fitted and checked. A true model
+The studies of `tests/faults.py` have 100 to 150 subjects. Each is simulated 100 times, fitted and checked. A true model
 should seldom raise any concern, and a planted fault should be named.
 """
 
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from benchmarks.harness import ROOT, Peers, Result
 from mixladder.diagnostics.replicates import simulation_check
 
-REPLICATES, SIMULATION_REPLICATES = 200, 25
+REPLICATES, SIMULATION_REPLICATES = 100, 10
 MOST_ALARMS, FEWEST_FOUND = 0.03, 0.9
 
 

@@ -56,20 +56,21 @@ def test_no_transformation_is_offered_for_an_outcome_that_is_mostly_one_value(tm
     ],
 )
 def test_the_suggested_model_mends_the_fault(fault, words, key, tmp_path):
-    fit, steps = fault(), ("ingest", "prepare", "fit", "examine")
+    fit, steps = fault(), ("ingest", "prepare", "fit")
     study = {
         "data": saved(fit.design.table, tmp_path),
         "design": {"outcome": "y", "subject": "id", "time": "time", "ladder": False},
-        "models": {"own": {"formula": fit.formula, "family": fit.family}},
+        "models": {"own": {"formula": fit.formula, "family": fit.family}, "plain": "y ~ 1"},
+        "primary": "plain",
     }
-    [concern] = [
-        each for each in blocks(run_study(study, tmp_path, steps), Concern, "own") if words in each.text
-    ]
+    layout = run_study(study, tmp_path, (*steps, "examine_own"))
+    [concern] = [each for each in blocks(layout, Concern, "own") if words in each.text]
     remedy = YAML(typ="safe").load(concern.remedy)
     [(name, model)] = remedy["models"].items()
     assert key in model
     assert ("inference" in remedy) == (key == "variance_by")
-    assert blocks(run_study(study | remedy, tmp_path, steps), Concern, name) == []
+    study["models"] |= remedy["models"]
+    assert blocks(run_study(study, tmp_path, (*steps, f"examine_{name}")), Concern, name) == []
 
 
 def test_an_influential_subject_is_named_by_its_running_number_for_the_rung_behind_the_headline(tmp_path):

@@ -5,12 +5,12 @@ Let Q = V⁻¹ for whitened rows, X̃ = QX, e = Q(y - Xβ) and A = X'X̃. Leavin
     (A - X̃ₛ'CₛX̃ₛ)⁻¹ X̃ₛ'Cₛeₛ,  where Cₛ = (Qₛₛ)⁻¹ = I + Σ Z K Z'
 
 is the covariance of those rows given all others, and K that of one level's random effects given the other rows.
-The sum leaves out covariances between levels, so it is exact for one grouping, for two nested ones and for the
-outermost of any number, and close otherwise. Other families use the weighted linear model at their modes.
+That is exact for one grouping, for two nested ones and for the outermost of any number. For deeper nests and crossed
+groupings K is approximate. Other families use the weighted linear model at their modes.
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,11 @@ SOLE_SOURCE = 1e-6  # the share of the information on some contrast that the oth
 def _sums(codes: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """By group, the weighted sum of the rows of `columns`."""
     return sparse.csc_array((weights, codes, np.arange(len(codes) + 1))) @ columns
+
+
+def _elsewhere(levels: np.ndarray, cells: np.ndarray, w: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """For each cell, W'Z over the other rows of its level."""
+    return group_products(levels, w, z)[levels[one_row_each(cells)]] - group_products(cells, w, z)
 
 
 def _precision_times(
@@ -69,38 +74,44 @@ class Deletion:
         self.basis = orthogonal @ unit  # in which A is the identity
         self.columns = np.column_stack([left[:-1].T @ unit, left[-1]])  # [X̃ e]
 
+    @cached_property
+    def _eliminated(self) -> list[np.ndarray]:
+        return eliminated(self.groupings, self.covariances, len(self.columns))[1]
+
     def _pieces(self, codes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Rows U with the group of each, such that a group's U'U add up to [X̃ e]'Cₛ[X̃ e]."""
         yield codes, self.columns
+        acting = [grouping.z.T for grouping in self.groupings]
         for position, grouping in enumerate(self.groupings):
-            root = covariance_root(self.covariances[position])
-            z, inside = root.T @ grouping.z.T, constant_within(grouping.codes, codes)
+            root, inside = covariance_root(self.covariances[position]), constant_within(grouping.codes, codes)
             cells = grouping.codes if inside else pd.factorize(codes * grouping.count + grouping.codes)[0]
-            rows = one_row_each(cells)
+            z, rows = root.T @ acting[position], one_row_each(cells)
             sums = np.stack([_sums(cells, term, self.columns) for term in z], axis=1)
             if not inside:
-                w = root.T @ eliminated(self.groupings, self.covariances, len(codes))[1][position]
-                others = group_products(grouping.codes, w, z)[grouping.codes[rows]] - group_products(
-                    cells, w, z
-                )
-                sizes, directions = np.linalg.eigh(others)
-                sums = directions.mT @ sums / np.sqrt(1 + np.maximum(sizes, 0))[:, :, None]
+                elsewhere = partial(_elsewhere, grouping.codes, cells, root.T @ self._eliminated[position])
+                sizes, directions = np.linalg.eigh(elsewhere(root.T @ grouping.z.T))
+                half = directions.mT / np.sqrt(1 + np.maximum(sizes, 0))[:, :, None]  # K = half' half
+                sums = half @ sums
+                for later, outer in enumerate(self.groupings[position + 1 :], start=position + 1):
+                    if constant_within(grouping.codes, outer.codes):
+                        # What the other rows show is shared: the more an outer effect takes, the less this one.
+                        taken = half.mT @ half @ elsewhere(outer.z.T)
+                        acting[later] = acting[later] - np.einsum("an,nab->bn", z, taken[cells])
             yield np.repeat(codes[rows], len(z)), sums.reshape(-1, sums.shape[-1])
 
     def changes(self, codes: np.ndarray) -> np.ndarray:
         """For each group, the estimates without it less those with it. NaN if some rest on it alone."""
         pieces, p = list(self._pieces(codes)), len(self.basis)
-        pulls = sum(_sums(owners, u[:, -1], u) for owners, u in pieces)[:, :-1]
-        leverage = sum(
-            np.bincount(owners, np.einsum("np,np->n", u[:, :-1], u[:, :-1])) for owners, u in pieces
-        )
+        pulls = np.sum([_sums(owners, u[:, -1], u)[:, :-1] for owners, u in pieces], axis=0)
+        leverage = np.zeros(len(pulls))
+        for owners, u in pieces:
+            leverage += np.bincount(owners, np.einsum("np,np->n", u[:, :-1], u[:, :-1]))
         # Leverages add up to about p, so the number of heavy groups does not grow with the data.
         is_heavy = leverage > SLIGHT_LEVERAGE
         owners = np.concatenate([owners[is_heavy[owners]] for owners, _ in pieces])
-        rows = np.concatenate([u[is_heavy[owners], :-1] for owners, u in pieces])
+        rows = np.concatenate([u[is_heavy[owners]] for owners, u in pieces])[:, :-1]
         for group, own in pd.Series(owners).groupby(owners).indices.items():
             sizes, directions = np.linalg.eigh(np.eye(p) - rows[own].T @ rows[own])
-            pulls[group] = (
-                directions @ (pulls[group] @ directions / sizes) if sizes[0] > SOLE_SOURCE else np.nan
-            )
+            pull = pulls[group]
+            pull[:] = directions @ (pull @ directions / sizes) if sizes[0] > SOLE_SOURCE else np.nan
         return -pulls @ self.basis.T

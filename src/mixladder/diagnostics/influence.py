@@ -20,6 +20,7 @@ from mixladder.model.groupings import Grouping, is_nested, level_codes
 MOST_REFITS = 200
 MOST_WORK = 5_000_000  # in rows of a Gaussian fit, for all of one grouping's refits
 SLOWER = 10  # about how much more a row costs with a residual structure, crossed groupings or another family
+MOST_TABULATED = 20_000
 NOTABLE_SHIFT = 0.5  # standard errors
 
 
@@ -35,8 +36,13 @@ class Influence:
     )  # by level: rows, cooks_distance, largest_shift in standard errors, its term, and matters
 
     def table(self) -> pd.DataFrame:
+        """Both tables as one, the largest Cook's distance first, for at most `MOST_TABULATED` groups."""
+        distances = self.groups["cooks_distance"].fillna(np.inf).to_numpy()
+        kept = np.argsort(-distances, kind="stable")[:MOST_TABULATED]
         method = "refit" if self.exact else "fixed_variances"
-        table = self.groups.assign(method=method).join(self.changes.add_prefix("change_"))
+        table = (
+            self.groups.iloc[kept].assign(method=method).join(self.changes.iloc[kept].add_prefix("change_"))
+        )
         return table.reset_index().assign(group=self.grouping.name)[["group", "level", *table.columns]]
 
 

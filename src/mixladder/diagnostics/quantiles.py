@@ -13,16 +13,17 @@ from scipy import special
 from mixladder.diagnostics.leverage import group_products
 from mixladder.fitting.fit import Fit
 from mixladder.model.drawing import covariance_root, row_effects
+from mixladder.model.families import Numbers
 from mixladder.model.groupings import Grouping
 
 SWEEPS = 6
 SMALLEST_TAIL = 1e-15
 
 # The chance of a value below y, for y above zero: from y, the mean of a trial, the trials and the dispersion.
-_BELOW: dict[str, Callable[..., np.ndarray]] = {
-    "binomial": lambda y, mean, trials, _: special.betainc(trials - y + 1, y, 1 - mean),
-    "poisson": lambda y, mean, *_: special.gammaincc(y, mean),
-    "negative_binomial": lambda y, mean, _, size: special.betainc(size, y, size / (size + mean)),
+_BELOW: dict[str, Callable[[np.ndarray, np.ndarray, Numbers, float], np.ndarray]] = {
+    "binomial": lambda y, mean, trials, size: special.betainc(trials - y + 1, y, 1 - mean),
+    "poisson": lambda y, mean, trials, size: special.gammaincc(y, mean),
+    "negative_binomial": lambda y, mean, trials, size: special.betainc(size, y, size / (size + mean)),
 }
 
 

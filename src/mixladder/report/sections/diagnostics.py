@@ -171,16 +171,19 @@ def _concerns(model: str, fit: Fit, checks: pd.DataFrame, sample: Sample) -> Ite
         text = (
             f"In model {model}, {_spreads(spreads, sample)}. Standard errors may be too small or too large."
         )
-        if not (follows_level and remedy):
-            own = spreads[(spreads["group"] == RESIDUAL) & (spreads["against"] != FITTED)]
-            widest = own.sort_values("size", ascending=False)["against"].tolist()
-            advice, remedy = remedies.unequal_spread(model, fit, widest, sample)
-        yield Concern(f"{text} {advice}", remedy)
+        own = spreads[(spreads["group"] == RESIDUAL) & (spreads["against"] != FITTED)]
+        widest = own.sort_values("size", ascending=False)["against"].tolist()
+        words, lines = remedies.unequal_spread(model, fit, widest, sample)
+        if follows_level and remedy and not of_rows.any():
+            words, lines = f"{words} {advice}", f"{lines}\n{remedy}" if lines else remedy
+        yield Concern(f"{text} {words}", lines)
 
 
 def _serial_concern(model: str, fit: Fit, diagnosis: Diagnosis, sample: Sample) -> Iterator[Block]:
     checks, found = diagnosis.checks, diagnosis.autocorrelation
-    if found and (checks.loc[checks["check"] == "autocorrelation", "verdict"] == "concern").any():
+    concerns = set(checks.loc[checks["verdict"] == "concern", "check"])
+    # Overdispersed counts push the drawn effects about, which leaves a negative correlation of its own.
+    if found and "autocorrelation" in concerns and (found.departure.size > 0 or "dispersion" not in concerns):
         observed, implied = (number(found.lags.loc[1, name], 2) for name in ("observed", "implied"))
         advice, remedy = remedies.correlated(model, fit, found, sample)
         yield Concern(

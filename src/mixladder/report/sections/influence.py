@@ -89,7 +89,7 @@ def _grouping_blocks(
             )
     if rows:
         header = ("Left out", "Rows", "Cook's distance", "Term most moved", "With", "Without", "Shift (SE)")
-        caption = f"The groups that move an estimate most, by {label}. All are in tables/influence.csv."
+        caption = f"The groups that move an estimate most, by {label}. More are in tables/influence.csv."
         position = (
             [each.name for each in fit.groupings].index(found.grouping.name) + 1
             if found.grouping.terms

@@ -75,7 +75,8 @@ def unequal_spread(model: str, fit: Fit, columns: list[str], sample: Sample) -> 
 
 def correlated(model: str, fit: Fit, found: Autocorrelation, sample: Sample) -> Advice:
     if fit.family != "gaussian":
-        return "Try a random slope of time, or a more flexible shape for the trajectory.", None
+        effect = "slope of time" if fit.groupings else "intercept for each subject"
+        return f"Try a random {effect}, or a more flexible shape for the trajectory.", None
     table, tried = fit.design.table, fit.options.residuals
     subjects = (
         level_codes(tuple(table[name] for name in sample.subject.columns))[0] if sample.subject else None
