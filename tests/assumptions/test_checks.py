@@ -36,7 +36,12 @@ def concerns(layout):
 
 def test_lack_of_fit_in_a_balanced_trial_is_the_classical_f():
     frame = trial([0, 1, 0.5, 0])
-    found = time_lack_of_fit(mixladder.fit("y ~ arm * t + (1 | id)", frame), "t")
+    found = time_lack_of_fit(
+        mixladder.fit(
+            "y ~ arm * t + (1 | id)", frame.astype({"arm": "str"}).replace({"arm": {"0": "usual"}})
+        ),
+        "t",
+    )
     subjects, arm, t = np.eye(80)[frame["id"]], frame[["arm"]].to_numpy(), frame[["t"]].to_numpy()
     squares = []
     for time in t, np.eye(4)[t[:, 0]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixladder.assumptions.refitting import formula_text, refit
-from mixladder.data.groups import groups_of, values_of
+from mixladder.data.groups import groups_of
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import FTest
 from mixladder.inference.nesting import constraints, spaces_of
@@ -29,7 +29,7 @@ def categorical_formula(fit: Fit, time: str) -> str:
     times = groups_of(table, [time])
 
     def spelt(variable: Node) -> str:
-        of_time = all(times.hold_constant(values_of(table[name])) for name in columns_of(variable))
+        of_time = all(times.lie_within(groups_of(table, [name])) for name in columns_of(variable))
         return factor if of_time else str(variable)
 
     terms = [":".join(dict.fromkeys(map(spelt, term))) for term in fit.parsed.fixed.terms]
