@@ -3,11 +3,13 @@
 from mixladder.data.sample import Sample
 from mixladder.fitting.fit import Fit
 from mixladder.report.labels import column_label
-from mixladder.syntax.tree import Name
+from mixladder.syntax.tree import Call, Name
 
 
 def outcome_label(fit: Fit, sample: Sample) -> str:
     response = fit.parsed.response
+    if isinstance(response, Call) and response.function == "cbind":
+        response = response.arguments[0]
     return column_label(response.name, sample) if isinstance(response, Name) else str(response)
 
 
