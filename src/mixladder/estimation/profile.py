@@ -78,7 +78,7 @@ class Profile:
                 return bound if newton >= room else estimate + sign * newton
             if height > self.height:
                 outside = reached
-            elif aim == room and stiffness >= _STIFFEST:
+            elif reached > (1 - 1e-4) * room or stiffness >= _STIFFEST:
                 return bound if reached > 0.99 * room else estimate + sign * reached
             else:
                 inside, point = reached, trial

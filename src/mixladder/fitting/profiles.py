@@ -111,9 +111,11 @@ def _structure_quantities(structure: Structure, first: int) -> list[Quantity | N
         return relative
 
     def correlation(position: int) -> Quantity:
-        return Quantity(lambda point: entry(position)(point.parameters), -1.0, 1.0)
+        return Quantity(lambda point: entry(position)(point.parameters), lowest, 1.0)
 
     correlations, scales = structure.split(np.arange(structure.count))
+    # car1 cannot go below zero, nor compound symmetry far below it.
+    lowest = float(structure.values(np.full(structure.count, -50.0))[0]) if len(correlations) == 1 else -1.0
     quantities: list[Quantity | None] = [correlation(position) for position in correlations]
     for positions in scales:
         quantities += [None, *(_deviation(entry(int(position))) for position in positions[1:])]

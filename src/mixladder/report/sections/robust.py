@@ -22,7 +22,7 @@ def _blocks(model: StoredModel, robust: pd.DataFrame, sample: Sample) -> Iterato
     fit, clusters = model.fit(), count(robust["clusters"].iloc[0], "independent unit")
     table = (
         robust.set_index("term")
-        .join(fit.fixed, rsuffix="_model")
+        .join(fit.fixed.add_suffix("_model"))
         .drop(index=list(subject_terms(fit, sample)))
     )
     table = table.assign(label=[term_label(term, sample) for term in table.index])
