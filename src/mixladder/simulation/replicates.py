@@ -1,8 +1,6 @@
 """Drawing and fitting the replicates of a power analysis, and summing them up."""
 
-import sys
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,21 +20,11 @@ SUMMARY = (
     *("term", "size", "rows", "replicates", "truth", "power", "power_lower", "power_upper", "mean_estimate"),
     *("bias", "bias_se", "empirical_se", "mean_se", "coverage", "singular", "failed"),
 )
-_PROGRESS_SECONDS = 5
 
 
 def replicate_keys(power: Power, part: int = 0, parts: int = 1) -> list[tuple[int, int]]:
     """One part's sizes and replicates. Every part gets its share of each size."""
     return [(size, number) for size in power.sizes for number in range(1, power.replicates + 1)][part::parts]
-
-
-def _with_progress[Item](items: Sequence[Item]) -> Iterator[Item]:
-    shown = time.monotonic()
-    for done, item in enumerate(items):
-        if time.monotonic() - shown > _PROGRESS_SECONDS:
-            print(f"Fitted {done:,} of {len(items):,} replicates.", file=sys.stderr, flush=True)
-            shown = time.monotonic()
-        yield item
 
 
 def run_replicates(
@@ -48,11 +36,14 @@ def run_replicates(
     keys: Sequence[tuple[int, int]],
 ) -> pd.DataFrame:
     """A row in `COLUMNS` for each replicate and term. `analysis` is the analysis's key and the model's name."""
-    from mixladder.fitting.solving import fit_design  # numba is slow to import, and summing up needs none
+    # These import numba, which is slow, and summing up needs none.
+    from mixladder.fitting.solving import fit_design
+    from mixladder.inference.resampling import counted
 
     formula, terms = analysis_formula(population, power), analysed_terms(population, power)
     records: list[tuple[object, ...]] = []
-    for size, number in _with_progress(keys):
+    for place in counted(range(len(keys)), "Power"):
+        size, number = keys[place]
         found, rows = np.full((len(terms), len(NUMBERS)), np.nan), np.nan
         try:
             simulated = population.draw(size, seeded(seed, *analysis, "power", size, number))
