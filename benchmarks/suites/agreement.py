@@ -51,6 +51,15 @@ def random_design(seed: int) -> tuple[str, pd.DataFrame, str]:
     return f"y ~ t + x + {rng.choice(_RANDOM_PARTS)}", frame, str(rng.choice(["ml", "reml"]))
 
 
+def shortfalls(gains: np.ndarray, peer: str, tolerance: float) -> Iterator[Result]:
+    """From our log-likelihood less the peer's, by seed."""
+    lower, compared = np.flatnonzero(gains < -tolerance), np.isfinite(gains).sum()
+    seeds = f" (seeds {', '.join(map(str, lower))})" if len(lower) else ""
+    work = f"Log-likelihood below {peer}'s by over {tolerance:g}"
+    yield Result(work, f"{len(lower)} of {compared}{seeds}", "none", not len(lower))
+    yield Result("Above it by as much", f"{(gains > tolerance).sum()} of {compared}", "", None)
+
+
 def run(peers: Peers) -> Iterator[Result]:
     designs = [random_design(seed) for seed in range(DESIGNS)]
     cases = [
@@ -66,18 +75,7 @@ def run(peers: Peers) -> Iterator[Result]:
     gains = np.array([fit.loglik for fit in fits]) - np.array(
         [case["loglik"] for case in answer["cases"]], float
     )
-    lower, compared = np.flatnonzero(gains < -TOLERANCE), np.isfinite(gains).sum()
-    seeds = f" (seeds {', '.join(map(str, lower))})" if len(lower) else ""
-    peer = answer["version"]
-    yield Result(
-        f"Log-likelihood below {peer}'s by over 1e-4",
-        f"{len(lower)} of {compared}{seeds}",
-        "none",
-        not len(lower),
-    )
-    yield Result(
-        "Log-likelihood above it by over 1e-4", f"{(gains > TOLERANCE).sum()} of {compared}", "", None
-    )
+    yield from shortfalls(gains, answer["version"], TOLERANCE)
     statuses = pd.Series([fit.status for fit in fits]).value_counts()
     yield Result(
         "Our statuses", ", ".join(f"{count} {status}" for status, count in statuses.items()), "", None

@@ -179,3 +179,15 @@ def test_separation_names_the_term(family):
 def test_what_a_family_cannot_have_is_named(formula, options, message):
     with pytest.raises(MixladderError, match=message):
         fit(formula, outcomes(7), **options)
+
+
+def test_very_large_counts_converge():
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame({"id": np.repeat(range(80), 6), "t": np.tile(range(6), 80)})
+    effects = rng.normal(0, [2, 0.3], (80, 2))[frame.id]
+    frame["k"] = rng.poisson(np.exp(13 + effects[:, 0] + effects[:, 1] * frame.t))
+    result = fit("k ~ t + (t | id)", frame, family="poisson")
+    assert result.status == "converged"
+    # Such counts show each subject's line all but exactly.
+    np.testing.assert_allclose(result.coefficients, effects.mean(axis=0) + np.array([13, 0]), atol=2e-3)
+    np.testing.assert_allclose(result.fixed.se, effects.std(axis=0) / np.sqrt(80), rtol=0.01)

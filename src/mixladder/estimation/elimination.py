@@ -12,6 +12,7 @@ import numpy as np
 from mixladder.estimation import lapack
 from mixladder.estimation.compiled import kernel
 from mixladder.estimation.crossed import differentiate_tail, eliminate_tail, mirror
+from mixladder.estimation.lanes import aligned
 from mixladder.estimation.nested import differentiate_grouping, eliminate_grouping
 from mixladder.estimation.pattern import BLOCKS, INVERSES, Pattern, tail_of, tail_size
 
@@ -30,7 +31,7 @@ class Workspace(NamedTuple):
 def new_workspace(pattern: Pattern) -> Workspace:
     size = tail_size(pattern)
     length = pattern.groupings[-1, BLOCKS] + size * size
-    inverses = np.empty(pattern.groupings[-1, INVERSES])
+    inverses = aligned(np.empty(pattern.groupings[-1, INVERSES] + 8))
     return Workspace(
         np.empty(length), inverses, np.empty((size, size)), np.empty((size, size)), np.empty(length)
     )

@@ -7,7 +7,7 @@ independent: when their Gram matrix, tr(V_φ V_ψ), is not singular.
 import numpy as np
 import pandas as pd
 
-from mixladder.estimation.crossproducts import level_blocks
+from mixladder.estimation.crossproducts import level_blocks, own_blocks
 from mixladder.estimation.factors import lower
 from mixladder.estimation.system import System
 from mixladder.model.groupings import is_nested
@@ -47,7 +47,7 @@ def confounded(system: System, residual: bool) -> list[int]:
     gram = np.zeros((edges[-1] + 1,) * 2)
     gram[-1, -1] = system.columns.shape[1]
     for k, left in enumerate(directions):
-        own = level_blocks(system.pattern, k, system.values)[0]
+        own = own_blocks(system.pattern, k, system.values)
         gram[edges[k] : edges[k + 1], -1] = left @ own.sum(axis=2).ravel()
         for j, right in enumerate(directions[k:], k):
             cells = own if j == k else _cell_products(system, k, j)

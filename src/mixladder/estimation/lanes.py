@@ -5,10 +5,21 @@ An array of shape (rows, columns, LANES) holds the matrices of LANES levels of a
 
 import numpy as np
 
-from mixladder.estimation.compiled import routine
+from mixladder.estimation.compiled import kernel, routine
 
-LANES = 96  # not a power of two, whose stride would put every entry in the same cache set
-_THIRD = LANES // 3
+LANES = 160  # not a power of two, whose stride would put every entry in the same cache set
+
+
+@kernel
+def aligned(spacious: np.ndarray) -> np.ndarray:
+    """All but 8 entries of the array, from the start of a cache line, where vector loops run twice as fast."""
+    start = np.int64(spacious.ctypes.data) // 8 * 7 % 8
+    return spacious[start : start + len(spacious) - 8]
+
+
+@routine
+def zeros(rows: int, columns: int) -> np.ndarray:
+    return aligned(np.zeros(rows * columns * LANES + 8)).reshape(rows, columns, LANES)
 
 
 @routine
@@ -21,7 +32,7 @@ def clear(array: np.ndarray) -> None:
 @routine
 def spread(matrix: np.ndarray, weight: float, flip: bool) -> np.ndarray:
     """The same square matrix, or its transpose, times a weight in every lane."""
-    lanes = np.empty((matrix.shape[0], matrix.shape[1], LANES))
+    lanes = zeros(matrix.shape[0], matrix.shape[1])
     for i in range(matrix.shape[0]):
         for j in range(matrix.shape[1]):
             for lane in range(LANES):
@@ -40,20 +51,18 @@ def symmetric(out: np.ndarray, upper: np.ndarray, weight: float) -> None:
 
 
 @routine
-def add_product(out: np.ndarray, left: np.ndarray, right: np.ndarray, flip: bool) -> None:
-    """out += left right, or left right' with `flip`."""
+def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray, flip: bool, add: bool) -> None:
+    """out = left right, or left right' with `flip`. With `add`, it is added to what `out` holds."""
     for i in range(out.shape[0]):
         for j in range(out.shape[1]):
             for k in range(left.shape[1]):
                 row, column = (j, k) if flip else (k, j)
-                for lane in range(LANES):
-                    out[i, j, lane] += left[i, k, lane] * right[row, column, lane]
-
-
-@routine
-def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray, flip: bool) -> None:
-    clear(out)
-    add_product(out, left, right, flip)
+                if k or add:
+                    for lane in range(LANES):
+                        out[i, j, lane] += left[i, k, lane] * right[row, column, lane]
+                else:
+                    for lane in range(LANES):
+                        out[i, j, lane] = left[i, k, lane] * right[row, column, lane]
 
 
 @routine
@@ -70,23 +79,25 @@ def transform_rows(out: np.ndarray, rows: np.ndarray, matrix: np.ndarray, flip: 
 
 
 @routine
-def subtract_gram(upper: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
-    """Subtract rows' rows, summed over the lanes, from the upper triangle of one matrix. `sums` is scratch."""
+def add_gram(upper: np.ndarray, rows: np.ndarray) -> None:
+    """Add rows' rows to the upper triangle."""
     for i in range(rows.shape[1]):
         for j in range(i, rows.shape[1]):
-            for lane in range(_THIRD):
-                sums[lane] = 0.0
             for k in range(rows.shape[0]):
-                for lane in range(_THIRD):
-                    sums[lane] += (
-                        rows[k, i, lane] * rows[k, j, lane]
-                        + rows[k, i, lane + _THIRD] * rows[k, j, lane + _THIRD]
-                        + rows[k, i, lane + 2 * _THIRD] * rows[k, j, lane + 2 * _THIRD]
-                    )
-            total = 0.0
-            for lane in range(0, _THIRD, 4):
-                total += (sums[lane] + sums[lane + 1]) + (sums[lane + 2] + sums[lane + 3])
-            upper[i, j] -= total
+                for lane in range(LANES):
+                    upper[i, j, lane] += rows[k, i, lane] * rows[k, j, lane]
+
+
+@routine
+def add_total(total: np.ndarray, matrices: np.ndarray, weight: float) -> None:
+    """Add weight times the sum over the lanes."""
+    for i in range(matrices.shape[0]):
+        for j in range(matrices.shape[1]):
+            entry = 0.0
+            for lane in range(0, LANES, 4):
+                pair = matrices[i, j, lane] + matrices[i, j, lane + 1]
+                entry += pair + (matrices[i, j, lane + 2] + matrices[i, j, lane + 3])
+            total[i, j] += weight * entry
 
 
 @routine

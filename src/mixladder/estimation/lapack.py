@@ -12,13 +12,14 @@ from numba.extending import get_cython_function_address
 from mixladder.estimation.compiled import routine
 
 
-def _bind(name: str, arguments: int) -> types.ExternalFunction:
-    add_symbol(f"mixladder_{name}", get_cython_function_address("scipy.linalg.cython_lapack", name))
+def _bind(name: str, arguments: int, library: str = "lapack") -> types.ExternalFunction:
+    add_symbol(f"mixladder_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
     return types.ExternalFunction(f"mixladder_{name}", types.void(*[types.voidptr] * arguments))
 
 
 _potrf, _potri, _potrs = _bind("dpotrf", 5), _bind("dpotri", 5), _bind("dpotrs", 8)
-_LOWER = ord("L")
+_syrk = _bind("dsyrk", 10, "blas")
+_LOWER, _TRANSPOSED = ord("L"), ord("T")
 
 
 @routine
@@ -65,4 +66,25 @@ def invert(factorised: np.ndarray, size: int) -> None:
         factorised.ctypes,
         _boxed(len(factorised)).ctypes,
         _boxed(0).ctypes,
+    )
+
+
+@routine
+def subtract_gram(upper: np.ndarray, rows: np.ndarray) -> None:
+    """Subtract rows rows' from the upper triangle."""
+    numbers, weights = np.empty(4, np.int32), np.empty(2)
+    numbers[0], numbers[1], numbers[2], numbers[3] = _LOWER, _TRANSPOSED, len(rows), rows.shape[1]
+    weights[0], weights[1] = -1.0, 1.0
+    size, length = numbers[2:], numbers[3:]
+    _syrk(
+        numbers.ctypes,
+        numbers[1:].ctypes,
+        size.ctypes,
+        length.ctypes,
+        weights.ctypes,
+        rows.ctypes,
+        length.ctypes,
+        weights[1:].ctypes,
+        upper.ctypes,
+        size.ctypes,
     )

@@ -85,10 +85,11 @@ class LaplaceLikelihood:
             system.differentiate(theta, 0.0, _WORKING)
             target = self._row_effects(_WORKING[0])
             move = target - (eta - linear)
-            if not warm and np.abs(move).max() < _SETTLED:
-                self._last_eta = eta
-                return Mode(eta, kernel, score, weights, slopes, float(score @ effects), logdet)
             target_dual = score - weights * move
+            if not warm and np.abs(move).max() < _SETTLED:
+                # Large counts magnify what is left of the step, so the score is taken at its end.
+                self._last_eta = eta
+                return Mode(eta, kernel, target_dual, weights, slopes, float(dual @ effects), logdet)
             for share in (1.0, 0.0) if warm else 0.5 ** np.arange(30):
                 trial, trial_dual = effects + share * (target - effects), dual + share * (target_dual - dual)
                 kernel, score = family.kernel(y, linear + trial, trials, dispersion)

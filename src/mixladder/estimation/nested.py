@@ -10,7 +10,7 @@ log-determinant. With C = M⁻¹Λ'B, U = CΩ and N = w M⁻¹ + UC', the deriva
 
 import numpy as np
 
-from mixladder.estimation import lanes
+from mixladder.estimation import lanes, lapack
 from mixladder.estimation.compiled import inlined, routine
 from mixladder.estimation.lanes import LANES
 from mixladder.estimation.pattern import (
@@ -25,6 +25,8 @@ from mixladder.estimation.pattern import (
     locate,
     row_of_column,
 )
+
+_MOST_IN_LANES = 16  # columns of S; with more, BLAS forms their products faster
 
 
 @inlined
@@ -70,20 +72,24 @@ def eliminate_grouping(
     q = table[k, TERMS]
     factor = lanes.spread(factor_of(table, k, factors), 1.0, False)
     transposed = lanes.spread(factor_of(table, k, factors), 1.0, True)
-    block, half, root = np.empty((q, q, LANES)), np.empty((q, q, LANES)), np.empty((q, q, LANES))
-    whitened, links = np.empty((q, shared, LANES)), _link_space(pattern, k)
-    logdet, sums = 0.0, np.empty(LANES)
+    block, half, root = lanes.zeros(q, q), lanes.zeros(q, q), lanes.zeros(q, q)
+    whitened, links = lanes.zeros(q, shared), _link_space(pattern, k)
+    logdet, gram = 0.0, lanes.zeros(shared if shared <= _MOST_IN_LANES else 0, shared)
     for first in range(0, table[k, LEVELS], LANES):
         own, products = _chunk(values, table[k, BLOCKS] + first * q * (q + shared), q, shared)
         lanes.symmetric(block, own, 1.0)
-        lanes.multiply(half, block, factor, False)
-        lanes.multiply(block, transposed, half, False)
+        lanes.multiply(half, block, factor, False, False)
+        lanes.multiply(block, transposed, half, False, False)
         logdet += lanes.invert_cholesky(
             root, _chunk(inverses, table[k, INVERSES] + first * q * q, q, 0)[0], block
         )
-        lanes.multiply(half, root, transposed, False)
-        lanes.multiply(whitened, half, products, False)
-        lanes.subtract_gram(corner, whitened, sums)
+        lanes.multiply(half, root, transposed, False, False)
+        lanes.multiply(whitened, half, products, False, False)
+        if len(gram):
+            lanes.add_gram(gram, whitened)
+        else:
+            for a in range(q):
+                lapack.subtract_gram(corner, whitened[a])
         for lane in range(min(LANES, table[k, LEVELS] - first) if links.size else 0):
             start = link_starts[table[k, FIRST_NODE] + first + lane]
             count = link_starts[table[k, FIRST_NODE] + first + lane + 1] - start
@@ -98,6 +104,7 @@ def eliminate_grouping(
                         )
                     for c in range(shared):
                         later[row.shared + c * row.stride] -= entry * whitened[a, c, lane]
+    lanes.add_total(corner, gram, -1.0)
     return logdet
 
 
@@ -122,17 +129,17 @@ def differentiate_grouping(
     q = table[k, TERMS]
     matrix = factor_of(table, k, factors)
     factor, negated = lanes.spread(matrix, 1.0, False), lanes.spread(matrix, -1.0, False)
-    block, half, middle = np.empty((q, q, LANES)), np.empty((q, q, LANES)), np.empty((q, q, LANES))
-    gains, losses = np.zeros((q, q, LANES)), np.zeros((q, q, LANES))
-    solved, pulled = np.empty((q, shared, LANES)), np.empty((q, shared, LANES))
-    reduced = np.empty((q, len(roots), LANES))
+    block, half, middle = lanes.zeros(q, q), lanes.zeros(q, q), lanes.zeros(q, q)
+    gains, losses = lanes.zeros(q, q), lanes.zeros(q, q)
+    solved, pulled = lanes.zeros(q, shared), lanes.zeros(q, shared)
+    reduced = lanes.zeros(q, len(roots))
     solved_links, pulled_links = _link_space(pattern, k), _link_space(pattern, k)
     for first in range(0, table[k, LEVELS], LANES):
         place = table[k, BLOCKS] + first * q * (q + shared)
         own, products = _chunk(values, place, q, shared)
         inverse = _chunk(inverses, table[k, INVERSES] + first * q * q, q, 0)[0]
-        lanes.multiply(half, inverse, factor, True)
-        lanes.multiply(solved, half, products, False)
+        lanes.multiply(half, inverse, factor, True, False)
+        lanes.multiply(solved, half, products, False, False)
         lanes.transform_rows(reduced, solved, roots, True)
         lanes.transform_rows(pulled, reduced, roots, False)
         lanes.symmetric(middle, inverse, weight)
@@ -165,17 +172,14 @@ def differentiate_grouping(
                         losses[a, b, lane] += values[links + e * q + a] * pulled_links[b, e]
                         total -= matrix[a, b] * pulled_links[b, e]
                     adjoint[links + e * q + a] = total
-        lanes.add_product(middle, pulled, solved, True)
-        lanes.add_product(losses, products, pulled, True)
-        lanes.multiply(half, factor, middle, False)
+        lanes.multiply(middle, pulled, solved, True, True)
+        lanes.multiply(losses, products, pulled, True, True)
+        lanes.multiply(half, factor, middle, False, False)
         lanes.symmetric(block, own, 1.0)
-        lanes.add_product(gains, block, half, False)
+        lanes.multiply(gains, block, half, False, True)
         if store:
             own, products = _chunk(adjoint, place, q, shared)
-            lanes.multiply(own, half, factor, True)
-            lanes.multiply(products, negated, pulled, False)
-    derivative = factor_of(table, k, gradient)
-    for a in range(q):
-        for b in range(q):
-            for lane in range(LANES):
-                derivative[a, b] += 2.0 * (gains[a, b, lane] - losses[a, b, lane])
+            lanes.multiply(own, half, factor, True, False)
+            lanes.multiply(products, negated, pulled, False, False)
+    lanes.add_total(factor_of(table, k, gradient), gains, 2.0)
+    lanes.add_total(factor_of(table, k, gradient), losses, -2.0)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 # Both are the fall in deviance that a Newton step predicts.
-SEARCH_TOLERANCE, CHECK_TOLERANCE = 1e-10, 1e-7
+SEARCH_TOLERANCE, CHECK_TOLERANCE = 1e-8, 1e-7
 _MOST_STEPS, _MOST_ROUNDS, _MOST_HALVINGS = 200, 8, 30
 _DIFFERENCE = 1e-5
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from mixladder.errors import MixladderError
 from mixladder.estimation import elimination
-from mixladder.estimation.crossproducts import exchange, level_blocks
+from mixladder.estimation.crossproducts import exchange, own_blocks, shared_blocks
 from mixladder.estimation.factors import Factors, cholesky_of
-from mixladder.estimation.lanes import LANES
+from mixladder.estimation.lanes import LANES, aligned
 from mixladder.estimation.pattern import BLOCKS, FACTOR, INVERSES, build_pattern
 from mixladder.model.basis import orthogonaliser
 from mixladder.model.groupings import Grouping, is_nested
@@ -85,9 +85,9 @@ class System:
         """Form the cross-products, in one pass over the rows."""
         shared = self.shared
         corner = shared @ (shared if weights is None else shared * weights).T
-        self.values = np.zeros(len(self.space.later))
-        weights = np.ones(shared.shape[1]) if weights is None else weights
-        exchange(self.pattern, self.codes, self.columns, weights, self.values, self.columns)
+        self.values = aligned(np.zeros(len(self.space.later) + 8))
+        weights = np.empty(0) if weights is None else weights
+        exchange(self.pattern, self.codes, self.columns, weights, self.values, np.empty((0, 0)))
         tail = self.values[self.pattern.groupings[-1, BLOCKS] :].reshape(self.space.spare.shape)
         tail[-len(shared) :, -len(shared) :] = corner
 
@@ -139,7 +139,7 @@ class System:
 
     def effects(self, combination: np.ndarray) -> list[np.ndarray]:
         """After `differentiate` with this one root, the predicted effects (levels, terms) for that sum of S."""
-        adjoints = [level_blocks(self.pattern, k, self.space.adjoint)[1] for k in range(len(self.sizes))]
+        adjoints = [shared_blocks(self.pattern, k, self.space.adjoint) for k in range(len(self.sizes))]
         weights = -combination / (combination @ combination)
         return self.in_model_order(
             [(t @ (weights @ a)).T for t, a in zip(self.transforms, adjoints, strict=True)]
@@ -154,7 +154,7 @@ class System:
     def conditional_covariances(self, theta: np.ndarray) -> list[np.ndarray]:
         """After `eliminate`, the covariance of each level's effects given the data (levels, terms, terms)."""
         self.differentiate(theta, 1.0, np.zeros((0, self.pattern.shared)))
-        blocks = [level_blocks(self.pattern, k, self.space.adjoint)[0] for k in range(len(self.sizes))]
+        blocks = [own_blocks(self.pattern, k, self.space.adjoint) for k in range(len(self.sizes))]
         return self.in_model_order(
             [
                 (np.kron(t, t) @ block.reshape(t.size, -1)).T.reshape(-1, *t.shape)

@@ -40,16 +40,25 @@ class Grouping:
         return reduce(lambda left, right: left + ":" + right, parts).rename(None)
 
 
+def _ranks(values: pd.Series | np.ndarray) -> tuple[np.ndarray, int]:
+    """Each value's position among the distinct ones in order, and their number."""
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind == "i":
+        numbers = np.asarray(values, np.int64)
+        # Whole numbers that lie close together need no hash table.
+        if int(numbers.max()) - int(lowest := numbers.min()) < 4 * len(numbers):
+            shifted = numbers - lowest if lowest else numbers
+            positions = (np.bincount(shifted) > 0).cumsum() - 1
+            return positions[shifted], int(positions[-1]) + 1
+    codes, distinct = pd.factorize(values, sort=True)
+    return codes, len(distinct)
+
+
 def level_codes(keys: tuple[pd.Series, ...]) -> tuple[np.ndarray, int]:
     """Number the combinations of values that occur, in their own order."""
     codes, count = np.empty(0, int), 0
     for key in keys:
-        own, values = pd.factorize(
-            key.cat.codes if isinstance(key.dtype, pd.CategoricalDtype) else key, sort=True
-        )
-        if count:
-            own, values = pd.factorize(codes * len(values) + own, sort=True)
-        codes, count = own, len(values)
+        own, size = _ranks(key.cat.codes if isinstance(key.dtype, pd.CategoricalDtype) else key)
+        codes, count = _ranks(codes * size + own) if count else (own, size)
     return codes, count
 
 
