@@ -74,6 +74,7 @@ def test_what_one_cluster_determines_has_no_robust_error():
         ("y ~ trt + (1 | subject) + (1 | period)", {}, (), "crossed"),
         ("y ~ trt + (1 | subject)", {"family": "poisson"}, (), "Gaussian"),
         ("y ~ trt + (1 | subject)", {}, "period", "wholly inside"),
+        ("y ~ 0 + (1 | subject)", {}, (), "no fixed effects"),
         ("y ~ trt + (1 | subject)", {}, "clinic", "clinic"),
     ],
 )

@@ -30,6 +30,8 @@ def robust_clusters(fit: Fit, cluster: Sequence[str] = ()) -> np.ndarray:
         raise MixladderError(
             "Robust standard errors are for Gaussian models. Use the bootstrap for this one."
         )
+    if not fit.terms:
+        raise MixladderError("The model has no fixed effects to give standard errors for.")
     sets, table = independent_sets(fit.design), fit.design.table
     if not cluster:
         if sets is None:
