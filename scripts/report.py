@@ -4,6 +4,8 @@ from mixladder.data.stored import read_sample
 from mixladder.files import read_json, writing
 from mixladder.fitting.storage import read_model
 from mixladder.layout import Layout
+from mixladder.pipeline.provenance import write_provenance
+from mixladder.pipeline.steps.report import ReportSettings
 from mixladder.report.blocks import Section
 from mixladder.report.document import assemble
 from mixladder.report.html import render_html
@@ -11,7 +13,6 @@ from mixladder.report.primary import headline_model
 from mixladder.report.sections.models import doubts_section, models_section
 from mixladder.report.sections.study import relative_standing, study_section
 from mixladder.step import run_step
-from mixladder.study.settings import ReportSettings
 
 
 def main(settings: ReportSettings, layout: Layout) -> None:
@@ -29,6 +30,7 @@ def main(settings: ReportSettings, layout: Layout) -> None:
     document = assemble(settings.title, relative_standing(sample), sections, headline.name)
     with writing(layout.report) as partial:
         partial.write_text(render_html(document, layout.figures), encoding="utf-8")
+    write_provenance(settings.provenance, layout)
 
 
 if __name__ == "__main__":

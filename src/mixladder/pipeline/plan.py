@@ -20,7 +20,6 @@ from mixladder.pipeline.steps import (
     means,
     power,
     prepare,
-    provenance,
     report,
 )
 from mixladder.study.spec import Study
@@ -41,7 +40,6 @@ STEPS = (
     *bayes.STEPS,
     *power.STEPS,
     report.STEP,
-    provenance.STEP,
 )
 
 

@@ -1,14 +1,16 @@
 """The record of what went into an analysis and what came out."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mixladder.files import read_json
+from mixladder.files import read_json, write_json
 from mixladder.layout import Layout
 from mixladder.pipeline.fingerprints import file_hash, software_hash, versions
+from mixladder.pipeline.jobs import Analysis
 from mixladder.report.blocks import Figure, Section
 from mixladder.study.spec import Study
 
@@ -36,6 +38,15 @@ def without_credentials(study: Study) -> Study:
     return replace(study, data=replace(study.data, url=public))
 
 
+def provenance_settings(analysis: Analysis, written: Iterable[Path]) -> ProvenanceSettings:
+    study = without_credentials(analysis.study)
+    data, hashes = study.data, dict(analysis.hashes)
+    if data.url and data.sha256 and data.path not in hashes:
+        hashes[data.url] = data.sha256
+    names = tuple(path.relative_to(analysis.layout.folder).as_posix() for path in written)
+    return ProvenanceSettings(study=study, inputs=hashes, outputs=names)
+
+
 def _figures(layout: Layout, outputs: list[Path]) -> list[Path]:
     """The files of the figures that this run's sections name, and not those left by earlier runs."""
     listings = [path for path in outputs if path == layout.sections(path.stem)]
@@ -46,16 +57,11 @@ def _figures(layout: Layout, outputs: list[Path]) -> list[Path]:
     return sorted(path for path in layout.figures.glob("*") if path.stem in names)
 
 
-def record(settings: ProvenanceSettings, layout: Layout) -> Provenance:
+def write_provenance(settings: ProvenanceSettings, layout: Layout) -> None:
     outputs = [layout.folder / name for name in settings.outputs]
-    return Provenance(
-        study=settings.study,
-        seed=settings.study.seed,
-        inputs=settings.inputs,
-        versions=versions(),
-        software=software_hash(),
-        outputs={
-            path.relative_to(layout.folder).as_posix(): file_hash(path)
-            for path in outputs + _figures(layout, outputs)
-        },
+    files = outputs + _figures(layout, outputs)
+    hashes = {path.relative_to(layout.folder).as_posix(): file_hash(path) for path in files}
+    study = settings.study
+    write_json(
+        layout.provenance, Provenance(study, study.seed, settings.inputs, versions(), software_hash(), hashes)
     )

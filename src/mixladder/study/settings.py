@@ -43,10 +43,3 @@ class AssumptionsSettings(Struct, frozen=True):
 
 class CompareSettings(Struct, frozen=True):
     models: tuple[str, ...]  # rungs first
-
-
-class ReportSettings(Struct, frozen=True):
-    title: str
-    primary: str
-    models: tuple[str, ...]
-    sections: tuple[str, ...]  # the jobs whose sections it shows
