@@ -37,6 +37,7 @@ properties:
   priors: {$ref: priors.schema.yaml}
   hypotheses: {$ref: hypotheses.schema.yaml}
   power: {$ref: power.schema.yaml}
+  report: {$ref: report.schema.yaml}
   seed:
     type: integer
     minimum: 0

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mixladder.errors import MixladderError
-from mixladder.study.blocks import bayes, data, design, inference, means, models, power, variables
+from mixladder.study.blocks import bayes, data, design, inference, means, models, power, report, variables
 from mixladder.study.columns import Columns
 from mixladder.study.document import Document, Key, StudyError
 from mixladder.study.schema import conform
@@ -22,6 +22,7 @@ BLOCKS = {
     "inference": inference,
     "means": means,
     "power": power,
+    "report": report,
 }
 
 

@@ -7,6 +7,7 @@ from mixladder.study.spec.design import Design, Model, Variable
 from mixladder.study.spec.inference import Inference
 from mixladder.study.spec.means import Means
 from mixladder.study.spec.power import Power
+from mixladder.study.spec.report import Report
 from mixladder.study.spec.source import Join, Source
 
 __all__ = ["Design", "Join", "Model", "Source", "Study", "Variable"]
@@ -28,3 +29,4 @@ class Study(Struct, frozen=True):
     inference: Inference
     means: Means
     power: Power | None
+    report: Report

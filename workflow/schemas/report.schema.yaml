@@ -1,0 +1,5 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: Reserved.
+type: object
+additionalProperties: false
+properties: {}
