@@ -13,10 +13,11 @@ from mixladder.study.loader import load_study, read_overrides
 
 def read_study(given):
     # Snakemake's own `config` is not used: there the labels `no` and `010` have become False and 8.
-    files = list(given.configfiles) or [shipped("config/config.yaml")]
+    overrides = read_overrides(given.config_args)
+    files = [*given.configfiles, *([overrides.pop("study")] if "study" in overrides else [])]
     if len(files) > 1:
         raise MixladderError("Give one study file. To change a key of it, add --config key=value.")
-    return load_study(files[0], read_overrides(given.config_args))
+    return load_study(files[0] if files else shipped("config/config.yaml"), overrides)
 
 
 try:

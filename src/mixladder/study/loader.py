@@ -83,7 +83,8 @@ def read_overrides(entries: Iterable[str]) -> dict[str, Any]:
     overrides: dict[str, Any] = {}
     for key, _, text in (entry.partition("=") for entry in entries):
         try:
-            overrides[key] = Document(text).content if text.startswith(tuple("{['")) else text
+            is_yaml = key != "study" and text.startswith(tuple("{['"))  # a path may start with anything
+            overrides[key] = Document(text).content if is_yaml else text
         except StudyError as error:
             raise MixladderError(f"--config {key}: {error}") from None
     return overrides
