@@ -15,3 +15,6 @@ design:
   focal: [gender]
   controls: [raven_z]
 method: ml
+bayes: {models: [B, D]} # `bayes: {}` samples every model, and `bayes: false` none
+hypotheses:
+  - gendergirl > 0

@@ -13,6 +13,7 @@ from mixladder.pipeline.settings_files import write_settings
 from mixladder.study.loader import load_study, study_from
 
 TABLES = ("ingest", "prepare", "fit", "compare")
+POSTERIOR_TABLES = ("ingest", "prepare", "fit", "sample", "fold", "compare_bayes")
 
 
 def sleep_study(**changes):
@@ -28,7 +29,8 @@ def alcohol_study(**changes):
 
 
 def default_study(**changes):
-    return load_study(ROOT / "config/config.yaml", changes)
+    """The default study with these top-level keys replaced, and without its sampling unless they ask for it."""
+    return load_study(ROOT / "config/config.yaml", {"bayes": False} | changes)
 
 
 def saved(frame, folder):

@@ -1,5 +1,9 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: Reserved.
+description: >-
+  Priors for `bayes`, such as `fixed: normal(0, 2)`. A key is a class (fixed, sd, correlation, sigma or
+  overdispersion), a fixed effect's term, `sd(group)`, `sd(term | group)` or `cor(group)`. A model's own priors come
+  before the study's. The rest are weakly informative and scaled to the data.
 type: object
-additionalProperties: false
-properties: {}
+maxProperties: 1000
+additionalProperties:
+  type: string

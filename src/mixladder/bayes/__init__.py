@@ -1,0 +1,1 @@
+"""Posteriors of the same models: priors, sampling, checks, cross-validation and answers."""

@@ -1,0 +1,1 @@
+"""The numba kernels behind the sampler and cross-validation: arrays in, arrays out."""

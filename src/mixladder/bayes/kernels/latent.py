@@ -1,0 +1,202 @@
+"""The posterior of a binomial or count model, with its random effects among the sampler's coordinates.
+
+Effects are b = Λu. For the grouping with most levels the sampler moves v, with u = M⁻¹Λ'r + L⁻ᵀv, where
+M = I + Λ'AΛ = L L', A = Z'WZ and r = Z'(t - Wη) for the rest η of the linear predictor. The weights W and working
+outcome t are fixed, from the likelihood fit. That is only a change of variables, so the posterior is exact, but it
+leaves v close to standard normal whether the data say much or little about a level. For other groupings it moves u.
+
+The coordinates are the fixed effects, those of the random terms, and any log overdispersion.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mixladder.bayes.kernels.coordinates import BLOCKS, coordinates, fill_factors, finish, pull_factors
+from mixladder.bayes.kernels.packing import Packed, at_addresses, integer_part, number_part
+from mixladder.bayes.kernels.rows import NEGATIVE_BINOMIAL, rising, row_terms
+from mixladder.bayes.kernels.triangles import backward, forward, level_precision, times
+from mixladder.estimation.compiled import inlined, kernel, routine
+
+# SIZES are the family's code, then each grouping's terms and levels. COLUMNS are X and each Z, one a row. ROWS are
+# y, trials, offset, W, t and whether the row counts. TALLY is each value of y and how often it occurs.
+SIZES, CODES, COLUMNS, ROWS, LEVEL_BLOCKS, TALLY = range(4, 10)
+
+
+@routine
+def _spread(eta: np.ndarray, z: np.ndarray, codes: np.ndarray, effects: np.ndarray) -> None:
+    """η += Zb."""
+    for a in range(len(z)):
+        for i in range(len(eta)):
+            eta[i] += z[a, i] * effects[codes[i] * len(z) + a]
+
+
+@routine
+def _gather(by_row: np.ndarray, z: np.ndarray, codes: np.ndarray, levels: int) -> np.ndarray:
+    """Z' times a value for each row."""
+    sums = np.zeros(levels * len(z))
+    for a in range(len(z)):
+        for i in range(len(by_row)):
+            sums[codes[i] * len(z) + a] += z[a, i] * by_row[i]
+    return sums
+
+
+@routine
+def _place_levels(
+    factor: np.ndarray, blocks: np.ndarray, sums: np.ndarray, v: np.ndarray, effects: np.ndarray
+) -> float:
+    """Set b from v and r. Return the log density of u, with the Jacobian."""
+    q, value = len(factor), 0.0
+    lower, half, u = np.empty((q, q)), np.empty((q, q)), np.empty(q)
+    for level in range(len(blocks)):
+        at = level * q
+        value -= np.log(level_precision(lower, half, blocks[level], factor))
+        times(u, factor, sums[at : at + q], True)
+        forward(lower, u)
+        for a in range(q):
+            u[a] += v[at + a]
+        backward(lower, u)
+        times(effects[at : at + q], factor, u, False)
+        for a in range(q):
+            value -= u[a] ** 2 / 2
+    return value
+
+
+@routine
+def _pull_levels(
+    factor: np.ndarray,
+    blocks: np.ndarray,
+    sums: np.ndarray,
+    v: np.ndarray,
+    by_effects: np.ndarray,
+    by_factor: np.ndarray,
+    by_v: np.ndarray,
+) -> None:
+    """The reverse of `_place_levels`. The derivative by r replaces r in `sums`."""
+    q = len(factor)
+    lower, half, by_m = np.empty((q, q)), np.empty((q, q)), np.empty((q, q))
+    mean, u, pulled, column = np.empty(q), np.empty(q), np.empty(q), np.empty(q)
+    for level in range(len(blocks)):
+        at = level * q
+        level_precision(lower, half, blocks[level], factor)
+        times(mean, factor, sums[at : at + q], True)
+        forward(lower, mean)
+        for a in range(q):
+            u[a] = mean[a] + v[at + a]
+        backward(lower, mean)
+        backward(lower, u)
+        times(pulled, factor, by_effects[at : at + q], True)
+        for a in range(q):
+            pulled[a] -= u[a]
+        forward(lower, pulled)
+        for a in range(q):
+            by_v[at + a] = pulled[a]
+            for b in range(q):
+                by_m[a, b] = v[at + max(a, b)] * pulled[min(a, b)] + (a == b)
+            backward(lower, by_m[a])
+        backward(lower, pulled)
+        for b in range(q):
+            for a in range(q):
+                column[a] = by_m[a, b]
+            backward(lower, column)
+            for a in range(q):
+                by_factor[a, b] += by_effects[at + a] * u[b] + sums[at + a] * pulled[b]
+                for k in range(q):
+                    by_factor[a, b] -= half[a, k] * (column[k] + pulled[k] * mean[b] + mean[k] * pulled[b])
+        times(sums[at : at + q], factor, pulled, False)
+
+
+@routine
+def _score_rows(
+    family: int, rows: np.ndarray, tally: np.ndarray, size: float, eta: np.ndarray
+) -> tuple[float, float]:
+    """The log-likelihood and its derivative by log size. The derivative by η replaces η."""
+    value = by_size = 0.0
+    for i in range(len(eta)):
+        own = score = 0.0
+        if rows[5, i]:
+            own, score, _ = row_terms(family, rows[0, i], rows[1, i], eta[i], size)
+            if family == NEGATIVE_BINOMIAL:
+                by_size += (own - rows[0, i] * eta[i]) * size / (rows[0, i] + size) + rows[0, i] - score
+        value, eta[i] = value + own, score
+    for k in range(0, len(tally) if family == NEGATIVE_BINOMIAL else 0, 2):
+        own, slope = rising(tally[k], size)
+        value, by_size = value + tally[k + 1] * own, by_size + tally[k + 1] * slope
+    return value, by_size
+
+
+@inlined
+def _square(flat: np.ndarray, start: int, q: int) -> np.ndarray:
+    return flat[start : start + q * q].reshape(q, q)
+
+
+@kernel
+def evaluate(position: np.ndarray, packed: Packed, out: np.ndarray) -> np.ndarray:
+    """Set the log density and its gradient in `out`, and return the random effects."""
+    sizes, rows = integer_part(packed, SIZES), number_part(packed, ROWS).reshape(6, -1)
+    n, count = rows.shape[1], len(sizes) // 2
+    codes, columns = (
+        integer_part(packed, CODES).reshape(count, n),
+        number_part(packed, COLUMNS).reshape(-1, n),
+    )
+    starts = np.zeros((count + 1, 3), np.int64)  # of each grouping's terms, effects and factor
+    for k in range(count):
+        q = sizes[1 + 2 * k]
+        for field, length in enumerate((q, q * sizes[2 + 2 * k], q * q)):
+            starts[k + 1, field] = starts[k, field] + length
+    x, p = coordinates(position, packed), len(columns) - starts[-1, 0]
+    v, by_v, by_x = position[len(x) :], out[1 + len(x) :], np.zeros(len(x))
+    factors, by_factors, effects = np.zeros(starts[-1, 2]), np.zeros(starts[-1, 2]), np.empty(len(v))
+    fill_factors(x, integer_part(packed, BLOCKS), factors)
+    eta, value, sums = rows[2].copy(), 0.0, np.empty(0)
+    for a in range(p):
+        for i in range(n):
+            eta[i] += columns[a, i] * x[a]
+    for k in range(count - 1, -1, -1):
+        z, q, levels = columns[p + starts[k, 0] : p + starts[k + 1, 0]], sizes[1 + 2 * k], sizes[2 + 2 * k]
+        factor = _square(factors, starts[k, 2], q)
+        if k:
+            for at in range(starts[k, 1], starts[k + 1, 1], q):
+                times(effects[at : at + q], factor, v[at : at + q], False)
+                for a in range(q):
+                    value -= v[at + a] ** 2 / 2
+        else:
+            sums = _gather(rows[4] - rows[3] * eta, z, codes[k], levels)
+            blocks = number_part(packed, LEVEL_BLOCKS).reshape(levels, q, q)
+            value += _place_levels(factor, blocks, sums, v, effects)
+        _spread(eta, z, codes[k], effects[starts[k, 1] :])
+    loglik, by_size = _score_rows(sizes[0], rows, number_part(packed, TALLY), np.exp(-2 * x[-1]), eta)
+    by_x[-1] -= 2 * by_size
+    for k in range(count):
+        z, q, levels = columns[p + starts[k, 0] : p + starts[k + 1, 0]], sizes[1 + 2 * k], sizes[2 + 2 * k]
+        factor, by_factor = _square(factors, starts[k, 2], q), _square(by_factors, starts[k, 2], q)
+        by_effects = _gather(eta, z, codes[k], levels)
+        if k:
+            for level in range(levels):
+                at = starts[k, 1] + level * q
+                times(by_v[at : at + q], factor, by_effects[level * q : level * q + q], True)
+                for b in range(q):
+                    by_v[at + b] -= v[at + b]
+                    for a in range(q):
+                        by_factor[a, b] += by_effects[level * q + a] * v[at + b]
+        else:
+            blocks, passed = number_part(packed, LEVEL_BLOCKS).reshape(levels, q, q), np.zeros(n)
+            _pull_levels(factor, blocks, sums, v, by_effects, by_factor, by_v)
+            _spread(passed, z, codes[k], sums)
+            for i in range(n):
+                eta[i] -= rows[3, i] * passed[i]
+    for a in range(p):
+        total = 0.0
+        for i in range(n):
+            total += columns[a, i] * eta[i]
+        by_x[a] += total
+    pull_factors(x, packed, factors, by_factors, by_x)
+    out[0] = value + loglik
+    finish(x, packed, by_x, out)
+    return effects
+
+
+@kernel
+def log_posterior(position_at: Any, integers_at: Any, numbers_at: Any, out_at: Any) -> None:
+    position, packed, out = at_addresses(position_at, integers_at, numbers_at, out_at)
+    evaluate(position, packed, out)

@@ -1,0 +1,125 @@
+"""Running NUTS: PyMC holds a target's density, and nutpie samples it."""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import nutpie
+import pymc as pm
+import xarray as xr
+
+from mixladder.bayes.gaussian import GaussianTarget
+from mixladder.bayes.general import GeneralTarget
+from mixladder.bayes.kernels.packing import pack
+from mixladder.bayes.limits import require_sampleable
+from mixladder.bayes.operation import log_density
+from mixladder.bayes.parameters import Parameter
+from mixladder.bayes.posterior import Posterior
+from mixladder.bayes.record import Convergence, Summary
+from mixladder.bayes.summary import judge, summarise_parameters
+from mixladder.bayes.target import Target
+from mixladder.bayes.tree import to_tree
+from mixladder.model.design import Design
+from mixladder.study.spec.bayes import Sampling
+
+_CAUTIOUS = (0.95, 0.99)  # the acceptance rates that are tried in turn after divergences
+_STATISTICS = ("diverging", "energy", "logp", "depth", "n_steps", "step_size")
+_QUIET_SECONDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    posterior: Posterior
+    statistics: dict[str, np.ndarray]  # each (chains, draws)
+    summary: list[Summary]
+    convergence: Convergence
+
+    def tree(self) -> xr.DataTree:
+        design, convergence = self.posterior.design, self.convergence
+        attributes = {
+            "formula": design.formula.text,
+            "family": design.family.name,
+            "inference_library": "nutpie",
+        }
+        attributes |= {"converged": str(convergence.converged).lower(), "verdict": convergence.verdict}
+        return to_tree(self.posterior, self.statistics, attributes)
+
+
+@lru_cache(maxsize=32)
+def _compiled(density: str, dimensions: int) -> Any:
+    """The data and the priors are all in the packed arrays, so one compiled model serves any of its size."""
+    with pm.Model() as model:
+        pm.Potential(
+            "posterior", log_density(density, pm.Flat("position", shape=dimensions), pack(dimensions, []))
+        )
+    compiled = nutpie.compile_pymc_model(model)
+    return replace(
+        compiled, initial_point_func=lambda seed: np.random.default_rng(seed).uniform(-2, 2, dimensions)
+    )
+
+
+def _progress_lines() -> Callable[[list[Any]], None]:
+    """For a log, where a bar cannot be drawn."""
+    last = time.monotonic()
+
+    def show(chains: list[Any]) -> None:
+        nonlocal last
+        if time.monotonic() - last > _QUIET_SECONDS:
+            last = time.monotonic()
+            done, total = (
+                sum(each.finished_draws for each in chains),
+                sum(each.total_draws for each in chains),
+            )
+            print(f"Sampling: {done:,} of {total:,} draws", file=sys.stderr, flush=True)
+
+    return show
+
+
+def build_target(
+    design: Design, parameters: tuple[Parameter, ...], counted: np.ndarray | None = None
+) -> Target:
+    kind = GaussianTarget if design.family.name == "gaussian" else GeneralTarget
+    return kind(design, parameters, np.ones(len(design.y), bool) if counted is None else counted)
+
+
+def run_sampler(
+    design: Design,
+    parameters: tuple[Parameter, ...],
+    sampling: Sampling,
+    generator: np.random.Generator,
+    counted: np.ndarray | None = None,
+    *,
+    cores: int | None = None,
+    progress: bool = True,
+) -> Run:
+    """Rows that `counted` marks false are held out. The draws do not depend on `cores`."""
+    require_sampleable(design, sampling.chains * (sampling.draws + sampling.tune))
+    target = build_target(design, parameters, counted)
+    target.whiten()
+    model = _compiled(target.density, target.dimensions).with_data(**target.packed()._asdict())
+    bar = progress and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    for accept in (sampling.target_accept, *(rate for rate in _CAUTIOUS if rate > sampling.target_accept)):
+        trace = None  # the last attempt's draws may be large
+        trace = nutpie.sample(
+            model,
+            chains=sampling.chains,
+            draws=sampling.draws,
+            tune=sampling.tune,
+            cores=cores,
+            seed=int(generator.integers(2**63)),
+            target_accept=accept,
+            save_warmup=False,
+            progress_bar=bar,
+            progress_callback=_progress_lines() if progress and not bar else None,
+        )
+        if not trace.sample_stats["diverging"].any():
+            break
+    positions = trace.posterior["position"].to_numpy().reshape(-1, target.dimensions)
+    statistics = {name: trace.sample_stats[name].to_numpy() for name in _STATISTICS}
+    posterior = target.posterior(positions, generator)
+    summary = summarise_parameters(posterior, sampling.chains)
+    return Run(posterior, statistics, summary, judge(summary, statistics["diverging"], accept))
