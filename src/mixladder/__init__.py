@@ -4,18 +4,26 @@ from importlib import import_module
 from typing import Any
 
 # Exported lazily, so that a job imports only what it uses.
-_EXPORTS = {
-    "MixladderError": "mixladder.errors",
-    "Fit": "mixladder.fitting.fit",
-    "compare": "mixladder.inference.comparison",
-    "diagnose": "mixladder.diagnostics.diagnosis",
-    "icc": "mixladder.inference.explained",
-    "r_squared": "mixladder.inference.explained",
-    "fit": "mixladder.fitting.api",
-    "sample": "mixladder.bayes.api",
-    "pymc_model": "mixladder.bayes.api",
-    "load": "mixladder.fitting.storage",
+_MODULES = {
+    "errors": ("MixladderError",),
+    "fitting.api": ("fit",),
+    "fitting.fit": ("Fit",),
+    "fitting.storage": ("load",),
+    "inference.bootstrap": ("bootstrap", "bootstrap_test"),
+    "inference.comparison": ("compare",),
+    "inference.explained": ("icc", "r_squared"),
+    "inference.means": ("marginal_means",),
+    "inference.profile": ("profile_intervals", "profile_fixed_effects"),
+    "inference.robust": ("robust",),
+    "inference.scales": ("ratios",),
+    "diagnostics.collinearity": ("variance_inflation",),
+    "diagnostics.diagnosis": ("diagnose",),
+    "diagnostics.influence": ("influence",),
+    "diagnostics.replicates": ("simulation_check",),
+    "bayes.api": ("sample", "pymc_model"),
+    "simulation.api": ("simulate", "power"),
 }
+_EXPORTS = {name: f"mixladder.{module}" for module, names in _MODULES.items() for name in names}
 __all__ = list(_EXPORTS)
 
 

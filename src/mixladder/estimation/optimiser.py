@@ -12,7 +12,8 @@ import numpy as np
 
 # Both are the fall in deviance that a Newton step predicts.
 SEARCH_TOLERANCE, CHECK_TOLERANCE = 1e-8, 1e-7
-_MOST_STEPS, _MOST_ROUNDS, _MOST_HALVINGS = 200, 8, 30
+_MOST_STEPS, _MOST_ROUNDS, _MOST_HALVINGS = 200, 4, 15
+_MOST_STALLS = 10  # steps that gain no more than rounding error
 _DIFFERENCE = 1e-5
 
 
@@ -63,12 +64,14 @@ def descend(
     objective: Objective, point: Point, inverse: np.ndarray, tolerance: float = SEARCH_TOLERANCE
 ) -> Point:
     """BFGS from a guess at the inverse Hessian. The result is not checked."""
+    stalls = 0
     for _ in range(_MOST_STEPS):
         step = -(inverse @ point.gradient)
         if not -(point.gradient @ step) > 2 * tolerance:
             break
         trial = _line_search(objective, point, step)
-        if trial is None:
+        stalls += trial is not None and trial.deviance > point.deviance - tolerance / 100
+        if trial is None or stalls > _MOST_STALLS:
             break
         moved, change = trial.parameters - point.parameters, trial.gradient - point.gradient
         curvature, point = moved @ change, trial

@@ -8,7 +8,7 @@ import numpy as np
 from mixladder.estimation.factors import Factors
 from mixladder.estimation.optimiser import CHECK_TOLERANCE, Objective, Optimum, Point, minimise, survey
 
-_RESTART_VARIANCES = (0.3, 30.0)
+RESTART_VARIANCES = (0.3, 30.0)
 
 type Starter = Callable[[Objective, np.ndarray], tuple[Point, np.ndarray]]
 """Gives a first point at or beyond the given parameters, and a guess at the Hessian there."""
@@ -33,8 +33,8 @@ def search(objective: Objective, factors: Factors, start: np.ndarray, starter: S
 
     with np.errstate(all="ignore"):
         best = minimise(counted, *starter(counted, start))
-        if factors.singular(best.point.parameters) or not best.converged:
-            for variance in _RESTART_VARIANCES:
+        if factors.singular(best.point.parameters) or (factors.count and not best.converged):
+            for variance in RESTART_VARIANCES:
                 restarts += 1
                 inside = factors.inflate(best.point.parameters, variance)
                 other = minimise(counted, *starter(counted, inside))

@@ -107,7 +107,7 @@ def _explain_failure(theta: np.ndarray) -> str:
         )
     return (
         "The search ended at a point that is not a maximum of the likelihood, so the estimates cannot be "
-        "trusted. Try a model with fewer random effects."
+        "trusted. Try a model with fewer variances or correlations."
     )
 
 

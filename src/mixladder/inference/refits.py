@@ -1,7 +1,7 @@
 """Fitting one model again and again to other outcomes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,14 +9,12 @@ from mixladder.errors import MixladderError
 from mixladder.estimation.gaussian import GaussianLikelihood
 from mixladder.estimation.likelihoods import gaussian_likelihood
 from mixladder.estimation.optimiser import CHECK_TOLERANCE, Point
+from mixladder.estimation.search import RESTART_VARIANCES
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.solving import fit_design
 from mixladder.inference.newton import newton
-from mixladder.model.basis import triangle
-from mixladder.model.design import Design
 from mixladder.model.drawing import Parameters
 
-_RESTART_VARIANCES = (0.3, 30.0)
 _NOTHING = np.empty(0)
 
 
@@ -30,16 +28,10 @@ type Refitter = Callable[[np.ndarray], Refit | None]
 """From an outcome to its estimates, or to None if they cannot be trusted."""
 
 
-def _with_outcome(design: Design, y: np.ndarray) -> Design:
-    shared = design.shared.copy()
-    shared[-1] = y - design.offset
-    return replace(design, response=replace(design.response, y=y), shared=shared, upper=triangle(shared))
-
-
 def full_refit(fit: Fit, y: np.ndarray) -> Fit | None:
     """The fit of the same model to another outcome, from scratch. None unless it is converged or singular."""
     try:
-        refitted = fit_design(_with_outcome(fit.design, y), (fit.method,))[0]
+        refitted = fit_design(fit.design.with_outcome(y), (fit.method,))[0]
     except (MixladderError, np.linalg.LinAlgError):
         return None
     return refitted if refitted.usable else None
@@ -70,7 +62,7 @@ def _quick_refit(likelihood: GaussianLikelihood, reml: bool, start: np.ndarray) 
         return None
     theta = point.parameters
     if factors.singular(theta):
-        for variance in _RESTART_VARIANCES:
+        for variance in RESTART_VARIANCES:
             other = _minimum(likelihood, reml, factors.inflate(theta, variance))
             if not other.deviance > point.deviance - CHECK_TOLERANCE:
                 return None
@@ -92,7 +84,7 @@ def refitter(fit: Fit) -> Refitter:
         return from_scratch
     likelihood, start = gaussian_likelihood(fit.design), np.array(fit.optimiser.parameters)
     if fit.status == "singular":
-        start = likelihood.system.factors.inflate(start, _RESTART_VARIANCES[0])
+        start = likelihood.system.factors.inflate(start, RESTART_VARIANCES[0])
 
     def from_the_fit(y: np.ndarray) -> Refit | None:
         twin = likelihood.with_outcome(y - fit.design.offset)

@@ -1,6 +1,6 @@
 """A formula on a table: the outcome, the fixed effects' columns, the groupings and the residual structure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -52,6 +52,11 @@ class Design:
     @property
     def index(self) -> pd.Index:
         return self.table.index
+
+    def with_outcome(self, y: np.ndarray) -> "Design":
+        shared = self.shared.copy()
+        shared[-1] = y - self.offset
+        return replace(self, response=replace(self.response, y=y), shared=shared, upper=triangle(shared))
 
 
 def complete_rows(table: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:
