@@ -49,3 +49,18 @@ def test_bases_equal_those_of_r_on_old_and_new_values(call):
     for values in ("x", "new"):
         basis = evaluate_term(parse(call), pd.DataFrame({"x": expected[values]}), learnt)
         np.testing.assert_allclose(basis, expected["bases"][call][f"at_{values}"], atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("cut(n, 2)", ["(0.997,2.5]", "(0.997,2.5]", "(2.5,4]"]),
+        ("cut(n, c(-Inf, 2, Inf), right = FALSE)", ["[-Inf,2)", "[2,Inf)", "[2,Inf)"]),
+    ],
+)
+def test_intervals_are_named_as_in_r(text, labels):
+    assert evaluate(parse(text), TABLE).dropna().tolist() == labels
+
+
+def test_pi_is_the_number_inside_an_angle():
+    assert evaluate(parse("cos(pi * n)"), TABLE).dropna().tolist() == pytest.approx([-1, 1, 1])

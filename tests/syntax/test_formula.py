@@ -17,6 +17,8 @@ from mixladder.syntax.formula import parse_formula, term_label
         ("a / b / c", "a a:b a:b:c"),
         ("a + b %in% a", "a a:b"),
         ("I(x^2) + log(x+1) + I(x/10) + hgc.9", "I(x^2) log(x + 1) I(x/10) hgc.9"),
+        ("splines::ns(x, 2) + sin(2*pi*t) + pi", "ns(x, 2) sin(2 * pi * t) pi"),
+        ("1 | g", ""),
         ("bs(x,df=4) + offset(n) + (1|g)", "bs(x, df = 4)"),
     ],
 )
@@ -54,7 +56,7 @@ ATOMS = st.sampled_from(
 )
 OPERATORS = st.sampled_from(["+", "+", "-", "*", ":", "/", "^", "|", "||", "%in%", "==", "<", "&"])
 CALLS = st.sampled_from(
-    ["", "", "I", "log", "factor", "poly", "bs", "ns", "offset", "scale", "c", "relevel", "cbind"]
+    ["", "", "I", "log", "factor", "poly", "bs", "ns", "offset", "scale", "c", "relevel", "cbind", "cut"]
 )
 EXPRESSIONS = st.recursive(
     ATOMS,

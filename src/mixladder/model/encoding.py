@@ -64,17 +64,19 @@ class Encoding:
                 f"{name} holds dates or durations. Turn it into a number, such as days elapsed."
             )
         labels = as_labels(value).array
-        if labels.isna().any():
-            raise MixladderError(f"{name} is undefined in rows {listing(value.index[labels.isna()])}.")
-        present = labels.categories[np.bincount(labels.codes, minlength=len(labels.categories)) > 0]
+        if (codes := labels.codes).min() < 0:
+            raise MixladderError(f"{name} is undefined in rows {listing(value.index[codes < 0])}.")
+        counts, names = np.bincount(codes), labels.categories.tolist()
+        present = [names[code] for code in np.flatnonzero(counts)]
         levels = self.levels.setdefault(name, tuple(present))
         if len(levels) == 1:
             raise MixladderError(f'{name} is "{levels[0]}" in every row, so it has no effect to estimate.')
-        if len(unseen := present.difference(levels)):
+        positions = {level: position for position, level in enumerate(levels)}
+        if unseen := [level for level in present if level not in positions]:
             raise MixladderError(
                 f'"{unseen[0]}" is not a level of {name} that the model saw.{did_you_mean(unseen[0], levels)}'
             )
-        return pd.Index(levels).get_indexer(labels.categories)[labels.codes]
+        return np.array([positions.get(level, -1) for level in names])[codes]
 
     def codings(self, terms: Terms) -> Iterator[tuple[Term, list[range]]]:
         """Each term, with the levels or columns that each of its variables contributes.

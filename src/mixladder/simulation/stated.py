@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from mixladder.errors import MixladderError
-from mixladder.model.basis import triangle
 from mixladder.model.design import Design, build_design
 from mixladder.model.drawing import Parameters, draw_outcome
 from mixladder.model.options import Options
@@ -38,16 +37,7 @@ class Simulated:
         design = self.design
         if len(self.y) < len(design.y) or np.ptp(self.y) == 0:
             return None
-        shared = np.vstack([design.shared[:-1], self.y - design.offset])
-        response = replace(design.response, y=self.y)
-        return replace(
-            design,
-            options=options,
-            table=self.table,
-            response=response,
-            shared=shared,
-            upper=triangle(shared),
-        )
+        return replace(design.with_outcome(self.y), options=options, table=self.table)
 
 
 def true_options(simulation: Simulation) -> Options:

@@ -175,7 +175,8 @@ def parse_formula(text: str) -> Formula:
         raise MixladderError(f'The formula "{text}" needs an outcome and a ~, as in y ~ x + (1 | id).')
     response, right = tree.arguments
     try:
-        if _is_bar(right):
+        # lme4 reads y ~ x + 1 | g as y ~ (x + 1 | g), which is seldom what was meant.
+        if isinstance(right, Call) and _is_bar(right) and right.arguments[0] != Literal(1.0):
             raise MixladderError("a random term needs brackets, as in y ~ x + (1 | id).")
         if not columns_of(response):
             raise MixladderError("the left of the ~ must name the outcome.")

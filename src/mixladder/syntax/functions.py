@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -138,6 +139,29 @@ def _learn_scale(x: pd.Series, center: float = True, scale: float = True) -> lis
     return [float(origin), float(spread if scale is True else scale or 1)]
 
 
+def _learn_cut(x: pd.Series, breaks: list[float] | float, right: bool = True) -> list[float]:
+    """Whether intervals are closed on the right, then their ends."""
+    if not isinstance(breaks, list):
+        if not 2 <= breaks <= bases.MOST_COLUMNS:
+            raise MixladderError(
+                f"it takes the ends of the intervals, or their number up to {bases.MOST_COLUMNS}."
+            )
+        low, high = numbers(x).min(), numbers(x).max()
+        margin = (high - low) / 1000
+        breaks = [low - margin, *np.linspace(low, high, int(breaks) + 1)[1:-1], high + margin]
+    # JSON has no infinity, so the largest number stands for it.
+    return [float(right), *np.nan_to_num(np.sort(np.array(breaks, float))).tolist()]
+
+
+def _cut(learnt: list[float], x: pd.Series) -> pd.Series:
+    right, ends = bool(learnt[0]), learnt[1:]
+    names = [f"{end:.3g}".replace("1.8e+308", "Inf") for end in ends]
+    if len(set(names)) < len(names):
+        names = [f"{end:.12g}" for end in ends]
+    labels = [("({},{}]" if right else "[{},{})").format(*pair) for pair in pairwise(names)]
+    return pd.cut(numbers(x), ends, right=right, labels=labels)
+
+
 def _basis(learn: Callable[..., list[float]], apply: Callable[..., np.ndarray]) -> Function:
     return Function(
         apply=lambda learnt, x: pd.DataFrame(apply(learnt, numbers(x).to_numpy()), index=x.index),
@@ -158,6 +182,7 @@ _ELEMENTWISE = {
     "sign": np.sign,
     "sin": np.sin,
     "sqrt": np.sqrt,
+    "tan": np.tan,
 }
 FUNCTIONS: dict[str, Function] = {
     "(": Function(lambda x: x),
@@ -190,6 +215,10 @@ FUNCTIONS: dict[str, Function] = {
     "as.numeric": Function(_read_numbers),
     "as.integer": Function(lambda x: np.trunc(_read_numbers(x))),
     "as.factor": Function(as_labels),
+    "as.character": Function(lambda x: as_labels(x).astype("str")),
+    "ordered": Function(_factor, columns=1),
+    "interaction": Function(lambda x, y: as_labels(x).astype("str") + "." + as_labels(y).astype("str")),
+    "cut": Function(_cut, _learn_cut, columns=1),
     "factor": Function(_factor, columns=1),
     "relevel": Function(_relevel, columns=1),
     "mean": _summary("mean"),

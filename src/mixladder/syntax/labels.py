@@ -25,6 +25,8 @@ def _alphabetical(value: object) -> tuple[str, str]:
 def as_labels(column: pd.Series) -> pd.Series:
     """The column as a categorical of text. Its own order of levels stays; numbers sort as numbers."""
     if isinstance(column.dtype, pd.CategoricalDtype):
+        if column.dtype.categories.dtype == "str":
+            return column
         codes, values = column.cat.codes.to_numpy(), column.cat.categories
     else:
         codes, values = pd.factorize(column)

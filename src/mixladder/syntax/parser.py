@@ -1,5 +1,6 @@
 """One grammar, with R's precedence, for formulas, `keep` and `expression`."""
 
+import math
 import re
 from functools import cache, lru_cache
 
@@ -26,7 +27,7 @@ _GRAMMAR = r"""
      | TEXT -> text
      | NAME -> name
      | QUOTED -> quoted
-     | NAME "(" (argument ("," argument)*)? ")" -> call
+     | _PACKAGE? NAME "(" (argument ("," argument)*)? ")" -> call
      | "(" either ")" -> brackets
 ?argument: either | NAME "=" either -> keyword
 
@@ -40,6 +41,7 @@ TIMES: /[*\/]/
 POWER.2: /\^|\*\*/
 SPECIAL: /%(in|\/)?%/
 COLON: ":"
+_PACKAGE.2: /(base|stats|splines)::/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?L?/
 NAME: /([^\W\d]|\.(?![0-9]))[\w.]*/
 QUOTED: /`([^`\\]|\\.)+`/s
@@ -51,6 +53,13 @@ _SYNONYMS = {"**": "^", "&&": "&"}
 
 def _unquote(token: Token) -> str:
     return re.sub(r"\\(.)", r"\1", token[1:-1], flags=re.DOTALL)
+
+
+def _with_pi(node: Node) -> Node:
+    """Inside an angle, pi is the number. Anywhere else it may be a column."""
+    if isinstance(node, Call):
+        return Call(node.function, tuple(map(_with_pi, node.arguments)), node.keywords)
+    return Literal(math.pi) if node == Name("pi") else node
 
 
 @v_args(inline=True)
@@ -81,6 +90,8 @@ class _TreeBuilder(Transformer[Token, Node]):
 
     def call(self, function: Token, *given: Node | tuple[str, Node]) -> Node:
         arguments = tuple(item for item in given if not isinstance(item, tuple))
+        if function in ("sin", "cos", "tan"):
+            arguments = tuple(map(_with_pi, arguments))
         return Call(str(function), arguments, tuple(item for item in given if isinstance(item, tuple)))
 
 

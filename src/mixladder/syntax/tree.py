@@ -1,5 +1,6 @@
 """The tree that formulas and expressions share. As in R, an operator is a call."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -25,7 +26,9 @@ class Literal:
             return '"' + self.value.replace("\\", "\\\\").replace('"', '\\"') + '"'
         if isinstance(self.value, bool):
             return str(self.value).upper()
-        return {"nan": "NA", "inf": "Inf"}.get(repr(self.value), repr(self.value).removesuffix(".0"))
+        return {"nan": "NA", "inf": "Inf", repr(math.pi): "pi"}.get(
+            repr(self.value), repr(self.value).removesuffix(".0")
+        )
 
 
 @dataclass(frozen=True)
