@@ -9,8 +9,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from mixladder.errors import MixladderError
-from mixladder.files import read_json
+from mixladder.files import AUTHOR, read_json
 from mixladder.layout import Layout
+from mixladder.ledger import Ledger
 
 
 def _use_one_blas_thread() -> None:
@@ -25,8 +26,14 @@ def run_step[Settings](step: Callable[[Settings, Layout], None], kind: type[Sett
     path = Path(sys.argv[1]).absolute()
     _use_one_blas_thread()
     gc.freeze()  # spares every collection, the last one included, a walk over the imported modules
+    layout = Layout(path.parents[1])
     try:
-        step(read_json(path, kind), Layout(path.parents[1]))
+        AUTHOR.job, AUTHOR.run_mark = path.stem, Ledger(layout.folder).run_mark()
+        step(read_json(path, kind), layout)
     except (MixladderError, OSError) as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Interrupted.")
+    except MemoryError:
+        sys.exit("It ran out of memory. Run it with more, or with fewer cores.")
     gc.freeze()

@@ -1,4 +1,4 @@
-"""What the terminal shows when a run ends."""
+"""What the terminal shows of a run."""
 
 import csv
 from collections import defaultdict
@@ -6,6 +6,18 @@ from collections.abc import Collection
 from pathlib import Path
 
 from mixladder.pipeline.jobs import Analysis, Job
+
+_MOST_LINES = 30
+
+
+def activity(job: Job) -> str:
+    """Such as "Fitting model A", with the analysis if it is not the main one."""
+    key = job.layout.key
+    return job.step.activity.format_map(job.wildcards) + f" ({key})" * bool(key)
+
+
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _doubts(models_table: Path) -> list[str]:
@@ -23,19 +35,34 @@ def _doubts(models_table: Path) -> list[str]:
 
 def closing_message(analysis: Analysis, steps: Collection[str]) -> str:
     """Any doubtful model, and where the results are. `steps` are those now known to be up to date."""
-    layout, lines = analysis.layout, []
-    if "compare" in steps:
-        lines += [*_doubts(layout.table("models")), f"Tables: {layout.table('models').parent}"]
-    if "report" in steps:
-        lines.append(f"Report: {layout.report}")
+    layout, models = analysis.layout, analysis.layout.table("models")
+    written = {path for job in analysis.jobs if job.step.name in steps for path in job.outputs}
+    lines = _doubts(models) if models in written else []
+    if any(path.parent == models.parent for path in written):
+        lines.append(f"Tables: {_shown(models.parent)}")
+    if layout.report in written:
+        lines.append(f"Report: {_shown(layout.report)}")
     return "\n".join(lines)
 
 
-def _last_words(job: Job) -> str:
-    log = job.log.read_text(encoding="utf-8", errors="replace") if job.log.exists() else ""
-    _command, _, said = log.partition("\n")
-    return said.strip() or "It stopped without a message, as a job does when memory runs out."
+def log_text(job: Job) -> str:
+    """What the job has printed, without the command that its log starts with."""
+    try:
+        return job.log.read_text(encoding="utf-8", errors="replace").partition("\n")[2].strip()
+    except OSError:
+        return ""
 
 
 def failure_message(failed: Collection[Job]) -> str:
-    return "\n\n".join(f"The job {job.name} failed:\n{_last_words(job)}" for job in failed)
+    """Each cause once, however many jobs it stopped."""
+    by_cause = defaultdict(list)
+    for job in failed:
+        said = "\n".join(log_text(job).splitlines()[-_MOST_LINES:])
+        by_cause[said or "It stopped without a message, as a job does when memory or disk runs out."].append(
+            job
+        )
+    return "\n\n".join(
+        f"The job{'s' * (len(jobs) > 1)} {', '.join(job.name for job in jobs)} failed:\n{cause}\n"
+        f"Log: {_shown(jobs[0].log)}"
+        for cause, jobs in by_cause.items()
+    )

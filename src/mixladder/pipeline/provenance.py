@@ -7,11 +7,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mixladder.files import read_json, write_json
+from mixladder.files import write_json
 from mixladder.layout import Layout
+from mixladder.ledger import Ledger
 from mixladder.pipeline.fingerprints import file_hash, software_hash, versions
 from mixladder.pipeline.jobs import Analysis
-from mixladder.report.blocks import Figure, Section
 from mixladder.study.spec import Study
 
 
@@ -39,7 +39,7 @@ def without_credentials(study: Study) -> Study:
 
 
 def provenance_settings(analysis: Analysis, written: Iterable[Path]) -> ProvenanceSettings:
-    study = without_credentials(analysis.study)
+    study = replace(without_credentials(analysis.study), output=str(analysis.layout.folder.resolve()))
     data, hashes = study.data, dict(analysis.hashes)
     if data.url and data.sha256 and data.path not in hashes:
         hashes[data.url] = data.sha256
@@ -47,19 +47,11 @@ def provenance_settings(analysis: Analysis, written: Iterable[Path]) -> Provenan
     return ProvenanceSettings(study=study, inputs=hashes, outputs=names)
 
 
-def _figures(layout: Layout, outputs: list[Path]) -> list[Path]:
-    """The files of the figures that this run's sections name, and not those left by earlier runs."""
-    listings = [path for path in outputs if path == layout.sections(path.stem)]
-    blocks = [
-        block for path in listings for section in read_json(path, list[Section]) for block in section.blocks
-    ]
-    names = {block.name for block in blocks if isinstance(block, Figure)}
-    return sorted(path for path in layout.figures.glob("*") if path.stem in names)
-
-
 def write_provenance(settings: ProvenanceSettings, layout: Layout) -> None:
-    outputs = [layout.folder / name for name in settings.outputs]
-    files = outputs + _figures(layout, outputs)
+    ledger = Ledger(layout.folder)
+    # Which figures there are depends on the results, so the plan cannot name them.
+    written = {path for job in ledger.jobs for path in ledger.results(job) if path.exists()}
+    files = sorted({layout.folder / name for name in settings.outputs} | written - {layout.provenance})
     hashes = {path.relative_to(layout.folder).as_posix(): file_hash(path) for path in files}
     study = settings.study
     write_json(
