@@ -1,5 +1,6 @@
 """Where each result of an analysis lies."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +12,13 @@ class Layout:
     @property
     def key(self) -> str:
         """Which of a study's analyses this is, wherever the study's folder lies: "" or, say, "outcomes/math"."""
-        kind = self.folder.parent.name
-        return f"{kind}/{self.folder.name}" if kind in ("outcomes", "sensitivity") else ""
+        kind, name = self.folder.parent.name, self.folder.name
+        # The path alone cannot tell, since a study's own folder may be called outcomes/math.
+        listing = Layout(self.folder.parent.parent).settings(kind)
+        if kind not in ("outcomes", "sensitivity") or not listing.is_file():
+            return ""
+        listed = (entry["folder"] for entry in json.loads(listing.read_bytes())["analyses"])
+        return f"{kind}/{name}" if f"{kind}/{name}" in listed else ""
 
     @property
     def ingested(self) -> Path:

@@ -1,7 +1,7 @@
 """One rule for each step in mixladder.pipeline.plan.STEPS: ingest, prepare, explore, fit and so on.
 
 What a step reads and writes is stated in mixladder/pipeline/steps/<step>.py, and its work is done by
-scripts/<step>.py.
+scripts/<step>.py. What it asks of a cluster is in mixladder/pipeline/resources.py.
 """
 
 from pathlib import Path
@@ -23,7 +23,14 @@ for step in STEPS:
         log:
             ANY_ANALYSIS.log(step.job_name(step.placeholders)),
         wildcard_constraints:
-            analysis=CATALOGUE.folder_pattern,
+            analysis=CATALOGUE.folders_of(step),
+        threads: CATALOGUE.threads_of(step)
+        resources:
+            mem_mb=CATALOGUE.memory_of(step),
+            runtime=CATALOGUE.minutes_of(step),
+        localrule: CATALOGUE.is_small(step)
+        conda:
+            "../envs/python.yaml"
         params:
             command=CATALOGUE.command_of(step),
         message:

@@ -8,10 +8,20 @@ from mixladder.pipeline.messages import closing_message, failure_message
 from mixladder.pipeline.plan import plan
 from mixladder.pipeline.settings_files import write_settings
 from mixladder.shipped import shipped
-from mixladder.study.loader import load_study, read_overrides
+from mixladder.study.loader import load_study, read_overrides, study_from
 
 
-def read_study(given):
+IS_MODULE = not workflow.modifier.is_main_snakefile()
+
+
+def study_of_module(given):
+    if workflow.modifier.path_modifier.prefix:
+        raise MixladderError('mixladder takes no module "prefix". Set "output" in its config instead.')
+    rest = dict(given)
+    return load_study(rest.pop("study"), rest) if "study" in rest else study_from(rest, ".")
+
+
+def study_of_command_line(given):
     # Snakemake's own `config` is not used: there the labels `no` and `010` have become False and 8.
     overrides = read_overrides(given.config_args)
     files = [*given.configfiles, *([overrides.pop("study")] if "study" in overrides else [])]
@@ -21,7 +31,7 @@ def read_study(given):
 
 
 try:
-    ANALYSES = plan(read_study(workflow.config_settings))
+    ANALYSES = plan(study_of_module(config) if IS_MODULE else study_of_command_line(workflow.config_settings))
     if workflow.is_main_process:
         for analysis in ANALYSES:
             write_settings(analysis)

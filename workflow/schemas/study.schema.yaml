@@ -38,6 +38,25 @@ properties:
   hypotheses: {$ref: hypotheses.schema.yaml}
   power: {$ref: power.schema.yaml}
   report: {$ref: report.schema.yaml}
+  outcomes:
+    type: [array, object, string]
+    items: {$ref: "types.schema.yaml#/$defs/text"}
+    uniqueItems: true
+    maxItems: 200
+    maxProperties: 200
+    additionalProperties: {type: [object, "null"]}
+    description: >-
+      Outcomes to run the same design over, after design.outcome if there is one: a list of columns, or a
+      mapping from each column to the keys of the study that differ for it. Each is analysed in
+      outcomes/<name>/, and the study's own report is an overview with p-values adjusted across them.
+  sensitivity:
+    type: object
+    maxProperties: 50
+    propertyNames: {$ref: "types.schema.yaml#/$defs/name"}
+    additionalProperties: {type: object}
+    description: >-
+      Variations of the study by name, each with the keys that it changes. Each is analysed in
+      sensitivity/<name>/, and one figure in the study's report shows the focal estimates across them.
   seed:
     type: integer
     minimum: 0

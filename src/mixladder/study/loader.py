@@ -5,12 +5,24 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from mixladder.errors import MixladderError
 from mixladder.study.blocks import bayes, data, design, inference, means, models, power, report, variables
 from mixladder.study.columns import Columns
-from mixladder.study.document import Document, Key, StudyError
+from mixladder.study.document import Document, Key, StudyError, spell
+from mixladder.study.plan import primary_model
 from mixladder.study.schema import conform
-from mixladder.study.spec import Study
+from mixladder.study.spec import Study, Variation
+from mixladder.study.variations import (
+    Typed,
+    outcome_patches,
+    outcome_studies,
+    sensitivity_studies,
+    with_outcome,
+)
+from mixladder.syntax.formula import parse_formula
+from mixladder.syntax.tree import columns_of
 
 # By field of Study, in the order of checking: a block may name the columns that earlier ones make.
 BLOCKS = {
@@ -26,9 +38,7 @@ BLOCKS = {
 }
 
 
-def study_from(mapping: Mapping[str, Any], folder: Path | str, name: str = "study") -> Study:
-    """The study in a mapping whose paths start from `folder`, called `name` unless it names itself."""
-    stated = conform(dict(mapping))
+def _checked(stated: Typed, folder: Path | str, name: str) -> Study:
     name = stated.get("name", name)
     study = Study(
         name=name,
@@ -44,6 +54,50 @@ def study_from(mapping: Mapping[str, Any], folder: Path | str, name: str = "stud
     for block in BLOCKS.values():
         block.check(study, columns)
     return study
+
+
+def _require_own_outcome(study: Study) -> None:
+    """Otherwise the overview would show another column's estimates under this outcome's name."""
+    for model in study.models:
+        response = parse_formula(model.formula).response
+        if model.name == primary_model(study) and study.design.outcome not in columns_of(response):
+            raise StudyError(
+                ("models", model.name),
+                f"the primary model, {model.name}, is of {response}. Write it for the first outcome.",
+            )
+
+
+def _variations(
+    entries: Iterable[tuple[Key, str, Typed]], folder: Path | str, whole: Study
+) -> tuple[Variation, ...]:
+    found: dict[str, Variation] = {}
+    for key, name, typed in entries:
+        if other := found.get(name.casefold()):
+            raise StudyError(
+                key, f'{spell(key)} would share the folder "{other.name}". Rename one of the two.'
+            )
+        try:
+            study = _checked(conform(typed), folder, whole.name)
+            if key[0] == "outcomes":
+                _require_own_outcome(study)
+        except StudyError as error:
+            raise StudyError((*key, *error.key), f"with {spell(key)}, {error}") from None
+        found[name.casefold()] = Variation(name, replace(study, output=f"{whole.output}/{key[0]}/{name}"))
+    return tuple(found.values())
+
+
+def study_from(mapping: Mapping[str, Any], folder: Path | str, name: str = "study") -> Study:
+    """The study in a mapping whose paths start from `folder`, called `name` unless it names itself."""
+    typed = dict(mapping)
+    stated = conform(typed)
+    if first := next(iter(outcome_patches(stated)), None):
+        typed = with_outcome(typed, first)
+    study = _checked(conform(typed) if first else stated, folder, name)
+    outcomes = list(outcome_studies(typed, stated, study.title))
+    varied = sensitivity_studies(outcomes[0][2] if outcomes else typed, stated, study.title)
+    return replace(
+        study, outcomes=_variations(outcomes, folder, study), sensitivity=_variations(varied, folder, study)
+    )
 
 
 def _text(path: Path) -> str:

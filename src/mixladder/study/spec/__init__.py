@@ -10,7 +10,7 @@ from mixladder.study.spec.power import Power
 from mixladder.study.spec.report import Report
 from mixladder.study.spec.source import Join, Source
 
-__all__ = ["Design", "Join", "Model", "Source", "Study", "Variable"]
+__all__ = ["Design", "Join", "Model", "Source", "Study", "Variable", "Variation"]
 
 
 class Study(Struct, frozen=True):
@@ -30,3 +30,12 @@ class Study(Struct, frozen=True):
     means: Means
     power: Power | None
     report: Report
+    outcomes: tuple["Variation", ...] = ()  # with any, the rest of this study is that of the first
+    sensitivity: tuple["Variation", ...] = ()
+
+
+class Variation(Struct, frozen=True):
+    """An entry of `outcomes` or `sensitivity`."""
+
+    name: str  # of its folder
+    study: Study

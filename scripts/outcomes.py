@@ -1,0 +1,21 @@
+"""The focal estimates of every outcome, with p-values adjusted across them."""
+
+from mixladder.files import write_json
+from mixladder.layout import Layout
+from mixladder.report.csv_tables import write_csv
+from mixladder.report.sections.variations import outcomes_sections
+from mixladder.step import run_step
+from mixladder.variations.focal import adjusted_across
+from mixladder.variations.gathering import gather
+from mixladder.variations.settings import AcrossSettings
+
+
+def main(settings: AcrossSettings, layout: Layout) -> None:
+    estimates = adjusted_across(gather(settings, layout))
+    write_csv(layout.table("outcomes"), estimates.rename(columns={"analysis": "outcome"}))
+    folders = {each.name: each.folder for each in settings.analyses}
+    write_json(layout.sections("outcomes"), outcomes_sections(estimates, folders))
+
+
+if __name__ == "__main__":
+    run_step(main, AcrossSettings)

@@ -1,0 +1,1 @@
+"""Estimates across a study's outcomes and variations."""
