@@ -3,8 +3,8 @@
 from mixladder.data.stored import read_analysis, read_sample
 from mixladder.files import write_json
 from mixladder.fitting.storage import read_model
-from mixladder.inference.candidates import stored_candidate
-from mixladder.inference.comparison import compare_candidates
+from mixladder.inference.comparison.api import compare_candidates
+from mixladder.inference.comparison.candidates import stored_candidate
 from mixladder.layout import Layout
 from mixladder.report.csv_tables import estimate_tables, write_csv
 from mixladder.report.sections.comparison import comparison_sections

@@ -10,7 +10,7 @@ from mixladder.diagnostics.settings import ExamineSettings
 from mixladder.files import write_json
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import read_model
-from mixladder.inference.candidates import first_written_as
+from mixladder.inference.comparison.candidates import first_written_as
 from mixladder.layout import Layout
 from mixladder.report.blocks import Section
 from mixladder.report.csv_tables import write_csv

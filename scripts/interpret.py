@@ -6,9 +6,9 @@ from mixladder.data.stored import read_analysis, read_sample
 from mixladder.data.transforms import read_transforms
 from mixladder.exploration.subjects import Subjects
 from mixladder.files import write_json
-from mixladder.inference.prototypes import Prototypes
-from mixladder.inference.scales import ratios
-from mixladder.inference.trajectories import curves_table, profiles
+from mixladder.inference.prediction.prototypes import Prototypes
+from mixladder.inference.prediction.scales import ratios
+from mixladder.inference.prediction.trajectories import curves_table, profiles
 from mixladder.layout import Layout
 from mixladder.report.csv_tables import write_csv
 from mixladder.report.outcome import Outcome

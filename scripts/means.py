@@ -4,8 +4,8 @@ from mixladder.data.stored import read_analysis, read_sample
 from mixladder.data.transforms import read_transforms
 from mixladder.errors import MixladderError
 from mixladder.files import write_json
-from mixladder.inference.means import answer
-from mixladder.inference.prototypes import Prototypes
+from mixladder.inference.prediction.means import answer
+from mixladder.inference.prediction.prototypes import Prototypes
 from mixladder.layout import Layout
 from mixladder.report.csv_tables import write_csv
 from mixladder.report.means_tables import means_table

@@ -14,9 +14,9 @@ import numpy as np
 
 import mixladder
 from benchmarks.harness import Peers, Result, faster, shared_data
-from mixladder.inference.bootstrap import bootstrap
-from mixladder.inference.refits import refitter
-from mixladder.inference.resampling import simulations
+from mixladder.inference.bootstrap.api import bootstrap
+from mixladder.inference.bootstrap.refits import refitter
+from mixladder.inference.bootstrap.resampling import simulations
 
 FORMULA, REPLICATES, TOLERANCE = "alcuse ~ coa + peer * age_14 + (age_14 | id)", 1000, 1e-6
 

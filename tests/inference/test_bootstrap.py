@@ -8,11 +8,11 @@ from scipy import stats
 
 import mixladder
 from mixladder.errors import MixladderError
-from mixladder.inference import resampling
-from mixladder.inference.bootstrap import bootstrap, bootstrap_test
-from mixladder.inference.explained import icc, r_squared
-from mixladder.inference.percentiles import ratio_test
-from mixladder.inference.refits import refitter
+from mixladder.inference.bootstrap import resampling
+from mixladder.inference.bootstrap.api import bootstrap, bootstrap_test
+from mixladder.inference.bootstrap.percentiles import ratio_test
+from mixladder.inference.bootstrap.refits import refitter
+from mixladder.inference.comparison.explained import icc, r_squared
 
 SLOPES = "Reaction ~ Days + (Days | Subject)"
 

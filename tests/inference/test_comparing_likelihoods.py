@@ -4,8 +4,8 @@ from datasets import read, reference
 from scipy import stats
 
 import mixladder
-from mixladder.inference.comparison import compare
-from mixladder.inference.explained import icc, r_squared
+from mixladder.inference.comparison.api import compare
+from mixladder.inference.comparison.explained import icc, r_squared
 
 STRUCTURES = {
     "unstructured": {"residuals": "unstructured"},

@@ -5,8 +5,8 @@ from datasets import read, reference
 from scipy import integrate, special, stats
 
 from mixladder import MixladderError, fit
-from mixladder.inference.means import marginal_means
-from mixladder.inference.scales import averaged_mean, ratios
+from mixladder.inference.prediction.means import marginal_means
+from mixladder.inference.prediction.scales import averaged_mean, ratios
 
 EMMEANS = reference("means")  # made by tests/reference/means.R
 TRIAL = "bdi ~ bdi.pre + factor(month) * treatment + drug * length + drug:factor(month) + (1 | id)"

@@ -8,7 +8,7 @@ from mixladder.assumptions.refitting import formula_text, refit
 from mixladder.data.groups import groups_of
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import FTest
-from mixladder.inference.nesting import constraints, spaces_of
+from mixladder.inference.comparison.nesting import constraints, spaces_of
 from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.tree import Node, columns_of, quote
 

@@ -7,7 +7,7 @@ from mixladder.bayes.groups import spread_out
 from mixladder.bayes.posterior import Posterior
 from mixladder.data.sample import Sample
 from mixladder.fitting.fit import Fit
-from mixladder.inference.prototypes import Prototypes
+from mixladder.inference.prediction.prototypes import Prototypes
 from mixladder.model.design import offset_of
 from mixladder.model.groupings import is_nested
 

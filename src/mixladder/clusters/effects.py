@@ -12,7 +12,7 @@ from mixladder.clusters.rows import at, averaged_rows, levels_of, plain_columns,
 from mixladder.data.groups import Groups, values_of
 from mixladder.errors import MixladderError, listing
 from mixladder.fitting.fit import Fit
-from mixladder.inference.prototypes import Value
+from mixladder.inference.prediction.prototypes import Value
 from mixladder.syntax.labels import as_labels
 from mixladder.syntax.tree import columns_of
 

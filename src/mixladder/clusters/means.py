@@ -8,7 +8,7 @@ import numpy as np
 from mixladder.clusters.rows import levels_of, plain_columns
 from mixladder.data.groups import Groups
 from mixladder.fitting.fit import Fit
-from mixladder.inference.prototypes import MOST_LEVELS
+from mixladder.inference.prediction.prototypes import MOST_LEVELS
 from mixladder.syntax.labels import as_labels
 
 _NEAR = 0.1  # of the means' standard deviation: room for a published mean that was rounded

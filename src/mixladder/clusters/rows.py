@@ -6,7 +6,7 @@ import pandas as pd
 from mixladder.errors import MixladderError, did_you_mean
 from mixladder.exploration.growth import choose
 from mixladder.fitting.fit import Fit
-from mixladder.inference.prototypes import MOST_LEVELS, Value
+from mixladder.inference.prediction.prototypes import MOST_LEVELS, Value
 from mixladder.model.groupings import Grouping
 from mixladder.syntax.formula import Terms
 from mixladder.syntax.tree import Name, columns_of, quote

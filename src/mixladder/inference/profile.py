@@ -10,7 +10,7 @@ from mixladder.estimation.likelihoods import gaussian_likelihood, general_likeli
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.profiles import HEIGHT, variance_intervals
 from mixladder.fitting.solving import fit_design
-from mixladder.inference.resampling import require_usable
+from mixladder.inference.bootstrap.resampling import require_usable
 from mixladder.model.basis import triangle
 
 _MOST_DOUBLINGS = 10

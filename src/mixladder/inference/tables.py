@@ -7,7 +7,7 @@ import pandas as pd
 
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.wald import FTest
-from mixladder.inference.percentiles import LABELS, BootstrapTest, percentile_intervals, ratio_test
+from mixladder.inference.bootstrap.percentiles import LABELS, BootstrapTest, percentile_intervals, ratio_test
 from mixladder.inference.settings import Batch
 
 INTERVALS = ("estimate", "se", "bias", "lower", "upper", "replicates")

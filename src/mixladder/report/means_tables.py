@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mixladder.inference.means import MarginalMeans
+from mixladder.inference.prediction.means import MarginalMeans
 
 _ESTIMATE = ["estimate", "se", "df", "lower", "upper"]
 _ALWAYS = {

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mixladder.fitting.fit import Fit
-from mixladder.inference.predictions import normalising
-from mixladder.inference.prototypes import Prototypes, Value
-from mixladder.inference.scales import SCALES
+from mixladder.inference.prediction.predictions import normalising
+from mixladder.inference.prediction.prototypes import Prototypes, Value
+from mixladder.inference.prediction.scales import SCALES
 from mixladder.model.families import FAMILIES
 from mixladder.report.labels import column_label
 from mixladder.report.numbers import estimate_and_interval, number, value_text

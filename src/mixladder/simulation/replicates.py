@@ -38,7 +38,7 @@ def run_replicates(
     """A row in `COLUMNS` for each replicate and term. `analysis` is the analysis's key and the model's name."""
     # These import numba, which is slow, and summing up needs none.
     from mixladder.fitting.solving import fit_design
-    from mixladder.inference.resampling import counted
+    from mixladder.inference.bootstrap.resampling import counted
 
     formula, terms = analysis_formula(population, power), analysed_terms(population, power)
     records: list[tuple[object, ...]] = []

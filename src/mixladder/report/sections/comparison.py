@@ -7,8 +7,8 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.fitting.storage import StoredModel
-from mixladder.inference.comparison import Comparison
-from mixladder.inference.likelihood_ratio import FEW_GROUPS
+from mixladder.inference.comparison.api import Comparison
+from mixladder.inference.comparison.likelihood_ratio import FEW_GROUPS
 from mixladder.report.blocks import Block, Paragraph, Row, Section, Table
 from mixladder.report.labels import grouping_label
 from mixladder.report.numbers import count, number, p_value, percent

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from mixladder.errors import listing
-from mixladder.inference.prototypes import MOST_LEVELS, Value
-from mixladder.inference.trajectories import Contrast, Profile
+from mixladder.inference.prediction.prototypes import MOST_LEVELS, Value
+from mixladder.inference.prediction.trajectories import Contrast, Profile
 from mixladder.report import blocks
 from mixladder.report.labels import grouping_label, term_label
 from mixladder.report.numbers import p_value, value_text

@@ -7,8 +7,8 @@ import pandas as pd
 
 from mixladder.errors import listing
 from mixladder.inference.adjustment import METHODS
-from mixladder.inference.means import MarginalMeans
-from mixladder.inference.scales import ends_of
+from mixladder.inference.prediction.means import MarginalMeans
+from mixladder.inference.prediction.scales import ends_of
 from mixladder.report import blocks
 from mixladder.report.numbers import MISSING, estimate_and_interval, number, p_value, value_text
 from mixladder.report.outcome import Outcome, ratio_and_interval

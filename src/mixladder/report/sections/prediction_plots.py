@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from mixladder.errors import listing
-from mixladder.inference.scales import ends_of
-from mixladder.inference.trajectories import Profile
+from mixladder.inference.prediction.scales import ends_of
+from mixladder.inference.prediction.trajectories import Profile
 from mixladder.report import blocks
 from mixladder.report.canvas import BLUE, MARKERS, new_figure, save_figure, series_style
 from mixladder.report.marks import draw_intervals, label_levels, legend_of, mark_times

@@ -9,7 +9,7 @@ from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.inference.comparison import Comparison
+from mixladder.inference.comparison.api import Comparison
 from mixladder.report.blocks import Row, Section, Table
 from mixladder.report.identifiers import identifiers, subject_terms
 from mixladder.report.labels import column_label, grouping_label, term_label

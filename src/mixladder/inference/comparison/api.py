@@ -7,10 +7,10 @@ import pandas as pd
 
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.inference.candidates import Candidate, candidate
-from mixladder.inference.explained import explained_variance
-from mixladder.inference.likelihood_ratio import nested_tests
-from mixladder.inference.ranking import ranking
+from mixladder.inference.comparison.candidates import Candidate, candidate
+from mixladder.inference.comparison.explained import explained_variance
+from mixladder.inference.comparison.likelihood_ratio import nested_tests
+from mixladder.inference.comparison.ranking import ranking
 
 
 @dataclass(frozen=True)

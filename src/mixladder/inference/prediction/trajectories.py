@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mixladder.fitting.fit import Fit
-from mixladder.inference.predictions import Predictions
-from mixladder.inference.prototypes import MOST_LEVELS, Prototypes, Value
-from mixladder.inference.scales import ends_of
+from mixladder.inference.prediction.predictions import Predictions
+from mixladder.inference.prediction.prototypes import MOST_LEVELS, Prototypes, Value
+from mixladder.inference.prediction.scales import ends_of
 
 MOST_PROFILES = 4
 

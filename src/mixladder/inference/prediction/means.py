@@ -14,9 +14,9 @@ from mixladder.fitting.api import choice
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import FTest
 from mixladder.inference.adjustment import METHODS, adjusted_p
-from mixladder.inference.predictions import Predictions
-from mixladder.inference.prototypes import Prototypes, Value, mean_of
-from mixladder.inference.reference_grid import grid_values, level_shares, require_predictor
+from mixladder.inference.prediction.predictions import Predictions
+from mixladder.inference.prediction.prototypes import Prototypes, Value, mean_of
+from mixladder.inference.prediction.reference_grid import grid_values, level_shares, require_predictor
 from mixladder.study.blocks.means import check_question
 from mixladder.study.spec.means import Question
 from mixladder.syntax.labels import label_of

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from mixladder.inference.candidates import Candidate, comparable_sets, originals
-from mixladder.inference.nesting import bounded_parameters, constraints
+from mixladder.inference.comparison.candidates import Candidate, comparable_sets, originals
+from mixladder.inference.comparison.nesting import bounded_parameters, constraints
 
 FEW_GROUPS = 40
 COLUMNS = (

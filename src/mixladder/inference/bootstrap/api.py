@@ -10,9 +10,9 @@ import pandas as pd
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.solving import fit_design
-from mixladder.inference import resampling
-from mixladder.inference.percentiles import BootstrapTest, percentile_intervals, ratio_test
-from mixladder.inference.refits import full_refit
+from mixladder.inference.bootstrap import resampling
+from mixladder.inference.bootstrap.percentiles import BootstrapTest, percentile_intervals, ratio_test
+from mixladder.inference.bootstrap.refits import full_refit
 
 MOST_REPLICATES = 1_000_000
 

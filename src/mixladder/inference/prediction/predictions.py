@@ -10,8 +10,8 @@ from mixladder.data.transforms import Normalise
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import FTest, t_table
-from mixladder.inference.prototypes import Prototypes, Value
-from mixladder.inference.scales import averaged_mean, mapped
+from mixladder.inference.prediction.prototypes import Prototypes, Value
+from mixladder.inference.prediction.scales import averaged_mean, mapped
 from mixladder.model.design import offset_of
 from mixladder.model.families import FAMILIES
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from mixladder.inference.candidates import Candidate, comparable_sets, likelihood_kind, originals
-from mixladder.inference.nesting import same_reml_scale
+from mixladder.inference.comparison.candidates import Candidate, comparable_sets, likelihood_kind, originals
+from mixladder.inference.comparison.nesting import same_reml_scale
 
 CRITERIA = ("aic", "bic", "bic_subjects")
 COLUMNS = (

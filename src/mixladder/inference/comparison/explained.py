@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixladder.fitting.fit import Fit
-from mixladder.inference.candidates import Candidate, comparable_sets
+from mixladder.inference.comparison.candidates import Candidate, comparable_sets
 
 COLUMNS = ("model", "measure", "group", "term", "value", "baseline", "method")
 NEGLIGIBLE_SHARE = 1e-4  # of the residual variance: too little for a fall in it to mean anything

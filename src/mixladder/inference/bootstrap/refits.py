@@ -12,7 +12,7 @@ from mixladder.estimation.optimiser import CHECK_TOLERANCE, Point
 from mixladder.estimation.search import RESTART_VARIANCES
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.solving import fit_design
-from mixladder.inference.newton import newton
+from mixladder.inference.bootstrap.newton import newton
 from mixladder.model.drawing import Parameters
 
 _NOTHING = np.empty(0)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.inference.nesting import Spaces, covariance_within, fixed_within, spaces_of
+from mixladder.inference.comparison.nesting import Spaces, covariance_within, fixed_within, spaces_of
 from mixladder.model.design import Design
 
 SAME_DEVIANCE = 1e-4

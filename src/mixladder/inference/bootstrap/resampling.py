@@ -10,9 +10,9 @@ import pandas as pd
 
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.inference.candidates import candidate, comparable_sets
-from mixladder.inference.percentiles import LABELS
-from mixladder.inference.refits import Refit, as_refit, refitter
+from mixladder.inference.bootstrap.percentiles import LABELS
+from mixladder.inference.bootstrap.refits import Refit, as_refit, refitter
+from mixladder.inference.comparison.candidates import candidate, comparable_sets
 from mixladder.model.drawing import covariance_root, draw_given_predictor, row_effects
 from mixladder.seeds import generator
 

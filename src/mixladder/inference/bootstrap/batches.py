@@ -7,7 +7,7 @@ import pandas as pd
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.inference import resampling
+from mixladder.inference.bootstrap import resampling
 from mixladder.inference.settings import Batch, ResampleSettings
 
 

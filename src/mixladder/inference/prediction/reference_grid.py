@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixladder.errors import MixladderError, did_you_mean, listing
-from mixladder.inference.prototypes import Prototypes, Value
+from mixladder.inference.prediction.prototypes import Prototypes, Value
 from mixladder.study.spec.means import Question
 from mixladder.syntax.formula import Formula
 from mixladder.syntax.labels import label_of

@@ -1,0 +1,1 @@
+"""The parametric bootstrap: outcomes drawn from a fit, and the model refitted to each."""

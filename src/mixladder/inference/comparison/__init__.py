@@ -1,0 +1,1 @@
+"""Which models fit better, and how much each explains."""
