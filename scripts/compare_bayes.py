@@ -37,7 +37,8 @@ def main(settings: CompareBayesSettings, layout: Layout) -> None:
     sample = read_sample(layout)
     records = [read_json(PosteriorFiles(layout, name).record, Record) for name in settings.models]
     require_used(settings.priors, [key for record in records for key in record.prior_keys])
-    pointwise, posteriors = {}, {}
+    pointwise: dict[tuple[str, str, str], pd.DataFrame] = {}
+    posteriors = {}
     with ExitStack() as stack:
         for record in filter(lambda record: record.convergence, records):
             files = PosteriorFiles(layout, record.name)

@@ -39,7 +39,7 @@ properties:
     minimum: 0.5
     exclusiveMaximum: 1
     default: 0.85
-    description: The acceptance rate that the step size is tuned to. After divergences, 0.95 and 0.99 are tried.
+    description: The acceptance rate that the step size is tuned to. A run that fails tries 0.95 and 0.99.
   refits:
     type: integer
     minimum: 0

@@ -1,8 +1,8 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 description: >-
   Priors for `bayes`, such as `fixed: normal(0, 2)`. A key is a class (fixed, sd, correlation, sigma or
-  overdispersion), a fixed effect's term, `sd(group)`, `sd(term | group)` or `cor(group)`. A model's own priors come
-  before the study's. The rest are weakly informative and scaled to the data.
+  overdispersion), a fixed effect's term, `sd(group)`, `sd(term | group)` or `cor(group)`. A model's own prior replaces
+  the study's for the same key. The rest are weakly informative and scaled to the data.
 type: object
 maxProperties: 1000
 additionalProperties:

@@ -4,7 +4,7 @@ import numpy as np
 
 from mixladder.errors import MixladderError
 from mixladder.model.design import Design
-from mixladder.model.groupings import is_nested
+from mixladder.model.groupings import Grouping, is_nested
 from mixladder.model.options import Options
 
 MOST_CROSSED_EFFECTS = 600
@@ -18,7 +18,8 @@ def _duration(seconds: float) -> str:
 
 
 def _require_few_crossed(design: Design, gradients: int) -> None:
-    nested, crossed = [design.groupings[0]], []
+    nested = [design.groupings[0]]
+    crossed: list[Grouping] = []
     for grouping in design.groupings[1:]:
         (nested if is_nested(nested[-1].codes, grouping.codes) else crossed).append(grouping)
     effects = sum(grouping.count * len(grouping.terms) for grouping in crossed)

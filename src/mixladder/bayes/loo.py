@@ -51,7 +51,11 @@ def importance_sampled(posterior: Posterior, subjects: Units | None) -> pd.DataF
     found = {"row": np.empty((len(within.codes), len(_MEASURES)))}
     if subjects:
         found["subject"] = np.empty((subjects.count, len(_MEASURES)))
-    together = subjects is not None and subjects.grouping == 0
+    together = (
+        subjects is not None
+        and subjects.integrated.keys() == {0}
+        and np.array_equal(subjects.codes, within.codes)
+    )
     for rows, by_row, units, by_unit in densities(posterior, within):
         found["row"][rows] = _smoothed(by_row)
         if together:

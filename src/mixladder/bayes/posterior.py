@@ -1,5 +1,6 @@
 """Draws from a model's posterior, as plain arrays."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -64,20 +65,20 @@ class Posterior:
             roots.append(sds * (directions * np.sqrt(np.maximum(variances, 0))[:, None]) @ directions.mT)
         return roots
 
-    def thinned(self, most: int, without: int | None = None) -> Self:
-        """At most so many evenly spaced draws, with the effects of every grouping but `without` at each."""
-        needed = max((stride for k, stride in enumerate(self.strides) if k != without), default=1)
+    def thinned(self, most: int, without: Container[int] = ()) -> Self:
+        """At most so many evenly spaced draws, with the effects of all groupings but those `without` at each."""
+        needed = max((stride for k, stride in enumerate(self.strides) if k not in without), default=1)
         step = needed * -(-len(self) // (needed * most))
         effects = tuple(
-            draws[:0] if k == without else draws[:: step // stride]
+            draws[:0] if k in without else draws[:: step // stride]
             for k, (draws, stride) in enumerate(zip(self.effects, self.strides, strict=True))
         )
         return replace(self, values=self.values[::step], effects=effects, strides=(1,) * len(effects))
 
-    def linear_predictor(self, rows: np.ndarray, without: int | None = None) -> np.ndarray:
+    def linear_predictor(self, rows: np.ndarray, without: Container[int] = ()) -> np.ndarray:
         """η (rows, draws) of a thinned posterior."""
         eta = self.design.x[rows] @ self.coefficients.T + self.design.offset[rows, None]
         for k, (grouping, effects) in enumerate(zip(self.design.groupings, self.effects, strict=True)):
-            for a in range(len(grouping.terms) if k != without else 0):
+            for a in range(len(grouping.terms) if k not in without else 0):
                 eta += grouping.z[rows, a, None] * effects[:, grouping.codes[rows], a].T
         return eta

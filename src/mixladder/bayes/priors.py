@@ -80,7 +80,7 @@ def log_prior(posterior: Posterior) -> np.ndarray:
 def sensitivity(posterior: Posterior) -> pd.Series:
     """By parameter, how fast its posterior moves (in Jensen-Shannon distance) as the prior is raised to a power."""
     logs = log_prior(posterior)
-    weights = [np.exp((power - 1) * (logs - logs.mean()))[None] for power in _POWERS]
+    lower, upper = [np.exp((power - 1) * (logs - logs.mean()))[None] for power in _POWERS]
     return posterior.table.apply(
-        lambda draws: float(array_stats.power_scale_sense(draws.to_numpy()[None], *weights, *_POWERS))
+        lambda draws: float(array_stats.power_scale_sense(draws.to_numpy()[None], lower, upper, *_POWERS))
     )

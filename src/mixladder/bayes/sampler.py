@@ -19,14 +19,15 @@ from mixladder.bayes.limits import require_sampleable
 from mixladder.bayes.operation import log_density
 from mixladder.bayes.parameters import Parameter
 from mixladder.bayes.posterior import Posterior
-from mixladder.bayes.record import Convergence, Summary
+from mixladder.bayes.record import FEWEST_EFFECTIVE, Convergence, Summary
 from mixladder.bayes.summary import judge, summarise_parameters
 from mixladder.bayes.target import Target
 from mixladder.bayes.tree import to_tree
 from mixladder.model.design import Design
 from mixladder.study.spec.bayes import Sampling
 
-_CAUTIOUS = (0.95, 0.99)  # the acceptance rates that are tried in turn after divergences
+# A run that has not converged is repeated at these acceptance rates, and longer if its draws fit in memory.
+_CAUTIOUS, _THINNING, _FEW_DIMENSIONS = (0.95, 0.99), 3, 2_000
 _STATISTICS = ("diverging", "energy", "logp", "depth", "n_steps", "step_size")
 _QUIET_SECONDS = 5
 
@@ -102,13 +103,13 @@ def run_sampler(
     target.whiten()
     model = _compiled(target.density, target.dimensions).with_data(**target.packed()._asdict())
     bar = progress and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-    for accept in (sampling.target_accept, *(rate for rate in _CAUTIOUS if rate > sampling.target_accept)):
-        trace = None  # the last attempt's draws may be large
+
+    def attempt(accept: float, step: int) -> Run:
         trace = nutpie.sample(
             model,
             chains=sampling.chains,
-            draws=sampling.draws,
-            tune=sampling.tune,
+            draws=sampling.draws * step,
+            tune=sampling.tune * step,
             cores=cores,
             seed=int(generator.integers(2**63)),
             target_accept=accept,
@@ -116,10 +117,24 @@ def run_sampler(
             progress_bar=bar,
             progress_callback=_progress_lines() if progress and not bar else None,
         )
-        if not trace.sample_stats["diverging"].any():
+        statistics = {name: trace.sample_stats[name].to_numpy()[:, ::step] for name in _STATISTICS}
+        # A divergence counts even if its draw is not kept.
+        diverging = trace.sample_stats["diverging"].to_numpy().reshape(sampling.chains, -1, step).any(axis=2)
+        positions = np.ascontiguousarray(trace.posterior["position"].to_numpy()[:, ::step])
+        posterior = target.posterior(positions.reshape(-1, target.dimensions), generator)
+        summary = summarise_parameters(posterior, sampling.chains)
+        return Run(
+            posterior, statistics | {"diverging": diverging}, summary, judge(summary, diverging, accept)
+        )
+
+    run, enough = attempt(sampling.target_accept, 1), sampling.chains * sampling.draws >= 2 * FEWEST_EFFECTIVE
+    for accept in _CAUTIOUS:
+        if run.convergence.converged or not (enough or run.convergence.divergences):
             break
-    positions = trace.posterior["position"].to_numpy().reshape(-1, target.dimensions)
-    statistics = {name: trace.sample_stats[name].to_numpy() for name in _STATISTICS}
-    posterior = target.posterior(positions, generator)
-    summary = summarise_parameters(posterior, sampling.chains)
-    return Run(posterior, statistics, summary, judge(summary, statistics["diverging"], accept))
+        if progress:
+            print(f"{run.convergence.verdict} Sampling again, more carefully.", file=sys.stderr, flush=True)
+        del run  # its draws may be large
+        run = attempt(
+            max(accept, sampling.target_accept), _THINNING if target.dimensions <= _FEW_DIMENSIONS else 1
+        )
+    return run

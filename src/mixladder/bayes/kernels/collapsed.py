@@ -24,6 +24,12 @@ TABLE, SIZES, LINK_STARTS, LINK_COLUMNS, VALUES, MAPPING, CONSTANTS, PRIOR_ROWS,
 
 
 @inlined
+def _no() -> bool:
+    """False, but not as a literal, for which numba would compile `differentiate` again."""
+    return bool(np.bool_(False))
+
+
+@inlined
 def _pattern(packed: Packed) -> Pattern:
     table, sizes = integer_part(packed, TABLE), integer_part(packed, SIZES)
     starts, columns = integer_part(packed, LINK_STARTS), integer_part(packed, LINK_COLUMNS)
@@ -86,7 +92,7 @@ def log_posterior(position_at: Any, integers_at: Any, numbers_at: Any, out_at: A
     for a in range(p + 1):
         for b in range(p + 1):
             roots[a, b] /= sigma * unit
-    by_relative = differentiate(pattern, values, relative, space, 1.0, roots, np.bool_(False))
+    by_relative = differentiate(pattern, values, relative, space, 1.0, roots, _no())
     by_factors = _mapped(packed, by_relative, -0.5 / sigma, True)
     pull_factors(x, packed, factors, by_factors, by_x)
     by_x[at_sigma] = explained - n
@@ -108,7 +114,7 @@ def log_likelihood(position_at: Any, integers_at: Any, numbers_at: Any, out_at: 
     root, pulled = position[length:-1] / sigma, np.empty(len(corner))
     times(pulled, corner, root, False)
     square = (root * pulled).sum()
-    by_relative = differentiate(pattern, values, relative, space, 1.0, root.reshape(1, -1), np.bool_(False))
+    by_relative = differentiate(pattern, values, relative, space, 1.0, root.reshape(1, -1), _no())
     by_factors = _mapped(packed, by_relative, -0.5 / sigma, True)
     out[0] = -(n * np.log(2 * np.pi * sigma**2) + logdet + square) / 2
     for i in range(len(position) - 1):

@@ -157,7 +157,8 @@ def general_densities(
     nodes: np.ndarray,
 ) -> np.ndarray:
     """`cells` are the rest of η, and `outcomes` are y and trials. The family's constants are left out."""
-    q, units, none = z.shape[1], np.empty((len(starts) - 1, len(sizes))), np.int64(-1)
+    q, units = z.shape[1], np.empty((len(starts) - 1, len(sizes)))
+    none = int(np.int64(-1))  # numba would compile each routine again for a literal
     lower, moved, v = np.empty((q, q)), np.empty((q, q)), np.empty(q)
     for unit in range(len(units)):
         first, count = starts[unit], starts[unit + 1] - starts[unit]

@@ -69,7 +69,7 @@ def line_figure(
 ) -> Figure:
     model, (levels, labels, note) = ranking.model, ranking.selection(MOST_PANELS)
     design, columns = model.fit.design, min(_COLUMNS, len(levels)) + (len(levels) == _COLUMNS + 1)
-    legend = ["This group, with its 95% band", "The average group"]
+    legend = ["This group, with its 95% band", "The average group, with typical predictors"]
     figure, panels = new_figure(
         -(-len(levels) // columns), columns, height=1.15, sharex=True, sharey=True, legend=legend
     )

@@ -93,7 +93,7 @@ def _unreliable(loo: pd.DataFrame, sample: Sample) -> Iterator[Block]:
     left = loo[(loo["unreliable"] > 0) & loo["converged"]]
     for method, rows in left.groupby(left["method"] == "loo"):
         points = listing(
-            f"{count(row.unreliable, 'row' if row.unit == 'row' else grouping_label(row.grouping, sample))} in model {row.model}"
+            f"{count(row.unreliable, grouping_label(row.grouping, sample) or 'row')} in model {row.model}"
             for row in rows.itertuples()
         )
         if method:

@@ -61,9 +61,7 @@ class Ranking:
             axes.axhline(0, color=GREY, linewidth=0.8)
             axes.vlines(places + 1, shown["lower"], shown["upper"], color=BLUE, alpha=0.5, linewidth=1)
             axes.plot(places + 1, shown["mean"].to_numpy(), ".", color=BLUE, markersize=3)
-            axes.set(
-                xlabel="From lowest to highest", ylabel="Difference from the average", xticks=[1, len(table)]
-            )
+            axes.set(xlabel="From lowest to highest", ylabel="Effect", xticks=[1, len(table)])
             axes.set_title(term)
         caption = f"Effects {self.source}, with 95% intervals.{self.selection(MOST_BARS)[2]}"
         return save_figure(
@@ -94,9 +92,7 @@ class Ranking:
         effects.set(xlabel="Difference from the average", ylabel=self.name)
         ranks.set_xlabel("Rank (1 is highest)")
         ranks.xaxis.get_major_locator().set_params(integer=True)
-        for axes, title in zip(
-            panels.flat, (self.terms[0], "Rank", "Against each other, in order"), strict=True
-        ):
+        for axes, title in zip(panels.flat, (self.terms[0], "Rank", "All pairs"), strict=True):
             axes.set_title(title)
             _name_rows(axes, labels)
         caption = (

@@ -1,0 +1,61 @@
+"""The reference posteriors, each sampled once for all the tests."""
+
+from functools import cache
+
+import numpy as np
+from datasets import read, reference
+
+from mixladder.bayes.parameters import build_parameters
+from mixladder.bayes.sampler import run_sampler
+from mixladder.model.design import build_design
+from mixladder.model.options import Options
+from mixladder.study.spec.bayes import Sampling
+from mixladder.syntax.formula import parse_formula
+
+SAMPLING = Sampling(chains=4, draws=1000, tune=300, target_accept=0.85)
+WEAK = {"fixed": "normal(0, 2)", "sd": "exponential(1)", "correlation": "lkj(1)", "sigma": "exponential(1)"}
+SITES = ["Southampton", "Portugal", "Kassel", "Tsinghua", "UCSB"]
+CASES = {
+    "alcohol_E": ("alcohol1_pp", WEAK, None),
+    "jsp_m2": ("jsp_scores", WEAK | {"sigma": "half_cauchy(0.8)"}, None),
+    "penguin": (
+        "Data_Sum_HPP_Multi_Site_Share",
+        WEAK | {"Intercept": "normal(40, 20)", "stress": "normal(0, 5)"},
+        None,
+    ),
+    "epil_poisson": ("epil", WEAK, "poisson"),
+}
+
+
+def model_of(formula, frame, priors=None, family=None):
+    design = build_design(parse_formula(formula), frame, Options(family=family))
+    return design, build_parameters(design, priors or {})
+
+
+@cache
+def reference_run(name):
+    stem, priors, family = CASES[name]
+    frame = read(stem)
+    frame = frame[frame.Site.isin(SITES)] if name == "penguin" else frame
+    formula = reference("posteriors")[name]["formula"].replace("0 + Intercept", "1")
+    return run_sampler(*model_of(formula, frame, priors, family), SAMPLING, np.random.default_rng(1))
+
+
+def brms_name(name):
+    """As brms spells one of our parameters."""
+    name = name.replace("(Intercept)", "Intercept")
+    if " | " not in name:
+        return name if name == "sigma" else f"b_{name}"
+    kind, _, inside = name.removesuffix(")").partition("(")
+    terms, group = inside.split(" | ")
+    return f"{kind}_{group}__{terms.replace(', ', '__')}"
+
+
+def assert_matches_reference(name, means, sds):
+    """`means` and `sds` are by our names."""
+    expected = {row["variable"]: row for row in reference("posteriors")[name]["parameters"]}
+    assert {brms_name(each) for each in means.index} == set(expected)
+    for each in means.index:
+        theirs = expected[brms_name(each)]
+        assert abs(means[each] - theirs["mean"]) < 0.1 * theirs["sd"], each
+        assert abs(sds[each] / theirs["sd"] - 1) < 0.1, each

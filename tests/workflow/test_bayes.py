@@ -1,0 +1,192 @@
+"""Studies with `bayes`, from the study file to the report."""
+
+import html
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from datasets import ROOT, data_path, read, reference
+from posteriors import SITES, assert_matches_reference
+from studies import POSTERIOR_TABLES, default_study, run_study, saved, sleep_study, table
+
+import mixladder
+from mixladder.errors import MixladderError
+from mixladder.pipeline.plan import plan
+from mixladder.study.loader import load_study, study_from
+
+EXPECTED = reference("posteriors")
+WITH_SECTIONS = (*POSTERIOR_TABLES, "answer_bayes", "check_bayes")
+
+
+def assert_is_reference(layout, model, name):
+    summary = table(layout, "posterior_summary").loc[model].query("kind != 'derived'").set_index("parameter")
+    assert summary.converged.all()
+    assert_matches_reference(name, summary["mean"], summary["sd"])
+    loo = table(layout, "loo").loc[model].set_index("unit")
+    assert loo.elpd["row"] == pytest.approx(EXPECTED[name]["elpd_loo"], abs=1)
+    assert loo.unreliable.sum() == 0
+
+
+def sections(layout, *jobs):
+    return " ".join(layout.sections(job).read_text(encoding="utf-8") for job in jobs)
+
+
+def test_the_value_added_example_gives_the_answers_of_brms(tmp_path):
+    study = load_study(ROOT / "config/examples/value_added.yaml", {"bayes": {"models": ["m2"]}})
+    layout, expected = run_study(study, tmp_path, (*POSTERIOR_TABLES, "answer_bayes")), EXPECTED["jsp_m2"]
+    assert_is_reference(layout, "m2", "jsp_m2")
+    schools, girls = table(layout, "hypotheses").probability
+    assert schools == pytest.approx(expected["p_school_6_above_29"], abs=0.007)
+    assert girls == pytest.approx(expected["p_girls_above_boys"], abs=0.02)
+    text = sections(layout, "answer_bayes")
+    assert any(f"{share}% of the 1,128 pairs are resolved" in text for share in (44, 45, 46))
+
+
+def test_the_penguin_example_gives_the_posterior_of_brms(tmp_path):
+    data = {"path": str(data_path("Data_Sum_HPP_Multi_Site_Share.csv")), "keep": f"Site %in% c{tuple(SITES)}"}
+    study = load_study(
+        ROOT / "config/examples/penguin.yaml", {"data": data, "bayes": {"models": ["pooled", "intercepts"]}}
+    )
+    layout = run_study(study, tmp_path, WITH_SECTIONS)
+    assert_is_reference(layout, "intercepts", "penguin")
+    assert "SD, Site: Intercept”. The data say little" in sections(layout, "check_bayes_intercepts")
+
+
+@pytest.fixture(scope="module")
+def sleep(tmp_path_factory):
+    """Rung D repeats B here, and the subjects have identifiers that must not be shown."""
+    folder = tmp_path_factory.mktemp("sleep")
+    data = saved(read("sleepstudy").assign(Subject=lambda rows: "patient" + rows.Subject.astype(str)), folder)
+    hypotheses = ["Days > 0", "Subject[patient308, Days] > Subject[patient309, Days]"]
+    return run_study(
+        sleep_study(data=data, bayes={"models": ["A", "C", "D"], "folds": 3}, hypotheses=hypotheses), folder
+    )
+
+
+def test_a_rung_that_repeats_an_unsampled_one_is_sampled_once(sleep):
+    assert set(table(sleep, "posterior_summary").index) == {"A", "C"}
+    assert "Model D was not sampled. It is the same as model C." in sleep.report.read_text()
+    assert xr.load_datatree(sleep.fit("C").with_name("posterior.nc")).posterior["Days"].shape == (4, 1000)
+
+
+def test_the_report_names_both_questions_and_no_subject(sleep):
+    text = html.unescape(sleep.report.read_text(encoding="utf-8"))
+    assert "a new row of a known subject" in text and "a new subject" in text
+    assert "subject[no. " in text and "patient3" not in text
+
+
+def test_k_fold_scores_every_subject_once_as_a_fit_without_its_fold_does(sleep):
+    loo = table(sleep, "loo").query("unit == 'subject'")
+    assert set(loo.points) == {18} and loo["rank"]["C"].tolist() == [1, 1]
+    fold, frame = pd.read_parquet(sleep.fit("A").with_name("folds") / "1.parquet"), read("sleepstudy")
+    held = np.unique(frame.Subject)[fold.point]
+    priors = dict(table(sleep, "posterior_summary").loc["A", ["parameter", "prior"]].dropna().to_numpy())
+    draws = mixladder.sample(
+        "Reaction ~ (1 | Subject)", frame[~frame.Subject.isin(held)], priors=priors
+    ).posterior
+    mean, sd, sigma = (draws[name].values.ravel()[:, None] for name in priors)
+    covariances = sd[:, :, None] ** 2 + sigma[:, :, None] ** 2 * np.eye(10)
+    for subject, elpd in zip(held, fold.elpd, strict=True):
+        residuals = (frame.Reaction[frame.Subject == subject].to_numpy() - mean)[:, :, None]
+        squares = (residuals.mT @ np.linalg.solve(covariances, residuals)).ravel()
+        densities = np.exp(-squares / 2) / np.sqrt(np.linalg.det(2 * np.pi * covariances))
+        assert elpd == pytest.approx(np.log(densities.mean()), abs=0.1)
+
+
+def test_predictions_and_variances_are_close_to_the_likelihood_fits(sleep):
+    last = table(sleep, "posterior_predictions").query("value == 9")
+    average, new = (last[last.kind == kind].iloc[0] for kind in ("average", "new"))
+    assert average.expected == pytest.approx(251.405 + 9 * 10.467, abs=1)
+    assert new.row_lower < new.lower < average.lower
+    # lme4's line for this subject by REML.
+    assert last.set_index("level").expected["patient308"] == pytest.approx(253.66 + 9 * 19.67, abs=4)
+    summary = table(sleep, "posterior_summary").loc["A"].set_index("parameter")["mean"]
+    assert summary["icc(Subject)"] == pytest.approx(1278.3 / (1278.3 + 1958.9), abs=0.03)
+
+
+def test_a_run_that_has_not_converged_is_marked_and_not_ranked(tmp_path):
+    layout = run_study(
+        sleep_study(bayes={"models": "B", "draws": 50}, hypotheses="Days > 0"), tmp_path, WITH_SECTIONS
+    )
+    assert table(layout, "loo")["rank"].isna().all()
+    for name in ("posterior_summary", "loo", "hypotheses", "posterior_groups", "posterior_predictions"):
+        assert not table(layout, name).converged.any()
+    for job in ("compare_bayes", "answer_bayes", "check_bayes_B"):
+        assert "B (not converged)" in sections(layout, job)
+
+
+def test_a_binomial_study_gets_the_same_checks(tmp_path):
+    models = {"m": "cbind(incidence, size - incidence) ~ factor(period) + (1 | herd)"}
+    layout = run_study(
+        {"data": {"path": str(data_path("cbpp.csv"))}, "models": models, "bayes": {}}, tmp_path, WITH_SECTIONS
+    )
+    summary = table(layout, "posterior_summary").query("kind == 'fixed'")
+    # glmer's estimates
+    assert (np.abs(summary["mean"] - [-1.398, -0.992, -1.128, -1.580]) < 0.25 * summary["sd"]).all()
+    assert table(layout, "loo").unreliable.tolist() == [0, 0]
+    assert "share of zeros" in sections(layout, "check_bayes_m")
+    assert table(layout, "posterior_predictions").expected.between(0, 1).all()
+
+
+SERIAL = {"serial": {"formula": "Reaction ~ Days + (1 | Subject)", "residuals": "ar1"}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"bayes": {}, "models": SERIAL},
+            r"cannot sample serial.*bayes: \{models: \[A, B, C, D, E, F, G\]\}",
+        ),
+        ({"bayes": {}, "design": sleep_study()["design"] | {"variance_by": "Days"}}, "residual structure"),
+        ({"bayes": {"models": ["H"]}}, "not a model"),
+        ({"bayes": {}, "priors": {"fixd": "normal(0, 1)"}}, 'Did you mean "fixed"'),
+        ({"bayes": {}, "priors": {"correlation": "normal(0, 1)"}}, "takes lkj"),
+        ({"bayes": {}, "hypotheses": ["Days"]}, "which side"),
+        ({"priors": {"fixed": "normal(0, 1)"}}, "no effect without sampling"),
+    ],
+)
+def test_a_study_that_cannot_be_sampled_is_refused_before_it_runs(changes, message, tmp_path):
+    with pytest.raises(MixladderError, match=message):
+        study_from(sleep_study(**changes), tmp_path)
+
+
+def test_a_hypothesis_reaches_no_sampling_job_and_a_prior_no_fit(tmp_path):
+    def changed(**changes):
+        before, after = (
+            plan(study_from(sleep_study(bayes={"models": "B"}, **each), tmp_path))[0].jobs
+            for each in ({}, changes)
+        )
+        return {old.name for old, new in zip(before, after, strict=True) if old.settings != new.settings} - {
+            "provenance",
+            "report",
+        }
+
+    assert changed(hypotheses=["Days > 0"]) == {"compare_bayes"}
+    assert changed(priors={"Days": "normal(0, 9)"}) == {
+        "sample_B",
+        "check_bayes_B",
+        "answer_bayes",
+        "compare_bayes",
+    }
+
+
+def test_the_default_study_samples_two_rungs():
+    jobs = plan(load_study(ROOT / "config/config.yaml"))[0].jobs
+    assert [job.name for job in jobs if job.step.name == "sample"] == ["sample_B", "sample_D"]
+    assert not [job for job in plan(default_study())[0].jobs if "bayes" in job.name]
+
+
+def test_a_study_without_bayes_never_imports_pymc(tmp_path):
+    program = (
+        "import sys, pathlib, studies; "
+        "studies.run_study(studies.sleep_study(), pathlib.Path(sys.argv[1])); "
+        "sys.exit(sorted({'pymc', 'pytensor', 'nutpie', 'arviz'} & set(sys.modules)) or None)"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", program, tmp_path], cwd=ROOT / "tests", capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
