@@ -12,6 +12,7 @@ from mixladder.study.loader import load_study, read_overrides, study_from
 
 
 IS_MODULE = not workflow.modifier.is_main_snakefile()
+ONLY_LOOKING = workflow.output_settings.dryrun or workflow.dag_settings is None  # -n, --lint, --list-rules
 
 
 def study_of_module(given):
@@ -34,7 +35,7 @@ try:
     ANALYSES = plan(study_of_module(config) if IS_MODULE else study_of_command_line(workflow.config_settings))
     if workflow.is_main_process:
         for analysis in ANALYSES:
-            write_settings(analysis)
+            write_settings(analysis, dry_run=ONLY_LOOKING)
 except MixladderError as error:
     sys.exit(str(error))  # Snakemake would show an exception with its traceback
 

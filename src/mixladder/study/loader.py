@@ -42,7 +42,7 @@ def _checked(stated: Typed, folder: Path | str, name: str) -> Study:
     name = stated.get("name", name)
     study = Study(
         name=name,
-        title=stated.get("title", name),
+        title=stated.get("title") or name,
         output=stated.get("output", f"results/{name}"),
         primary=stated.get("primary"),
         method=stated["method"],

@@ -35,13 +35,13 @@ def _patched(study: Typed, patch: Typed, key: Key) -> Typed:
             raise StudyError(
                 (*key, name), f'{spell(key)} cannot change "{name}", which is the whole study\'s.'
             )
-    # Two recipes for one variable do not mix, nor does one file's hash go with another file.
-    cleared: Typed = {}
-    if isinstance(patch.get("variables"), Mapping):
-        cleared["variables"] = dict.fromkeys(patch["variables"], "")
     if isinstance(patch.get("data"), Mapping) and patch["data"].keys() & {"path", "url"}:
-        cleared["data"] = dict.fromkeys(("path", "url", "sha256", "simulate"))
-    return _merged(_merged(study, cleared, study_schema()), patch, study_schema())
+        # One file's address and hash do not go with another file.
+        study = _merged(study, {"data": dict.fromkeys(("path", "url", "sha256", "simulate"))}, study_schema())
+    patched = _merged(study, patch, study_schema())
+    if isinstance(patch.get("variables"), Mapping):  # two recipes for one variable do not mix
+        patched["variables"] |= {name: each for name, each in patch["variables"].items() if each is not None}
+    return patched
 
 
 def _alone(study: Typed, title: str) -> Typed:

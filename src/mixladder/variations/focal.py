@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from mixladder.bayes.record import Record
 from mixladder.data.sample import Sample
 from mixladder.fitting.fit import Fit
 from mixladder.inference.adjustment import adjusted_p
@@ -33,14 +34,14 @@ class Meanings:
         made = [f" [{name} = {self.recipes[name]}]" for name in columns_of(node) if name in self.recipes]
         return str(node) + "".join(made)
 
-    def _part(self, node: Node, part: int) -> str:
+    def _part(self, node: Node, part: int, contrasted: bool) -> str:
         """Shifting or centring a column leaves its slope as it was, and so its name here."""
         if levels := self.fit.encoding.levels.get(str(node)):
-            return f"{self._spelt(node)}: {levels[part]} against {levels[0]}"
+            return f"{self._spelt(node)} ({levels[part]}{f' against {levels[0]}' * contrasted})"
         column = self.sample.columns.get(columns_of(node)[0]) if isinstance(node, Name) else None
         if column and column.source and column.source_level:
             reference = self.sample.columns[column.source].levels[0]
-            return f"{self._made(column.source)}: {column.source_level} against {reference}"
+            return f"{self._made(column.source)} ({column.source_level} against {reference})"
         if (
             column
             and not column.source
@@ -52,10 +53,13 @@ class Meanings:
         return self._spelt(node) + f", part {part + 1}" * (self.fit.encoding.widths[str(node)] > 1)
 
     def effect(self, term: Term, parts: tuple[int, ...]) -> str:
-        def order(pair: tuple[Node, int]) -> tuple[bool, str]:
-            return self.sample.model_time in columns_of(pair[0]), self._part(*pair)
-
-        return " × ".join(self._part(*pair) for pair in sorted(zip(term, parts, strict=True), key=order))
+        """As in "gender (girl against boy) × age", whichever way round the term was written."""
+        ranges = dict(self.fit.encoding.codings(self.fit.parsed.fixed))[term]
+        spelt = sorted(
+            (self.sample.model_time in columns_of(node), self._part(node, part, 0 not in coded))
+            for node, part, coded in zip(term, parts, ranges, strict=True)
+        )
+        return " × ".join(text for _, text in spelt)
 
     def _zero(self, node: Node) -> Iterator[str]:
         if levels := self.fit.encoding.levels.get(str(node)):
@@ -108,12 +112,13 @@ def focal_estimates(meanings: Meanings) -> pd.DataFrame:
     return table.join(numbers, on="term").assign(method=fit.method, status=fit.status, n=fit.n)
 
 
-def posterior_estimates(estimates: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
-    """The same rows from a model's posterior: its mean, standard deviation and credible interval."""
-    numbers = summary.set_index("parameter")[["mean", "sd", "lower", "upper", "rhat"]]
+def posterior_estimates(estimates: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """The same rows from the model's posterior: its mean, standard deviation and credible interval."""
+    found = {each.parameter: (each.mean, each.sd, each.lower, each.upper) for each in record.summary}
+    numbers = pd.DataFrame.from_dict(found, orient="index", columns=["estimate", "se", "lower", "upper"])
+    status = "converged" if record.converged else "not_converged"
     table = estimates.drop(columns=NUMBERS).join(numbers, on="term", how="inner")
-    status = "converged" if (summary["rhat"].dropna() <= 1.01).all() else "not_converged"
-    return table.rename(columns={"mean": "estimate", "sd": "se"}).assign(method="posterior", status=status)
+    return table.assign(method="posterior", status=status)
 
 
 def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from mixladder.bayes.record import Record
 from mixladder.data.stored import read_sample
+from mixladder.files import read_json
 from mixladder.layout import Layout
 from mixladder.report.primary import headline_model
+from mixladder.study.bayes_settings import PosteriorFiles
 from mixladder.variations.focal import Meanings, focal_estimates, posterior_estimates, stacked
 from mixladder.variations.settings import AcrossSettings, Compared
 
@@ -23,13 +26,14 @@ def _tables(compared: Compared, layout: Layout) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame([named | {"method": fit.method, "status": fit.status, "n": fit.n}])
         return
     yield estimates
-    if compared.posterior:
-        summary = pd.read_csv(layout.table("posterior_summary"), dtype={"model": "str", "parameter": "str"})
-        own = summary[summary["model"].isin([model.name, compared.primary])].drop_duplicates("parameter")
-        if own.empty:
-            yield pd.DataFrame([named | {"method": "posterior", "status": "not_sampled"}])
+    if compared.sampled is not None:
+        # Where rungs repeat each other, the first of them that is sampled has the posterior.
+        same = [name for name in compared.sampled if headline_model(layout, name).name == model.name]
+        record = read_json(PosteriorFiles(layout, same[0]).record, Record) if same else None
+        if record and record.summary:
+            yield posterior_estimates(estimates, record)
         else:
-            yield posterior_estimates(estimates, own)
+            yield pd.DataFrame([named | {"method": "posterior", "status": "not_sampled"}])
 
 
 def gather(settings: AcrossSettings, layout: Layout) -> pd.DataFrame:

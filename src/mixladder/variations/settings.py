@@ -8,7 +8,7 @@ class Compared(Struct, frozen=True):
     folder: str  # from the study's folder, and empty for the main analysis
     primary: str
     recipes: dict[str, str]  # how each derived variable is made from the file's own columns
-    posterior: bool = False  # whether its posterior is shown beside its likelihood fit
+    sampled: tuple[str, ...] | None = None  # its sampled models, if a posterior is to be shown
 
 
 class AcrossSettings(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """The steps that look across analyses: `outcomes`, `sensitivity`, and the report of a study with outcomes."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,9 +10,12 @@ from mixladder.layout import Layout
 from mixladder.pipeline.jobs import Analysis, Step, Task
 from mixladder.pipeline.provenance import ProvenanceSettings, provenance_settings
 from mixladder.pipeline.steps.interpret import fits_behind
+from mixladder.study.bayes_settings import PosteriorFiles
+from mixladder.study.blocks.bayes import sampled_models
 from mixladder.study.expressions import expression_columns
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
+from mixladder.syntax.formula import parse_formula
 from mixladder.variations.settings import AcrossSettings, Compared
 
 AS_STATED = "(as stated)"  # no variation can have this name
@@ -26,9 +30,14 @@ class OverviewSettings(Struct, frozen=True):
 def _recipes(study: Study) -> dict[str, str]:
     """As in {"english_z": "normalise(english within year)"}."""
     recipes: dict[str, str] = {}
+    identifiers = {name for model in study.models for name in parse_formula(model.formula).groups}
+    identifiers |= set(study.design.subject)
     for variable in study.variables:
-        if variable.kind == "expression":
-            made = [name for name in expression_columns((), variable.source) if name in recipes]
+        named = expression_columns((), variable.source) if variable.kind == "expression" else ()
+        if identifiers & set(named):  # it may name subjects, whom no report does
+            recipe = f"{variable.name} (recipe {zlib.crc32(variable.source.encode()) % 10_000})"
+        elif variable.kind == "expression":
+            made = [name for name in named if name in recipes]
             recipe = variable.source + "".join(f" [{name} = {recipes[name]}]" for name in made)
         else:
             within = f" within {', '.join(variable.within)}" * bool(variable.within)
@@ -42,11 +51,12 @@ def _task(main: Analysis, named: Sequence[tuple[str, Analysis]], *, posteriors: 
     for name, analysis in named:
         study, layout = analysis.study, analysis.layout
         folder = "/".join(layout.folder.relative_to(main.layout.folder).parts)
-        sampled = posteriors and study.bayes is not None
+        sampled = sampled_models(study) if posteriors and study.bayes else None
         compared.append(Compared(name, folder, primary_model(study), _recipes(study), sampled))
         inputs += [layout.sample, *fits_behind(analysis, primary_model(study))]
-        inputs += [layout.table("posterior_summary")] * sampled
-    return Task(AcrossSettings(tuple(compared)), tuple(inputs))
+        for model in sampled or ():
+            inputs += [PosteriorFiles(layout, model).record, *fits_behind(analysis, model)]
+    return Task(AcrossSettings(tuple(compared)), tuple(dict.fromkeys(inputs)))
 
 
 def _outcome_tasks(analysis: Analysis) -> Iterator[Task]:
