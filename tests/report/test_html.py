@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mixladder.report.blocks import Code, Concern, Paragraph, Row, Section, Table
+from mixladder.report.blocks import (
+    Code,
+    Concern,
+    Equation,
+    Equations,
+    Items,
+    Paragraph,
+    Row,
+    Section,
+    Symbol,
+    Table,
+)
 from mixladder.report.canvas import new_figure, save_figure
 from mixladder.report.document import assemble
 from mixladder.report.html import render_html
@@ -44,6 +55,7 @@ def page(tmp_path_factory):
         "t", AWKWARD, (AWKWARD, AWKWARD), (Row((AWKWARD, AWKWARD)), Row((AWKWARD,), True)), (AWKWARD,)
     )
     blocks = (Paragraph(AWKWARD), Code(AWKWARD), Concern(AWKWARD, AWKWARD), table, draw(folder))
+    blocks += (Items((AWKWARD,)), Equations((Equation(AWKWARD, (AWKWARD, Symbol(AWKWARD, AWKWARD))),)))
     sections = [
         Section(chapter, AWKWARD, blocks, "A") for chapter in ("summary", "data", "data", "diagnostics")
     ]
@@ -79,6 +91,18 @@ def test_only_concerns_that_bear_on_the_headline_come_first():
     document = assemble("Title", None, sections, "D")
     assert [concern.text for concern in document.concerns] == ["rows lost", "skew in D"]
     assert [(each.key, len(each.folds)) for each in document.chapters] == [("data", 0), ("diagnostics", 2)]
+
+
+def test_concerns_go_by_weight_and_all_but_three_are_folded_away(tmp_path):
+    chapters = ("bayes", "diagnostics", "assumptions", "data", "summary")
+    sections = [Section("summary", "Fits", (Concern("another model failed", minor=True),))]
+    sections += [Section(chapter, "", (Concern(f"about {chapter}"),)) for chapter in chapters]
+    document = assemble("Title", None, sections, "D")
+    expected = [*(f"about {chapter}" for chapter in reversed(chapters)), "another model failed"]
+    assert [concern.text for concern in document.concerns] == expected
+    shown, _, folded = render_html(document, tmp_path).partition("<details><summary>3 more concerns")
+    assert [text for text in expected if text in shown] == expected[:3]
+    assert expected[-1] in folded
 
 
 def test_a_figure_of_many_points_is_small_and_has_a_print_copy(tmp_path):

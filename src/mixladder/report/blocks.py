@@ -3,6 +3,8 @@
 All text is plain, and stays text in every format that it is rendered to.
 """
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 
@@ -22,6 +24,7 @@ class Concern(Struct, frozen=True, tag=True):
 
     text: str
     remedy: str | None = None  # the line of the study file that would address it
+    minor: bool = False  # whether it goes after the others, whatever its chapter
 
 
 class Row(Struct, frozen=True):
@@ -36,6 +39,14 @@ class Table(Struct, frozen=True, tag=True):
     rows: tuple[Row, ...]
     notes: tuple[str, ...] = ()
 
+    @property
+    def wide(self) -> bool:
+        return len(self.header) > 5
+
+    def stacked(self, row: Row) -> tuple[str, ...]:
+        """A row's cells. In a wide table, what is in brackets goes on a line below its number."""
+        return row.cells[0], *(cell.replace(" (", "\n(") if self.wide else cell for cell in row.cells[1:])
+
 
 class Figure(Struct, frozen=True, tag=True):
     name: str  # the stem of its files in figures/
@@ -43,7 +54,27 @@ class Figure(Struct, frozen=True, tag=True):
     description: str  # for a reader who cannot see it
 
 
-type Block = Paragraph | Code | Concern | Table | Figure
+class Symbol(Struct, frozen=True):
+    text: str
+    below: str = ""  # its subscript
+
+
+class Equation(Struct, frozen=True):
+    label: str  # such as "Level 2 (subject)"; empty when it continues the one above
+    parts: tuple[str | Symbol, ...]
+
+
+class Equations(Struct, frozen=True, tag=True):
+    lines: tuple[Equation, ...]
+
+
+class Items(Struct, frozen=True, tag=True):
+    """A list, such as references."""
+
+    texts: tuple[str, ...]
+
+
+type Block = Paragraph | Code | Concern | Table | Figure | Equations | Items
 
 
 class Section(Struct, frozen=True):
@@ -51,3 +82,7 @@ class Section(Struct, frozen=True):
     title: str
     blocks: tuple[Block, ...]
     model: str | None = None  # the model that it is about, if it is about one
+
+
+def tables_of(sections: Iterable[Section]) -> list[Table]:
+    return [block for section in sections for block in section.blocks if isinstance(block, Table)]

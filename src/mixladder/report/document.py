@@ -11,19 +11,21 @@ CHAPTERS = {
     "explore": "Before any model",
     "clusters": "The clusters",
     "models": "The models",
+    "equations": "The models as equations",
     "comparison": "Comparing the models",
     "findings": "Findings",
     "inference": "Tests and intervals",
     "assumptions": "What the findings rest on",
     "bayes": "Bayesian estimates",
     "simulation": "Simulation and power",
+    "paper": "For your paper",
     "diagnostics": "Diagnostics",
     "bayes_checks": "Checks of the Bayesian fits",
 }
-FOLDED = {
-    "diagnostics",
-    "bayes_checks",
-}  # in these chapters, each model's sections are closed until they are asked for
+# In these chapters, each model's sections are closed until they are asked for.
+FOLDED = {"equations", "diagnostics", "bayes_checks"}
+# Concerns go by chapter: a doubtful fit, then the data, then what the findings rest on. Other chapters follow.
+WEIGHTIEST = ("summary", "data", "assumptions", "inference", "diagnostics")
 
 
 class Fold(Struct, frozen=True):
@@ -44,7 +46,7 @@ class Document(Struct, frozen=True):
     preface: str | None  # what must be known before any number is read
     summary: tuple[Section, ...]  # without their concerns and figures, which follow them
     concerns: tuple[Concern, ...]
-    figures: tuple[Figure, ...]
+    figures: tuple[Figure, ...]  # one at most
     chapters: tuple[Chapter, ...]
 
 
@@ -75,13 +77,14 @@ def assemble(title: str, preface: str | None, sections: Sequence[Section], headl
     for section in sections:
         if section.blocks:
             chapters[section.chapter].append(section)
-    bearing = [each for chapter in chapters.values() for each in chapter if each.model in (None, headline)]
+    by_weight = dict.fromkeys((*WEIGHTIEST, *chapters))
+    bearing = [each for key in by_weight for each in chapters[key] if each.model in (None, headline)]
     summary = chapters.pop("summary")
     return Document(
         title,
         preface,
         summary=tuple(section for section in map(_words_only, summary) if section.blocks),
-        concerns=tuple(dict.fromkeys(_blocks_of(Concern, bearing))),
-        figures=_blocks_of(Figure, summary),
+        concerns=tuple(sorted(dict.fromkeys(_blocks_of(Concern, bearing)), key=lambda each: each.minor)),
+        figures=_blocks_of(Figure, summary)[:1],
         chapters=tuple(_chapter(key, own, headline) for key, own in chapters.items() if own),
     )

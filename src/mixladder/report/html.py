@@ -11,6 +11,8 @@ from mixladder.report.blocks import Table
 from mixladder.report.document import Document
 from mixladder.report.numbers import count
 
+MOST_SHOWN = 3  # of the concerns on the first screen, and of the blocks under each of its headings
+
 
 def _prose_columns(table: Table) -> set[int]:
     """The columns that hold mostly words. They wrap and align left, where numbers do neither."""
@@ -47,4 +49,6 @@ def render_html(document: Document, figures: Path) -> str:
         prose_columns=_prose_columns,
     )
     template = environment.get_template("report.html")
-    return template.render(document=document, next_label=next_label, version=version("mixladder"))
+    return template.render(
+        document=document, next_label=next_label, most_shown=MOST_SHOWN, version=version("mixladder")
+    )

@@ -17,7 +17,7 @@ class ReportSettings(Struct, frozen=True):
     primary: str
     models: tuple[str, ...]
     sections: tuple[str, ...]  # the jobs whose sections it shows
-    provenance: ProvenanceSettings
+    provenance: ProvenanceSettings  # with the whole study
 
 
 def tasks(analysis: Analysis) -> Iterator[Task]:
@@ -34,8 +34,16 @@ def tasks(analysis: Analysis) -> Iterator[Task]:
     yield Task(settings, earlier)
 
 
+def manuscript(layout: Layout, suffix: str) -> Path:
+    return layout.folder / "manuscript" / f"tables.{suffix}"
+
+
 def outputs(layout: Layout) -> list[Path]:
-    return [layout.report, layout.provenance]
+    return [
+        layout.report,
+        *(manuscript(layout, suffix) for suffix in ("docx", "tex", "xlsx")),
+        layout.provenance,
+    ]
 
 
 STEP = Step("report", "Writing the report", tasks, outputs)

@@ -7,6 +7,7 @@ from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Block, Code, Concern, Paragraph, Section
 from mixladder.report.labels import column_label, generated_columns
+from mixladder.report.sections.mending import mend
 
 _STATUS = {
     "singular": "is singular",
@@ -61,6 +62,9 @@ def _blocks(model: StoredModel, sample: Sample) -> Iterator[Block]:
         yield Code(model.formula)
     if remarks := [*(_trouble(model) or ()), *(model.fit().notes if model.fitted else ())]:
         yield Paragraph(" ".join(remarks))
+    if remedy := mend(model, primary=False):
+        yield Paragraph("To try instead, in the study file:")
+        yield Code(remedy)
 
 
 def models_section(models: Sequence[StoredModel], sample: Sample) -> Section:
@@ -73,13 +77,16 @@ def models_section(models: Sequence[StoredModel], sample: Sample) -> Section:
 def doubts_section(models: Sequence[StoredModel], headline: StoredModel) -> Section:
     """For the first screen: the headline model's trouble in full, and any other model that has no results."""
     trouble = _trouble(headline)
-    doubts = [" ".join(trouble)] if trouble else []
+    doubts = [Concern(" ".join(trouble), mend(headline, primary=True))] if trouble else []
     if headline.fitted and headline.fit().not_estimable:
-        doubts.append(
+        text = (
             f"Some terms of model {headline.name} cannot be told from others, and are left out. What it "
             "credits to one predictor may then belong to another."
         )
+        doubts.append(Concern(text))
     others = [each for each in models if each.name != headline.name and each.status != "singular"]
     if failed := [trouble[0] for each in others if (trouble := _trouble(each))]:
-        doubts.append(" ".join([*failed, "The chapter on the models says why."]))
-    return Section("summary", "Doubtful fits", tuple(map(Concern, doubts)))
+        text = " ".join([*failed, "The chapter on the models says why."])
+        remedies = filter(None, (mend(each, primary=False) for each in others))
+        doubts.append(Concern(text, next(remedies, None), minor=True))
+    return Section("summary", "Doubtful fits", tuple(doubts))

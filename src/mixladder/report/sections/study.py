@@ -29,7 +29,7 @@ def relative_standing(sample: Sample) -> str | None:
     return text
 
 
-def study_section(sample: Sample, headline: StoredModel) -> Section:
+def sample_in_words(sample: Sample, headline: StoredModel) -> str:
     fit = headline.fit() if headline.fitted else None
     text = count(sample.rows, "observation")
     if outcome := sample.outcome or (fit and fit.outcome):
@@ -41,7 +41,12 @@ def study_section(sample: Sample, headline: StoredModel) -> Section:
     if groupings := sample.clusters or (fit.groupings if fit and not sample.subject else ()):
         clusters = (f"{grouping_label(each.name, sample)} ({count(each.count)})" for each in groupings)
         text += f", grouped by {listing(clusters)}"
-    text += "."
+    return text
+
+
+def study_section(sample: Sample, headline: StoredModel) -> Section:
+    fit = headline.fit() if headline.fitted else None
+    text = f"{sample_in_words(sample, headline)}."
     for role, names in (
         ("focal predictor", sample.focal),
         ("control", sample.controls),

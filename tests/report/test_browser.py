@@ -1,0 +1,100 @@
+"""The shipped studies' reports in headless Chromium."""
+
+import re
+import subprocess
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from datasets import ROOT, data_path
+from playwright.sync_api import sync_playwright
+from programs import program
+from studies import run_study
+
+from mixladder.study.document import Document
+from mixladder.study.loader import load_study
+
+pytestmark = pytest.mark.slow
+
+STUDIES = [ROOT / "config/config.yaml", *sorted((ROOT / "config/examples").glob("*.yaml"))]
+QUIET = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
+PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1440, "height": 900}
+
+
+def shipped(path):
+    """On the local copy of any data that it would fetch, and with few replicates for power."""
+    stated, changes = Document(path.read_text(encoding="utf-8")).content, {}
+    if "url" in stated["data"]:
+        data = {key: value for key, value in stated["data"].items() if key not in ("url", "sha256")}
+        changes["data"] = data | {"path": str(data_path(data["path"]))}
+    if "power" in stated:
+        changes["power"] = stated["power"] | {"replicates": 40}
+    return load_study(path, changes)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+def assert_sound(browser, report):
+    complaints, requests = [], []
+    with browser.new_page(viewport=LAPTOP) as page:
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(report.as_uri())
+        assert page.locator("#summary").bounding_box()["height"] < 1.2 * LAPTOP["height"]
+        assert page.locator("#summary img").count() <= 1
+
+        page.set_viewport_size(PHONE)
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert (
+            page.evaluate("[...document.images].filter(each => !each.naturalWidth).map(each => each.alt)")
+            == []
+        )
+        links = page.evaluate("[...document.links].map(each => each.getAttribute('href'))")
+        targets = page.evaluate("[...document.querySelectorAll('[id]')].map(each => '#' + each.id)")
+        assert [
+            link for link in links if targets.count(link) != 1 and not (report.parent / link).is_file()
+        ] == []
+        assert page.locator("script").count() == 0
+        assert (complaints, requests) == ([], [report.as_uri()])
+
+        # axe-core would fetch the style sheets to parse them, which the page forbids.
+        found = (
+            Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+        )
+        assert [
+            (each["id"], each["nodes"][0]["html"][:200]) for each in found if each["impact"] != "minor"
+        ] == []
+
+
+def assert_prints_whole(browser, report, folder):
+    """What is folded away is printed too, and no table is wider than an A4 page's text."""
+    with browser.new_page(java_script_enabled=False, viewport={"width": 658, "height": 900}) as page:
+        page.goto(report.as_uri())
+        page.emulate_media(media="print")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 658
+        labels = page.locator("figcaption > b").all_text_contents()
+        page.pdf(path=folder / "report.pdf", format="A4")
+    text = subprocess.check_output([program("pdftotext"), folder / "report.pdf", "-"], text=True)
+    assert set(labels) <= set(re.findall(r"(?:Table|Figure) \d+\.", text))
+
+
+@pytest.mark.parametrize("path", STUDIES, ids=lambda path: path.stem)
+def test_the_report_of_a_shipped_study_is_small_sound_and_prints(path, browser, tmp_path):
+    run_study(shipped(path), tmp_path)
+    report = tmp_path / "results/report.html"
+    assert report.stat().st_size < 5_000_000
+    assert not [folder for folder in (ROOT, tmp_path) if str(folder) in report.read_text(encoding="utf-8")]
+    assert_sound(browser, report)
+    assert_prints_whole(browser, report, tmp_path)
