@@ -11,6 +11,7 @@ from mixladder.errors import MixladderError
 from mixladder.files import write_json
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.fit import Fit
+from mixladder.layout import Layout
 from mixladder.model.options import Options
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.parser import parse
@@ -91,7 +92,16 @@ def read_model(path: Path) -> StoredModel:
 
 
 def load(path: str | Path, method: str | None = None) -> Fit:
-    """Reopen a study's fit from its `fit.json` or its model's folder, with the analysis table if that is there."""
+    """Reopen a study's fit from its `fit.json` or its model's folder, with its data if they are still there.
+
+    It predicts for rows given in the data file's own columns. A rung that repeats another opens that one.
+    """
+    from mixladder.fitting.reopened import (
+        reopen,
+    )  # the jobs, which only read models, need none of its imports
+
     file = Path(path, "fit.json") if Path(path).is_dir() else Path(path)
-    table = file.absolute().parent / "../../data/analysis.parquet"
-    return read_model(file).fit(method, pd.read_parquet(table) if table.exists() else None)
+    model, layout = read_model(file), Layout(file.resolve().parent.parent.parent)
+    if model.same_as and layout.fit(model.same_as).exists():
+        model = read_model(layout.fit(model.same_as))
+    return reopen(_fields(model.fit(method)), layout)

@@ -1,0 +1,1 @@
+"""The `mixladder` command: a module for each subcommand. Only this package imports Snakemake."""

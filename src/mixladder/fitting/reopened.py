@@ -1,0 +1,71 @@
+"""A study's fit, opened again, that predicts for rows in the columns of the data file."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from mixladder.data.stored import read_analysis, read_ingested
+from mixladder.data.transforms import Expression, Transform, read_transforms
+from mixladder.errors import MixladderError
+from mixladder.fitting.fit import Fit
+from mixladder.layout import Layout
+from mixladder.syntax.evaluate import require_columns
+from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import columns_of
+
+
+def _inputs(transform: Transform) -> tuple[str, ...]:
+    sources = (
+        columns_of(parse(transform.source)) if isinstance(transform, Expression) else (transform.source,)
+    )
+    clock = getattr(transform, "clock", None)
+    return (*sources, *transform.within, *([clock] if clock else []))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ReopenedFit(Fit):
+    transforms: dict[str, Transform] = field(default_factory=dict)  # in the order in which they apply
+    header: Collection[str] = ()  # the columns of the data files
+
+    def _to_derive(self, wanted: Iterable[str], given: Collection[str]) -> list[str]:
+        """A column that is given is taken as it is, unless it is raw material for a variable of the same name."""
+        needed, names = set(wanted), []
+        for name, transform in reversed(self.transforms.items()):
+            if name in needed and (name not in given or name in self.header):
+                names.append(name)
+                needed.update(_inputs(transform))
+        return names[::-1]
+
+    def _derived(self, new: pd.DataFrame, wanted: Collection[str], optional: Iterable[str]) -> pd.DataFrame:
+        table, required = new.copy(deep=False), self._to_derive(wanted, new.columns)
+        for name in self._to_derive([*wanted, *optional], new.columns):
+            transform = self.transforms[name]
+            if name in required or set(_inputs(transform)) <= set(table.columns):
+                try:
+                    require_columns(_inputs(transform), table.columns)
+                    table[name] = transform.apply(table)
+                except MixladderError as error:
+                    raise MixladderError(f'Cannot work out "{name}" for the new rows: {error}') from None
+        return table
+
+    def predict(self, new: pd.DataFrame | None = None, random: bool = True) -> pd.Series:
+        """As `Fit.predict`. Derived columns are worked out with the sample's means, ranks and origin of time."""
+        if new is not None:
+            of_random = (*self.parsed.predictors, *self.parsed.groups) if random else ()
+            new = self._derived(new, self.parsed.fixed_columns, of_random)
+        return super().predict(new, random)
+
+
+def reopen(estimates: dict[str, Any], layout: Layout) -> Fit:
+    """The fit with whatever is left of its study's `data` folder."""
+    origins = read_ingested(layout)[1] if layout.ingested.exists() else ()
+    transforms = read_transforms(layout) if layout.transforms.exists() else {}
+    own_material = {name for name, transform in transforms.items() if name in _inputs(transform)}
+    return ReopenedFit(
+        **estimates,
+        source=read_analysis(layout) if layout.analysis.exists() else None,
+        transforms=transforms,
+        header=own_material.union(*(origin.header for origin in origins)),
+    )
