@@ -3,8 +3,8 @@
 from mixladder.data.stored import read_sample
 from mixladder.files import read_json, write_json
 from mixladder.fitting.storage import read_model
-from mixladder.inference.settings import Batch, BootstrapSettings, batches_file
-from mixladder.inference.tables import bootstrap_tables
+from mixladder.inference.bootstrap.settings import Batch, BootstrapSettings, batches_file
+from mixladder.inference.bootstrap.tables import bootstrap_tables
 from mixladder.layout import Layout
 from mixladder.report.csv_tables import write_csv
 from mixladder.report.sections.bootstrap import interval_section, tests_section

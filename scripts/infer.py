@@ -3,7 +3,7 @@
 from mixladder.data.stored import read_sample
 from mixladder.files import write_json
 from mixladder.fitting.storage import read_model
-from mixladder.inference.settings import InferSettings
+from mixladder.inference.settings import ModelsSettings
 from mixladder.inference.tables import term_tests
 from mixladder.layout import Layout
 from mixladder.report.csv_tables import write_csv
@@ -12,14 +12,13 @@ from mixladder.report.sections.inference import profile_section, terms_section
 from mixladder.step import run_step
 
 
-def main(settings: InferSettings, layout: Layout) -> None:
+def main(settings: ModelsSettings, layout: Layout) -> None:
     sample, headline = read_sample(layout), headline_model(layout, settings.primary)
     write_csv(
         layout.table("term_tests"), term_tests(read_model(layout.fit(name)) for name in settings.models)
     )
-    profile = [] if settings.profiled_elsewhere else [profile_section(headline, sample)]
-    write_json(layout.sections("infer"), [terms_section(headline, sample), *profile])
+    write_json(layout.sections("infer"), [terms_section(headline, sample), profile_section(headline, sample)])
 
 
 if __name__ == "__main__":
-    run_step(main, InferSettings)
+    run_step(main, ModelsSettings)

@@ -5,7 +5,7 @@ from functools import partial
 from mixladder.data.stored import read_analysis
 from mixladder.files import write_json
 from mixladder.inference.bootstrap.batches import draw_batches
-from mixladder.inference.settings import ResampleSettings, batches_file
+from mixladder.inference.bootstrap.settings import ResampleSettings, batches_file
 from mixladder.layout import Layout
 from mixladder.report.primary import headline_model
 from mixladder.step import run_step

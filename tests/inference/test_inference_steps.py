@@ -10,7 +10,7 @@ from mixladder.fitting import profiles
 from mixladder.fitting.storage import load
 from mixladder.study.loader import study_from
 
-STEPS = (*TABLES, "infer", "intervals", "robust", "resample", "bootstrap")
+STEPS = (*TABLES, "infer", "robust", "resample", "bootstrap")
 SLEEP_PROFILE = pd.DataFrame(reference("inference")["sleepstudy"]["profile_intervals_ml"])[
     ["2.5 %", "97.5 %"]
 ][:4]
@@ -37,8 +37,10 @@ def test_a_large_model_has_intervals_only_on_request(tmp_path, monkeypatch):
     assert table(layout, "variance_components")["lower"].isna().all()
     assert "inference: {profile: true}" in words(layout, "infer")
     layout = run_study(sleep_study(inference={"profile": True}), tmp_path, STEPS)
-    assert_allclose(table(layout, "profile_intervals").loc["B", ["lower", "upper"]], SLEEP_PROFILE, rtol=1e-4)
-    assert "14.4 to 37.7" in words(layout, "intervals")
+    assert_allclose(
+        table(layout, "variance_components").loc["B", ["lower", "upper"]], SLEEP_PROFILE, rtol=1e-4
+    )
+    assert "14.4 to 37.7" in words(layout, "infer")
     assert "profile: true" not in words(layout, "infer")
 
 

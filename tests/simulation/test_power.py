@@ -7,7 +7,7 @@ from scipy import stats
 import mixladder
 from mixladder.simulation.api import power, simulate
 from mixladder.simulation.populations import Fitted
-from mixladder.simulation.replicates import summarise
+from mixladder.simulation.summary import summarise
 from mixladder.study.spec.power import Power
 
 ARMS = {

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from mixladder.data.groups import groups_of
+from mixladder.inference.adjustment import adjusted_p
 from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.labels import as_labels, is_number
 
@@ -60,11 +61,7 @@ def _baseline(first: pd.DataFrame, left: np.ndarray) -> pd.DataFrame:
         if (compared := _compare(values[~left], values[left]))
     ]
     table = pd.DataFrame(rows, columns=_COLUMNS)
-    if not rows:
-        return table.assign(p_holm=np.nan)
-    from statsmodels.stats.multitest import multipletests  # slow to import, and most studies have no need
-
-    return table.assign(p_holm=multipletests(table["p"], method="holm")[1])
+    return table.assign(p_holm=adjusted_p(table, "holm"))
 
 
 def dropout(data: pd.DataFrame, subject: str | Sequence[str], time: str, columns: Sequence[str]) -> Dropout:

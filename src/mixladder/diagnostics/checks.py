@@ -6,8 +6,6 @@ from typing import Literal
 import numpy as np
 
 from mixladder.diagnostics.covariates import Covariate
-from mixladder.errors import MixladderError
-from mixladder.fitting.fit import Fit
 
 RESIDUAL = "Residual"  # the group of the rows' own residuals, as in the variance components
 FEWEST_VALUES = 8
@@ -38,11 +36,6 @@ class Departure:
     large: bool  # whether the size is past the check's threshold
     finding: str  # what to call it if it is real, such as "skewed to the right"
     against: str | None = None  # the covariate, for a check that has one
-
-
-def require_usable(fit: Fit) -> None:
-    if not fit.usable:
-        raise MixladderError(f"A fit that is {fit.status.replace('_', ' ')} has no residuals worth checking.")
 
 
 def verdict(departure: Departure, checks: int) -> Verdict:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from mixladder.diagnostics.checks import require_usable
 from mixladder.fitting.fit import Fit
 from mixladder.syntax.formula import Term, term_label
 from mixladder.syntax.tree import columns_of
@@ -39,7 +38,7 @@ def variance_inflation(fit: Fit) -> pd.DataFrame:
     Products and powers of a predictor inflate each other harmlessly, by an amount that depends on its origin.
     `main_se_factor` leaves them out: it is that among the first main effect of each predictor.
     """
-    require_usable(fit)
+    fit.require_usable()
     columns = fit.encoding.columns(fit.parsed.fixed)
     terms = [term for position, (term, _) in enumerate(columns) if position not in fit.dropped]
     distinct = [term for term in dict.fromkeys(terms) if term]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixladder.diagnostics.autocorrelation import Autocorrelation, autocorrelation
-from mixladder.diagnostics.checks import Level, require_usable, verdict
+from mixladder.diagnostics.checks import Level, verdict
 from mixladder.diagnostics.covariates import covariate
 from mixladder.diagnostics.dispersion import count_departures
 from mixladder.diagnostics.levels import effect_levels, quantile_level, row_level
@@ -47,7 +47,7 @@ def diagnose(
     Spread is checked against the fitted values and the columns named in `against`: by default the predictors.
     Autocorrelation needs a `time`, unless the fit has one. The `subject` is by default the finest grouping.
     """
-    require_usable(fit)
+    fit.require_usable()
     names = fit.parsed.predictors if against is None else [against] if isinstance(against, str) else against
     subject, table = [subject] if isinstance(subject, str) else subject, fit.design.table
     needed = [*names, *subject, *([time] if time else [])]

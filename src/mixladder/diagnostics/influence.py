@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from mixladder.diagnostics.checks import require_usable
 from mixladder.diagnostics.deletion import Deletion
 from mixladder.diagnostics.subsets import design_rows
 from mixladder.errors import MixladderError
@@ -111,7 +110,7 @@ def influence(fit: Fit, exact: bool | None = None) -> dict[str, Influence]:
     By default up to 200 groups are refitted, unless that would be slow. Otherwise the variances are held fixed.
     `exact` insists on one way or the other.
     """
-    require_usable(fit)
+    fit.require_usable()
     if not (groupings := groupings_of(fit)) or not fit.terms:
         raise MixladderError(
             "Influence needs a model with fixed effects, and with subjects or clusters to leave out."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mixladder.diagnostics.checks import HINT_RATE, require_usable
+from mixladder.diagnostics.checks import HINT_RATE
 from mixladder.diagnostics.subsets import design_rows, sampled_rows, subject_codes
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
@@ -53,7 +53,7 @@ def simulation_check(fit: Fit, draws: int = DRAWS, seed: int | np.random.Generat
 
     A feature's verdict is "concern" beyond every simulation, "possible" beyond 95% of them, and otherwise "fine".
     """
-    require_usable(fit)
+    fit.require_usable()
     if not FEWEST_DRAWS <= draws <= MOST_DRAWS:
         raise MixladderError(f"draws is {draws}, and must be from {FEWEST_DRAWS:,} to {MOST_DRAWS:,}.")
     generator, design = np.random.default_rng(seed), fit.design

@@ -1,6 +1,8 @@
-"""The slice of a study that a model's checks need."""
+"""What a model's checks are given and write. Planning imports this, so it stays light."""
 
 from msgspec import Struct
+
+TABLES = ("influence", "variance_inflation", "simulation_checks")  # of the model behind the headline
 
 
 class ExamineSettings(Struct, frozen=True):

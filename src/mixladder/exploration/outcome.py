@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit
 
 from mixladder.data.sample import Sample
+from mixladder.exploration.shares import wilson
 from mixladder.syntax.evaluate import evaluate
 from mixladder.syntax.functions import numbers
 from mixladder.syntax.labels import as_labels
@@ -32,10 +33,8 @@ def within_range(means: pd.DataFrame, sample: Sample) -> pd.DataFrame:
     if sample.family == "gaussian":
         return means
     if sample.event is not None:
-        weight = ndtri(0.975) ** 2 / size
-        centre = (mean + weight / 2) / (1 + weight)
-        half = np.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
-        return means.assign(lower=centre - half, upper=centre + half)
+        lower, upper = wilson(mean, size)
+        return means.assign(lower=lower, upper=upper)
     if sample.family == "binomial":
         half = margin / (mean * (1 - mean))
         return means.assign(lower=expit(logit(mean) - half), upper=expit(logit(mean) + half))

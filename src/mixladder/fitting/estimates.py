@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import null_space
 
+from mixladder.errors import MixladderError
 from mixladder.fitting.wald import FTest, f_test, t_tests
 from mixladder.model.design import complete_rows
 from mixladder.model.drawing import Parameters
@@ -90,9 +91,7 @@ class Estimates:
     groupings: tuple[FittedGrouping, ...]  # most levels first
     structure: FittedStructure | None
     fixed_variance: float  # of Xβ over the rows
-    residual_variance: (
-        float  # its mean over the rows; on the latent scale for other families than the Gaussian
-    )
+    residual_variance: float  # its mean over the rows; on the latent scale unless Gaussian
     rows_digest: str  # equal for fits of the same outcome values on the same rows
     encoding: Encoding
     dropped: tuple[int, ...]  # see model.design
@@ -148,6 +147,10 @@ class Estimates:
     @property
     def usable(self) -> bool:
         return self.status in ("converged", "singular")
+
+    def require_usable(self, name: str = "The model") -> None:
+        if not self.usable:
+            raise MixladderError(f"{name} has no fit that can be trusted. {self.explanation}")
 
     @property
     def deviance(self) -> float:

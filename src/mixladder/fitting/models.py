@@ -9,7 +9,7 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.profiles import affordable, variance_intervals
+from mixladder.fitting.profiles import variance_intervals
 from mixladder.fitting.solving import fit_design
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.study_options import model_options
@@ -56,5 +56,4 @@ def fit_model(
     if model.same_as:
         return model, None
     own = fits[model.method]
-    model = replace(model, method=own.method, ml=fits["ml"], reml=fits["reml"])
-    return with_intervals(model, own) if affordable(own) else model, own
+    return replace(model, method=own.method, ml=fits["ml"], reml=fits["reml"]), own

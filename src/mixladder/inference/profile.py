@@ -10,7 +10,6 @@ from mixladder.estimation.likelihoods import gaussian_likelihood, general_likeli
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.profiles import HEIGHT, variance_intervals
 from mixladder.fitting.solving import fit_design
-from mixladder.inference.bootstrap.resampling import require_usable
 from mixladder.model.basis import triangle
 
 _MOST_DOUBLINGS = 10
@@ -18,7 +17,7 @@ _MOST_DOUBLINGS = 10
 
 def profile_intervals(fit: Fit) -> pd.DataFrame:
     """`fit.variance_components` with the 95% interval of `sd_or_correlation`, by the fit's own method."""
-    require_usable(fit)
+    fit.require_usable()
     lower, upper = variance_intervals(fit).T
     return fit.variance_components.assign(lower=lower, upper=upper)
 
@@ -49,7 +48,7 @@ def _end(fit: Fit, column: int, sign: int) -> float:
 def profile_fixed_effects(fit: Fit) -> pd.DataFrame:
     """By term: estimate, lower and upper. Always by ML, since REML's likelihood has no fixed effects to profile."""
     ml = fit_design(fit.design, ("ml",))[0]
-    require_usable(ml)
+    ml.require_usable()
     rows = [
         (value, _end(ml, column, -1), _end(ml, column, 1)) for column, value in enumerate(ml.coefficients)
     ]

@@ -12,8 +12,9 @@ from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.simulation.parameters import spelt_as
 from mixladder.simulation.populations import Fitted, Population, Stated
-from mixladder.simulation.replicates import replicate_keys, run_replicates, summarise
+from mixladder.simulation.replicates import replicate_keys, run_replicates
 from mixladder.simulation.stated import draw_study
+from mixladder.simulation.summary import summarise
 from mixladder.study.blocks import power as power_block
 from mixladder.study.blocks import simulate as simulate_block
 from mixladder.study.columns import Columns

@@ -76,8 +76,7 @@ class Fitted(Population):
     """New studies reuse the predictors and visits of the fit's own units, each as nearly equally often as can be."""
 
     def __init__(self, fit: Fit, power: Power) -> None:
-        if not fit.usable:
-            raise MixladderError(f"the fit cannot stand for the truth. {fit.explanation}")
+        fit.require_usable("the true model")
         design = fit.design
         self.fit, self.formula = fit, fit.parsed
         self.options = msgspec.structs.replace(fit.options, family=fit.family, keep=None)

@@ -13,6 +13,7 @@ from mixladder.fitting.solving import fit_design
 from mixladder.inference.bootstrap import resampling
 from mixladder.inference.bootstrap.percentiles import BootstrapTest, percentile_intervals, ratio_test
 from mixladder.inference.bootstrap.refits import full_refit
+from mixladder.progress import with_progress
 
 MOST_REPLICATES = 1_000_000
 
@@ -30,7 +31,7 @@ def _numbers(replicates: int, seed: int) -> Iterable[int]:
         )
     if not isinstance(seed, Integral) or seed < 0:
         raise MixladderError(f"seed is {seed!r}, and must be a whole number, 0 or more.")
-    return resampling.counted(range(1, replicates + 1), "Bootstrap")
+    return with_progress(range(1, replicates + 1), "Bootstrap")
 
 
 def bootstrap(
@@ -41,7 +42,7 @@ def bootstrap(
     They are for the fixed effects, standard deviations, correlations, ICC and R², or else for `statistic`: a
     function from a Fit to a number, a Series or a mapping of numbers.
     """
-    resampling.require_usable(fit)
+    fit.require_usable()
     numbers = _numbers(replicates, seed)
     if statistic is None:
         estimates, draws = resampling.estimates(fit), resampling.draw_quantities(fit, numbers, seed)
@@ -59,8 +60,8 @@ def bootstrap_test(smaller: Fit, larger: Fit, replicates: int = 1000, *, seed: i
     """The likelihood-ratio test of nested models, against outcomes drawn from the smaller. Both are refitted by ML."""
     numbers = _numbers(replicates, seed)
     smaller, larger = (fit_design(fit.design, ("ml",))[0] for fit in (smaller, larger))
-    resampling.require_usable(smaller, "The smaller model")
-    resampling.require_usable(larger, "The larger model")
+    smaller.require_usable("The smaller model")
+    larger.require_usable("The larger model")
     resampling.require_nested(smaller, larger)
     return ratio_test(
         smaller.deviance - larger.deviance, resampling.draw_ratios(smaller, larger, numbers, seed)

@@ -8,12 +8,13 @@ from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.inference.bootstrap import resampling
-from mixladder.inference.settings import Batch, ResampleSettings
+from mixladder.inference.bootstrap.settings import Batch, ResampleSettings
+from mixladder.progress import with_progress
 
 
 def _usable_fit(model: StoredModel, method: str | None, data: pd.DataFrame) -> Fit:
     fit = model.fit(method, data)
-    resampling.require_usable(fit, f"Model {model.name}")
+    fit.require_usable(f"Model {model.name}")
     return fit
 
 
@@ -30,7 +31,7 @@ def draw_batches(
             continue
         own = resampling.estimates(fit)
         draws = resampling.draw_quantities(
-            fit, resampling.counted(numbers, f"Model {name}"), seed, (analysis, name)
+            fit, with_progress(numbers, f"Model {name}"), seed, (analysis, name)
         )
         yield Batch(
             name, None, "", tuple(own.index), tuple(own), tuple(draws.itertuples(index=False, name=None))
@@ -42,7 +43,7 @@ def draw_batches(
         except MixladderError as error:
             yield Batch(second, first, omitted=str(error))
             continue
-        counted = resampling.counted(numbers, f"Model {first} against {second}")
+        counted = with_progress(numbers, f"Model {first} against {second}")
         ratios = resampling.draw_ratios(smaller, larger, counted, seed, (analysis, first, second))
         observed = (smaller.deviance - larger.deviance,)
         yield Batch(second, first, estimates=observed, draws=tuple((ratio,) for ratio in ratios.tolist()))

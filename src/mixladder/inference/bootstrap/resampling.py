@@ -1,7 +1,5 @@
 """Replicates of the parametric bootstrap. Each depends on its number alone, so they can be drawn in any batches."""
 
-import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 
@@ -15,23 +13,6 @@ from mixladder.inference.bootstrap.refits import Refit, as_refit, refitter
 from mixladder.inference.comparison.candidates import candidate, comparable_sets
 from mixladder.model.drawing import covariance_root, draw_given_predictor, row_effects
 from mixladder.seeds import generator
-
-_QUIET_SECONDS = 5
-
-
-def counted(numbers: range, activity: str) -> Iterator[int]:
-    """The replicates' numbers, with a line of progress every few seconds."""
-    shown = time.monotonic()
-    for done, number in enumerate(numbers):
-        if time.monotonic() - shown > _QUIET_SECONDS:
-            print(f"{activity}: {done:,} of {len(numbers):,} replicates", file=sys.stderr, flush=True)
-            shown = time.monotonic()
-        yield number
-
-
-def require_usable(fit: Fit, name: str = "The model") -> None:
-    if not fit.usable:
-        raise MixladderError(f"{name} has no fit that can be trusted. {fit.explanation}")
 
 
 def simulations(fit: Fit, numbers: Iterable[int], seed: int, keys: Sequence[str]) -> Iterator[np.ndarray]:

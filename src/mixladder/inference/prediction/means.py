@@ -184,8 +184,7 @@ def marginal_means(
     The arguments are the keys of an entry under `means` in a study file:
     marginal_means(fit, compare="arm", at={"month": 12}, change_from={"month": 0}).
     """
-    if not fit.usable:
-        raise MixladderError(f"This fit cannot give means. {fit.explanation}")
+    fit.require_usable()
     if not isinstance(at or {}, Mapping) or not isinstance(change_from or {}, Mapping):
         raise MixladderError('at and change_from each map a column to its values, as in {"month": 0}.')
     lists = {name: each if pd.api.types.is_list_like(each) else [each] for name, each in (at or {}).items()}

@@ -66,7 +66,7 @@ class Prototypes:
         self.settable = list(dict.fromkeys(filter(None, [*self._free, self.time])))
 
     def _source(self, name: str) -> str:
-        return (name in self.sample.columns and self.sample.columns[name].source) or name
+        return self.sample.source_of(name) if name in self.sample.columns else name
 
     def _expressions(self, names: Collection[str], known: set) -> Iterator[tuple[str, Expression]]:
         for name, transform in self.transforms.items():

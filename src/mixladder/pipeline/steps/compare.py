@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mixladder.layout import Layout
+from mixladder.pipeline.inputs import sample_and_fits
 from mixladder.pipeline.jobs import Analysis, Step, Task
 from mixladder.study.blocks.models import model_names
 from mixladder.study.settings import CompareSettings
@@ -20,9 +21,7 @@ TABLES = (
 
 def tasks(analysis: Analysis) -> Iterator[Task]:
     models = model_names(analysis.study)
-    yield Task(
-        CompareSettings(models=models), (*analysis.outputs_of("prepare"), *map(analysis.layout.fit, models))
-    )
+    yield Task(CompareSettings(models=models), sample_and_fits(analysis, *models))
 
 
 def outputs(layout: Layout) -> list[Path]:

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import astuple
+
+from mixladder.fitting.settings import FitJobSettings
 from mixladder.layout import Layout
 from mixladder.pipeline.jobs import Analysis, Step, Task
 from mixladder.study.blocks.models import model_names
@@ -13,7 +16,9 @@ from mixladder.study.plan import fit_settings
 def tasks(analysis: Analysis) -> Iterator[Task]:
     layout = analysis.layout
     for name in model_names(analysis.study):
-        settings = fit_settings(analysis.study, name)
+        settings = FitJobSettings(
+            *astuple(fit_settings(analysis.study, name)), analysis.study.inference.profile
+        )
         earlier = () if settings.model else rungs_needed(name)
         yield Task(settings, (layout.analysis, layout.sample, *map(layout.fit, earlier)), {"model": name})
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mixladder.layout import Layout
+from mixladder.pipeline.inputs import sample_and_fits
 from mixladder.pipeline.jobs import Analysis, Step, Task
-from mixladder.pipeline.steps.interpret import fits_behind
 from mixladder.study.plan import primary_model
 from mixladder.study.spec.means import TABLES, Means
 
@@ -16,9 +16,8 @@ def tasks(analysis: Analysis) -> Iterator[Task]:
     entries = analysis.study.means.entries
     models = [entry.model or primary_model(analysis.study) for entry in entries]
     if entries:
-        fits = dict.fromkeys(path for model in models for path in fits_behind(analysis, model))
         named = tuple(replace(entry, model=model) for entry, model in zip(entries, models, strict=True))
-        yield Task(Means(named), (*analysis.outputs_of("prepare"), *fits))
+        yield Task(Means(named), sample_and_fits(analysis, *models))
 
 
 def outputs(layout: Layout) -> list[Path]:

@@ -5,6 +5,7 @@ from math import ceil
 from pathlib import Path
 
 from mixladder.layout import Layout
+from mixladder.pipeline.inputs import sample_and_fits
 from mixladder.pipeline.jobs import Analysis, Step, Task
 from mixladder.simulation.settings import (
     Plan,
@@ -16,7 +17,6 @@ from mixladder.simulation.settings import (
 )
 from mixladder.study.blocks.models import model_names
 from mixladder.study.document import blaming
-from mixladder.study.ladders import RUNGS
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
 from mixladder.study.spec.power import Power
@@ -25,11 +25,10 @@ _FITS_A_JOB, _FEWEST_JOBS, _MOST_JOBS = 1000, 2, 64
 
 
 def _truth_tasks(analysis: Analysis) -> Iterator[Task]:
-    study, layout = analysis.study, analysis.layout
+    study = analysis.study
     if study.data.simulate:
         models = model_names(study)
-        inputs = (layout.analysis, layout.sample, *map(layout.fit, models))
-        yield Task(TruthSettings(study.data.simulate, study.seed, models), inputs)
+        yield Task(TruthSettings(study.data.simulate, study.seed, models), sample_and_fits(analysis, *models))
 
 
 def _truth_outputs(layout: Layout) -> list[Path]:
@@ -48,12 +47,7 @@ def _parts(power: Power) -> int:
 
 
 def _fitted_inputs(analysis: Analysis, plan: Plan) -> tuple[Path, ...]:
-    if not isinstance(plan.truth, str):
-        return ()
-    # A rung may prove to repeat an earlier one, whose fit then stands in for it.
-    is_rung = analysis.study.design.ladder and plan.truth in RUNGS
-    models = RUNGS[: RUNGS.index(plan.truth) + 1] if is_rung else (plan.truth,)
-    return (analysis.layout.analysis, *map(analysis.layout.fit, models))
+    return sample_and_fits(analysis, plan.truth) if isinstance(plan.truth, str) else ()
 
 
 def _replicate_tasks(analysis: Analysis) -> Iterator[Task]:
