@@ -13,6 +13,7 @@ from mixladder.study.spec import Study
 # Those that can change a number or a figure.
 LIBRARIES = (
     "arviz",
+    "arviz-stats",
     "matplotlib",
     "numba",
     "numpy",
