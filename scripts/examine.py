@@ -29,6 +29,7 @@ def further_checks(
     from mixladder.diagnostics.collinearity import variance_inflation
     from mixladder.diagnostics.influence import groupings_of, influence
     from mixladder.diagnostics.replicates import simulation_check
+    from mixladder.report.sections.caterpillar import cluster_caterpillars
     from mixladder.report.sections.influence import collinearity_section, influence_section
     from mixladder.report.sections.replicates import simulation_section
 
@@ -42,9 +43,10 @@ def further_checks(
             table.insert(0, "model", name)
             write_csv(layout.table(file), table)
     return [
-        simulation_section(name, fit, check, layout.figures),
+        simulation_section(name, fit, check, sample, layout.figures),
         influence_section(name, fit, influences, data, sample, layout.figures),
         collinearity_section(name, inflation, sample),
+        *cluster_caterpillars(name, fit, layout.random_effects(name), data, sample, layout.figures),
     ]
 
 

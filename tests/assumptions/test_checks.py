@@ -65,6 +65,17 @@ def test_an_effect_that_fades_is_a_concern_which_its_remedy_removes(tmp_path):
     )
 
 
+def test_a_lack_of_fit_that_is_clear_but_slight_is_reported_and_is_no_concern(tmp_path):
+    frame = pd.DataFrame({"id": np.arange(60_000) // 4, "t": np.arange(60_000) % 4})
+    noise = np.random.default_rng(1).normal(size=(2, len(frame)))
+    frame["y"] = noise[0, frame["id"]] + noise[1] + 0.1 * (frame["t"] == 1)
+    design = {"outcome": "y", "subject": "id", "time": "t", "ladder": False}
+    study = {"data": saved(frame, tmp_path), "design": design, "models": {"line": "y ~ t + (1 | id)"}}
+    layout = run_study(study, tmp_path, STEPS)
+    assert "only slightly" in layout.sections("assumptions").read_text()
+    assert not concerns(layout)
+
+
 def test_only_a_real_change_of_scale_changes_a_conclusion():
     frame = trial([1] * 4).assign(twice=lambda frame: 2 * frame["y"], flipped=lambda frame: -frame["y"])
     fit = mixladder.fit("y ~ arm + t + (t || id)", frame)

@@ -56,7 +56,7 @@ def test_all_schools_have_contextual_effects_and_simple_slopes(tmp_path):
     assert set(found["contextual_effects"]["mean"]) == {"MEANSES"}
     assert set(found["cross_level_slopes"]["moderator"]) == {"MEANSES", "Sector"}
     assert "G is singular" in found.text and "exclude zero number" not in found.text
-    assert "of 12,720" in found.text and " minus " not in found.text
+    assert "Of 12,720 pairs" in found.text and " minus " not in found.text
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,11 @@ def test_labels_cannot_run_in_a_spreadsheet_and_numbers_keep_every_digit(tmp_pat
 @pytest.mark.parametrize(
     ("aic", "bic", "expected"),
     [
-        ([0, 9], [0, 5], "Every criterion favours model a."),
+        (
+            [0, 9],
+            [0, 5],
+            "Every criterion favours model a. It leads the next model by 9.0 on AIC, 5.0 on BIC",
+        ),
         (
             [0, 1.9],
             [0, 5],
@@ -99,5 +103,5 @@ def test_labels_cannot_run_in_a_spreadsheet_and_numbers_keep_every_digit(tmp_pat
     ],
 )
 def test_a_winner_is_named_only_when_it_leads_clearly_on_every_criterion(aic, bic, expected):
-    deltas = {"delta_aic": aic, "delta_bic": bic, "delta_bic_subjects": bic}
-    assert favoured(pd.DataFrame({"model": ["a", "b"], "same_as": None} | deltas)).startswith(expected)
+    criteria = pd.DataFrame({"AIC": aic, "BIC": bic, "BIC (subjects)": bic}, index=["a", "b"])
+    assert favoured(criteria + 100).startswith(expected)

@@ -23,7 +23,7 @@ def test_every_level_is_drawn_and_heavy_tails_are_named(tmp_path):
     normality, residuals = (
         (layout.figures / f"{each.name}.svg").read_text() for each in blocks(layout, Figure)[:2]
     )
-    assert all(title in normality for title in ("Residuals", "subject intercepts", "subject slopes of Days"))
+    assert all(title in normality for title in ("Residuals", "Subject intercepts", "Subject slopes of Days"))
     assert all(label in residuals for label in ("fitted value", "Days"))
     assert "the residuals are heavy-tailed" in blocks(layout, Concern)[0].text
 

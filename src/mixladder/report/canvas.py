@@ -5,6 +5,7 @@ fixed, and labels are wrapped to fit them.
 """
 
 import textwrap
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import AutoLocator
+from matplotlib.ticker import AutoLocator, EngFormatter, ScalarFormatter, StrMethodFormatter
 from PIL import Image
 
 from mixladder.files import writing
@@ -34,9 +35,12 @@ WIDTH = 7.0  # inches: the text of a printed page
 PRINT_DPI = 300
 MOST_VECTOR_POINTS = 600  # a cloud of more is a picture inside the SVG, which keeps the report small
 _CLOUD_DPI = 130
-_LETTERS_PER_INCH = 14
+LETTERS_PER_INCH = 14
 _LEFT, _RIGHT, _TOP, _BOTTOM, _TITLE, _LEGEND_LINE = 0.78, 0.15, 0.12, 0.58, 0.26, 0.2  # inches
-_FALLBACK_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS", "Noto Sans")
+_FALLBACK_FONTS = (  # for the PNG, in scripts that DejaVu lacks
+    *("Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "WenQuanYi Zen Hei"),
+    *("Noto Sans Devanagari", "Noto Sans Bengali", "Noto Sans Thai", "Nirmala UI", "Arial Unicode MS"),
+)
 _INSTALLED_FONTS = {font.name for font in fontManager.ttflist}
 
 _STYLE: dict[Any, Any] = {
@@ -44,6 +48,7 @@ _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "font.size": 8.5,
     "text.parse_math": False,  # a $ in a label is a dollar
+    "text.hinting": "no_hinting",  # it is slow, and does nothing at 300 dpi
     "text.color": INK,
     "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
@@ -54,7 +59,6 @@ _STYLE: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titley": 1.0,  # a stated place spares measuring everything else
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-3, 5),
     **{f"{axis}tick.color": GREY for axis in "xy"},
     **{f"{axis}tick.labelcolor": INK for axis in "xy"},
     **{f"{axis}tick.labelsize": 8 for axis in "xy"},
@@ -69,13 +73,26 @@ mpl.rcdefaults()
 mpl.rcParams.update(_STYLE)
 
 
+def _spaced(text: str) -> str:
+    """With a character for each letter's width: a filler follows a wide letter, such as a Chinese one."""
+    printable = (letter if letter.isprintable() else " " for letter in text)
+    return "".join(letter + "\0" * (unicodedata.east_asian_width(letter) in "WF") for letter in printable)
+
+
 def shorten(text: str, letters: int, lines: int = 1) -> str:
-    """Text on at most `lines` lines of `letters` each, ending in an ellipsis if it was cut."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    wrapped = textwrap.wrap(printable, letters)
+    """Text on at most `lines` lines, each as wide as `letters` Latin ones, with an ellipsis if it was cut."""
+    wrapped = textwrap.wrap(_spaced(text), letters)
     if len(wrapped) > lines:
         wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: letters - 1] + "…"]
-    return "\n".join(wrapped)
+    return "\n".join(wrapped).replace("\0", "")
+
+
+def shorten_apart(labels: Sequence[str], letters: int) -> list[str]:
+    """Each on one line. Labels that differ only towards their ends lose their beginnings instead."""
+    shortened = [shorten(label, letters) for label in labels]
+    if len(set(shortened)) == len(set(labels)):
+        return shortened
+    return [shorten(label[::-1], letters)[::-1] for label in labels]
 
 
 def series_style(index: int) -> dict[str, Any]:
@@ -84,8 +101,8 @@ def series_style(index: int) -> dict[str, Any]:
 
 
 def _legend_columns(labels: Sequence[str]) -> int:
-    longest = max(map(len, labels), default=0) + 8  # with its line
-    return max(1, min(len(labels), int((WIDTH - _LEFT) * _LETTERS_PER_INCH / longest)))
+    longest = max((len(_spaced(label)) for label in labels), default=0) + 8  # with its line
+    return max(1, min(len(labels), int((WIDTH - _LEFT) * LETTERS_PER_INCH / longest)))
 
 
 def new_figure(
@@ -123,7 +140,7 @@ def new_figure(
     if legend:
         figure.legend(
             [Line2D([], [], **series_style(index)) for index in range(len(legend))],
-            [shorten(label, 75) for label in legend],
+            [shorten(label, 85) for label in legend],
             loc="upper left",
             bbox_to_anchor=(left / width, 1),
             ncols=legend_columns,
@@ -132,15 +149,30 @@ def new_figure(
     return figure, axes
 
 
+def new_panels(count: int, columns: int, **options: Any) -> tuple[Figure, list[Axes]]:
+    """`new_figure` for `count` panels in rows of at most `columns`."""
+    columns = min(count, columns)
+    figure, axes = new_figure(-(-count // columns), columns, **options)
+    for spare in axes.flat[count:]:
+        spare.remove()
+    return figure, list(axes.flat[:count])
+
+
 def _finish(axes: Axes, size: np.ndarray) -> None:
     """Fit a panel's text to its size, thin its ticks, and keep dense clouds out of the vector file."""
     inches = axes.get_position().size * size
-    for axis, length in zip((axes.xaxis, axes.yaxis), inches, strict=True):
-        axis.label.set_text(shorten(axis.label.get_text(), int((length + 0.3) * _LETTERS_PER_INCH), lines=2))
+    for axis, length, side in zip((axes.xaxis, axes.yaxis), inches, ("bottom", "left"), strict=True):
+        if not (axis.label.get_text() or axis.get_tick_params().get(f"label{side}", True)):
+            axis.set_visible(False)  # an inner panel's shared axis: ticks are most of a panel's cost
+        axis.label.set_text(shorten(axis.label.get_text(), int((length + 0.25) * LETTERS_PER_INCH), lines=2))
         if isinstance(locator := axis.get_major_locator(), AutoLocator):
             locator.set_params(nbins=int(np.clip(length * 2.2, 4, 6)), steps=[1, 2, 5, 10])
+        # A common power of ten in the corner is easily missed, and would run into the title.
+        reach = np.abs(axis.get_view_interval()).max()
+        if isinstance(axis.get_major_formatter(), ScalarFormatter) and not 1e-2 < reach < 1e4:
+            axis.set_major_formatter(EngFormatter(sep="") if reach > 1 else StrMethodFormatter("{x:z.3g}"))
     if title := axes.get_title("left"):
-        axes.set_title(shorten(title, int((inches[0] + 0.2) * _LETTERS_PER_INCH)))
+        axes.set_title(shorten(title, int((inches[0] + 0.2) * LETTERS_PER_INCH)))
     for cloud in axes.collections:
         if np.size(cloud.get_offsets()) > 2 * MOST_VECTOR_POINTS:
             cloud.set_rasterized(True)

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from mixladder.report import blocks
-from mixladder.report.canvas import BLUE, GREY, ORANGE, new_figure, save_figure, shorten
+from mixladder.report.canvas import BLUE, GREY, ORANGE, new_panels, save_figure, shorten_apart
+from mixladder.report.components import capitalised
 from mixladder.report.numbers import count
 
 MOST_DRAWN, MOST_PANELS = 200, 6
@@ -29,8 +30,9 @@ def _draw(axes: Axes, effects: pd.DataFrame, letters: int) -> None:
         part = shown[own]
         axes.vlines(ranks[own], part["lower"], part["upper"], color=colour, linewidth=1.2 if few else 0.4)
         axes.plot(ranks[own], part["estimate"].to_numpy(), marker, color=colour, markersize=4 if few else 1.5)
-    names = [shorten(str(name), 12) for name in shown.get("name", ())] if few else []
-    if names and len(names) * (max(map(len, names)) + 1) <= letters:
+    names = [str(name) for name in shown.get("name", ())]
+    names = shorten_apart(names, max(letters // len(shown) - 1, 5)) if few else []
+    if len(set(names)) == len(shown) and len(names) * (max(map(len, names)) + 1) <= letters:
         axes.set_xticks(ranks, names)
     else:
         axes.set_xlabel("Rank")
@@ -46,12 +48,10 @@ def caterpillar_figure(
     """
     titles = list(panels)[:MOST_PANELS]
     columns = min(len(titles), 2)
-    figure, grid = new_figure(-(-len(titles) // columns), columns, height=2.3 if len(titles) <= 2 else 1.8)
-    for axes, title in zip(grid.flat, titles, strict=False):
+    figure, grid = new_panels(len(titles), columns, height=2.0 if len(titles) <= 2 else 1.6)
+    for axes, title in zip(grid, titles, strict=True):
         _draw(axes, panels[title], letters=80 // columns - 4)
-        axes.set(title=title, ylabel=axis)
-    for axes in grid.flat[len(titles) :]:
-        axes.remove()
+        axes.set(title=capitalised(title), ylabel=axis)
     caption += " Orange squares have intervals that exclude zero."
     if max(len(panels[title]) for title in titles) > MOST_DRAWN:
         caption += f" Of more than {MOST_DRAWN} groups, that many are drawn, at evenly spaced ranks."

@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from mixladder.report.canvas import shorten
+from mixladder.report.canvas import LETTERS_PER_INCH, shorten, shorten_apart
 from mixladder.report.numbers import exact
-
-_LETTERS_PER_INCH = 13
 
 
 def _letters_across(axes: Axes) -> float:
-    return axes.bbox.width / axes.figure.dpi * _LETTERS_PER_INCH
+    return axes.bbox.width / axes.figure.dpi * (LETTERS_PER_INCH - 1)  # with a gap between labels
 
 
 def mark_times(axes: Axes, times: np.ndarray) -> None:
@@ -28,13 +26,22 @@ def mark_times(axes: Axes, times: np.ndarray) -> None:
 def label_levels(axes: Axes, labels: Sequence[str]) -> None:
     """Name the positions 0, 1, ... of the horizontal axis."""
     letters = max(3, int(_letters_across(axes) / len(labels)))
-    axes.set_xticks(range(len(labels)), [shorten(label, letters) for label in labels])
+    axes.set_xticks(range(len(labels)), shorten_apart(labels, letters))
     axes.set_xlim(-0.6, len(labels) - 0.4)
+
+
+def draw_along(axes: Axes, values: Sequence[Any], heights: np.ndarray, **style: Any) -> None:
+    """A line along numbers, or along labels with a marker at each. `heights` may have a column for each line."""
+    if isinstance(values[0], str):
+        axes.plot(range(len(values)), heights, marker="o", **style)
+        label_levels(axes, values)
+    else:
+        axes.plot(values, heights, **style)
 
 
 def legend_of(predictor: str, levels: Sequence[str]) -> list[str]:
     """A long name is cut here, or the legend would cut off the levels instead."""
-    return [f"{shorten(predictor, 32)} = {level}" for level in levels]
+    return [f"{shorten(predictor, 32)} = {level}" for level in shorten_apart(levels, 50)]
 
 
 def draw_intervals(axes: Axes, x: Any, table: pd.DataFrame, centre: str, **style: Any) -> None:

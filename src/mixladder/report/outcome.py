@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from mixladder.data.sample import Sample
 from mixladder.fitting.fit import Fit
 from mixladder.inference.prediction.predictions import normalising
 from mixladder.inference.prediction.prototypes import Prototypes, Value
@@ -21,13 +22,29 @@ _TESTS = {
 }
 
 
+def outcome_label(fit: Fit, sample: Sample) -> str:
+    response = fit.parsed.response
+    if isinstance(response, Call) and response.function == "cbind":
+        response = response.arguments[0]
+    return column_label(response.name, sample) if isinstance(response, Name) else str(response)
+
+
+def mean_label(fit: Fit, sample: Sample) -> str:
+    event = f" = {fit.event}" if fit.event else ""
+    return f"{'probability of' if fit.family == 'binomial' else 'mean'} {outcome_label(fit, sample)}{event}"
+
+
+def link_label(fit: Fit, sample: Sample) -> str:
+    if fit.family == "gaussian":
+        return outcome_label(fit, sample)
+    mean = mean_label(fit, sample)
+    return mean.replace("probability", "log odds", 1) if fit.family == "binomial" else f"log {mean}"
+
+
 class Outcome:
     def __init__(self, fit: Fit, prototypes: Prototypes) -> None:
         self.fit, self.sample = fit, prototypes.sample
-        response = fit.parsed.response
-        if isinstance(response, Call) and response.function == "cbind":
-            response = response.arguments[0]
-        self.name = self.label(response.name) if isinstance(response, Name) else str(response)
+        self.name = outcome_label(fit, self.sample)
         self.ratio = FAMILIES[fit.family].ratio  # empty for the Gaussian
         event = self.name if fit.event is None else f"{self.name} = {fit.event}"
         if not self.ratio:

@@ -11,10 +11,13 @@ from mixladder.errors import listing
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.wald import FTest
 from mixladder.report.blocks import Block, Concern, Paragraph, Row, Section, Table
+from mixladder.report.identifiers import subject_terms
 from mixladder.report.labels import column_label, term_label
 from mixladder.report.numbers import count, estimate_and_interval, number, p_value, percent, value_text
 
-HEAVY_DROPOUT = 0.2
+HEAVY_DROPOUT = 0.2  # a concern if those who left differ from the others
+SEVERE_DROPOUT = 0.4  # and a concern even if they do not seem to
+SLIGHT_GAP = 0.1  # in the outcome's standard deviations, or on the scale of a link
 _SCALES = {"gaussian": "", "binomial": " in log odds"}
 
 
@@ -31,9 +34,16 @@ def _thinning(model: StoredModel, rows: int) -> list[Block]:
     return [Paragraph(text)] * (rows < model.fit().n)
 
 
+def _is_slight(found: LackOfFit) -> bool:
+    """The residuals' spread counts too, since subjects who differ widely must not hide the change in each."""
+    fit = found.categorical
+    unit = min(fit.design.y.std(), 2 * math.sqrt(fit.residual_variance)) if fit.family == "gaussian" else 1.0
+    return found.largest_gap < SLIGHT_GAP * unit
+
+
 def time_shape_section(found: LackOfFit, model: StoredModel, sample: Sample) -> Section:
     time, wider = column_label(str(model.options.time), sample), found.categorical
-    rival = f"its version with a separate mean at each {time}"
+    rival = f"its version with a separate mean for each value of {time}"
     gap = (
         f"Their means differ by up to {number(found.largest_gap)}{_SCALES.get(wider.family, ' on the log scale')}, "
         f"at {time} {value_text(found.at_time)}."
@@ -41,11 +51,21 @@ def time_shape_section(found: LackOfFit, model: StoredModel, sample: Sample) -> 
     block: Block
     if found.test is None:
         block = Paragraph(f"Model {model.name} was not tested against {rival}, which has no usable fit.")
+    elif found.test.p < LEVEL and _is_slight(found):
+        block = Paragraph(
+            f"Model {model.name} misses the shape of change only slightly: {rival} fits better "
+            f"({_test_text(found.test)}). {gap} That is "
+            + (
+                "under a tenth of the outcome's standard deviation."
+                if wider.family == "gaussian"
+                else "small."
+            )
+        )
     elif found.test.p < LEVEL:
         text = (
             f"Model {model.name} misses the shape of change: {rival} fits better ({_test_text(found.test)}). "
-            f"{gap} Its slopes blend unlike periods, and a difference between groups that comes early and fades "
-            "can show up as one at baseline."
+            f"{gap} Its slopes average over periods that differ, so a gap between groups that opens early "
+            "can be mistaken for one at the start."
         )
         is_rung = bool(model.description)
         block = Concern(
@@ -71,7 +91,8 @@ def _estimate_cells(row: Any, suffix: str) -> tuple[str, str]:
 
 
 def raw_outcome_section(found: RawOutcome, raw: str, model: StoredModel, sample: Sample) -> Section:
-    title, label, terms = "Without the transform", column_label(raw, sample), found.terms
+    title, label = "Without the transform", column_label(raw, sample)
+    terms = found.terms.drop(index=list(subject_terms(model.fit(), sample)), errors="ignore")
     if not found.raw.usable:
         text = f"Model {model.name} has no usable fit to {label} itself, so the two cannot be compared."
         return Section("assumptions", title, (Paragraph(text),), model.name)
@@ -79,7 +100,7 @@ def raw_outcome_section(found: RawOutcome, raw: str, model: StoredModel, sample:
         return Section("assumptions", title, ())
     refitted = f"When model {model.name} is fitted to {label} itself"
     verdict: Block = Paragraph(
-        f"No conclusion depends on the transform. {refitted}, the same terms have p < {LEVEL}, with the same signs."
+        f"No test's verdict depends on the transform. {refitted}, the same terms have p < {LEVEL}, with the same signs."
     )
     if differing := [term_label(str(term), sample) for term in terms.index[terms["differs"]]]:
         verdict = Concern(
@@ -110,7 +131,7 @@ def _baseline_table(found: Dropout, sample: Sample) -> Table:
 
     return Table(
         "dropout",
-        "Means and shares at the first visit",
+        "Those who stayed and those who left, at their first visit",
         ("Variable", "Stayed", "Left", "Difference in SDs", "p"),
         tuple(Row(cells(row)) for row in found.baseline.itertuples()),
         ("The p-values have Holm's correction, and treat subjects as independent.",),
@@ -122,7 +143,7 @@ def dropout_section(found: Dropout, clock: str, sample: Sample) -> Section:
         return Section("assumptions", "Dropout", ())
     how = f"had fewer than the usual {count(found.usual_visits, 'visit')}"
     if found.last_time is not None:
-        how = f"were not seen at the last {column_label(clock, sample)}, {value_text(found.last_time)}"
+        how = f"were not seen at the last wave ({column_label(clock, sample)} {value_text(found.last_time)})"
     share = found.left / found.subjects
     text = f"Of {count(found.subjects, 'subject')}, {count(found.left)} ({percent(share)}) {how}. "
     differing = [
@@ -141,8 +162,11 @@ def dropout_section(found: Dropout, clock: str, sample: Sample) -> Section:
         "cannot show whether that happened."
     )
     blocks: list[Block] = [Paragraph(text), Paragraph(assumed)]
-    if differing and share >= HEAVY_DROPOUT:
-        blocks[0] = Concern(f"{text} Findings about later times rest on what the models assume about them.")
+    if (differing and share >= HEAVY_DROPOUT) or (found.last_time is not None and share >= SEVERE_DROPOUT):
+        blocks[0] = Concern(
+            f"{text} Findings about later times assume that they would have gone on like similar subjects "
+            "who stayed."
+        )
     if not found.baseline.empty:
         blocks.append(_baseline_table(found, sample))
     return Section("assumptions", "Dropout", tuple(blocks))

@@ -7,10 +7,11 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Block, Concern, Paragraph, Row, Section, Table
+from mixladder.report.components import component_label
 from mixladder.report.identifiers import subject_terms
 from mixladder.report.labels import grouping_label, term_label
 from mixladder.report.numbers import count, number, p_value
-from mixladder.report.sections.inference import component_label, interval_cells
+from mixladder.report.sections.inference import interval_cells
 
 MANY_FAILURES = 0.02
 
@@ -67,7 +68,7 @@ def _interval_blocks(model: StoredModel, table: pd.DataFrame, sample: Sample) ->
             "The fit is singular. For a variance at or near zero, the profile interval is the safer one."
         )
     caption = f"Bootstrap intervals of model {model.name} ({model.method.upper()})"
-    header = ("Quantity", "Estimate", "95% interval", "SE")
+    header = ("Quantity", "Estimate", "95% CI", "SE")
     yield Table(f"bootstrap_{model.name}", caption, header, rows, tuple(notes))
 
 

@@ -14,12 +14,18 @@ from mixladder.fitting.wald import CONFIDENCE
 from mixladder.model.groupings import Grouping
 from mixladder.report import blocks
 from mixladder.report.caterpillar import MOST_PANELS, caterpillar_figure, clear_of_zero
+from mixladder.report.components import effects_label
 from mixladder.report.identifiers import identifiers
-from mixladder.report.labels import grouping_label, term_label
 from mixladder.report.numbers import count
-from mixladder.report.outcome_scale import link_label
+from mixladder.report.outcome import link_label
 
 _NEGLIGIBLE = 1e-8  # of the residual variance
+
+
+def is_declared(grouping: Grouping, sample: Sample) -> bool:
+    """Whether the design calls these groups clusters. Any others may be people, whose names are private."""
+    declared = {column for cluster in sample.clusters for column in cluster.columns} - identifiers(sample)
+    return declared.issuperset(grouping.columns)
 
 
 def shown_names(fit: Fit, grouping: Grouping, data: pd.DataFrame, sample: Sample) -> pd.Series | None:
@@ -28,31 +34,32 @@ def shown_names(fit: Fit, grouping: Grouping, data: pd.DataFrame, sample: Sample
         subjects, rows = Subjects(data, sample), Groups(grouping.codes, grouping.count).representatives
         numbers = subjects.running_numbers[subjects.groups.codes[fit.design.used][rows]]
         return pd.Series(numbers.astype(str), index=grouping.levels)
-    declared = {column for cluster in sample.clusters for column in cluster.columns} - identifiers(sample)
-    return grouping.levels.to_series() if declared.issuperset(grouping.columns) else None
+    return grouping.levels.to_series() if is_declared(grouping, sample) else None
 
 
 def caterpillar_sections(
     model: str, fit: Fit, effects: pd.DataFrame, data: pd.DataFrame, sample: Sample, folder: Path
 ) -> list[blocks.Section]:
-    """`effects` is the fit's `random_effects`. An effect whose variance is estimated at zero is left out."""
+    """`effects` is rows of the fit's `random_effects`. An effect whose variance is estimated at zero is left out."""
     margin = ndtri((1 + CONFIDENCE) / 2) * effects["conditional_sd"]
     effects = effects.assign(lower=effects["estimate"] - margin, upper=effects["estimate"] + margin)
     panels = {}
     for grouping, covariance in zip(fit.design.groupings, fit.random_covariances, strict=True):
+        if not (effects["group"] == grouping.name).any():
+            continue
         names = shown_names(fit, grouping, data, sample) if grouping.count < 100 else None
         sizes = covariance.diagonal() * (grouping.z**2).mean(axis=0) / fit.residual_variance
         for term in (term for term, size in zip(grouping.terms, sizes, strict=True) if size > _NEGLIGIBLE):
             own = effects[(effects["group"] == grouping.name) & (effects["term"] == term)]
-            title = f"{term_label(term, sample)}, by {grouping_label(grouping.name, sample)}"
+            title = effects_label(grouping.name, term, sample)
             panels[title] = own if names is None else own.assign(name=names.loc[own["level"]].to_numpy())
     if not panels:
         return []
     tallies = (
-        f"{count(clear_of_zero(own).sum())} of {count(len(own))} ({title})" for title, own in panels.items()
+        f"{count(clear_of_zero(own).sum())} of {count(len(own))} {title}" for title, own in panels.items()
     )
     text = (
-        f"The intervals that exclude zero number {listing(tallies, MOST_PANELS)}. They take the model's "
+        f"The interval excludes zero for {listing(tallies, MOST_PANELS)}. The intervals take the model's "
         "estimates as known and are not adjusted for multiple comparisons, so the order is no league table."
     )
     if fit.status == "singular":
@@ -66,4 +73,16 @@ def caterpillar_sections(
     )
     figure = caterpillar_figure(panels, folder, f"{model}_caterpillar", caption)
     title = f"Model {model}: the random effects"
-    return [blocks.Section("clusters", title, (blocks.Paragraph(text), figure), model)]
+    chapter = "findings" if sample.time else "clusters"
+    return [blocks.Section(chapter, title, (blocks.Paragraph(text), figure), model)]
+
+
+def cluster_caterpillars(
+    model: str, fit: Fit, effects: Path, data: pd.DataFrame, sample: Sample, folder: Path
+) -> list[blocks.Section]:
+    """For a study with time: its clusters, since a ranking of unnamed subjects tells the reader nothing."""
+    names = [each.name for each in fit.design.groupings if sample.time and is_declared(each, sample)]
+    if not names:
+        return []
+    own = pd.read_parquet(effects, filters=[("group", "in", names)])
+    return caterpillar_sections(model, fit, own, data, sample, folder)

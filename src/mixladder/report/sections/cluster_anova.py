@@ -12,7 +12,7 @@ from mixladder.fitting.fit import Fit
 from mixladder.report import blocks
 from mixladder.report.labels import grouping_label
 from mixladder.report.numbers import count, number, p_value
-from mixladder.report.outcome_scale import outcome_label
+from mixladder.report.outcome import outcome_label
 from mixladder.report.sections.caterpillar import shown_names
 
 MOST_PAIRS_SHOWN = 28  # those of eight clusters
@@ -58,8 +58,8 @@ def _pairs_sentence(pairs: Pairs, listed: bool) -> str:
         "All are in tables/cluster_pairs.csv." if listed else f"Past {MOST_LISTED} clusters, none is listed."
     )
     return (
-        f"The pairs that differ at the 5% level number {count(pairs.holm)} of {count(pairs.total)} with Holm's "
-        f"correction, and {count(pairs.bonferroni)} with Bonferroni's. {where}"
+        f"Of {count(pairs.total, 'pair')} of clusters, the difference is significant at the 5% level in "
+        f"{count(pairs.holm)} with Holm's correction, and in {count(pairs.bonferroni)} with Bonferroni's. {where}"
     )
 
 

@@ -11,11 +11,11 @@ from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
 from mixladder.report import blocks
-from mixladder.report.along import draw_along
-from mixladder.report.canvas import new_figure, save_figure, series_style, shorten
+from mixladder.report.canvas import new_figure, save_figure, series_style, shorten, shorten_apart
 from mixladder.report.labels import column_label
+from mixladder.report.marks import draw_along
 from mixladder.report.numbers import count, estimate_and_interval, number, p_value, value_text
-from mixladder.report.outcome_scale import link_label
+from mixladder.report.outcome import link_label
 
 MOST_SENTENCES = 4
 _HEADER = ("Estimate", "95% CI", "df", "p")
@@ -78,8 +78,8 @@ def _moderation_figure(
 ) -> blocks.Figure:
     figure, grid = new_figure(1, len(found.moderated), height=2.4, sharey=True, titles=False)
     for axes, ((predictor, moderator), lines) in zip(grid[0], found.moderated.items(), strict=True):
-        for index, (value, heights) in enumerate(zip(lines.index, lines.to_numpy(), strict=True)):
-            label = shorten(value_text(value), 18)
+        labels = shorten_apart(list(map(value_text, lines.index)), 18)
+        for index, (label, heights) in enumerate(zip(labels, lines.to_numpy(), strict=True)):
             draw_along(axes, lines.columns.tolist(), heights, label=f" {label}", **series_style(index))
         axes.legend(
             title=shorten(column_label(moderator, sample), 24), loc="best", ncols=1 + (len(lines) > 4)

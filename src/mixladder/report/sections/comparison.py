@@ -16,7 +16,6 @@ from mixladder.report.sections.taxonomy import structure_label
 from mixladder.study.ladders import rungs_needed
 
 SMALL_DIFFERENCE = 2.0
-_CRITERIA = {"aic": "AIC", "bic": "BIC", "bic_subjects": "BIC (subjects)"}
 _TEST_NAMES = {
     "chi_square": "χ²",
     "mixture": "χ² mixture",
@@ -42,21 +41,23 @@ def comparison_sections(
     chosen = [
         model.name for model in models if sample.time and model.description and rungs_needed(model.name)
     ]
-    verdicts = [_verdict(members, chosen) for members in sets]
+    counted = "subjects" if sample.subject else "groups"
     ranked: list[Block] = []
-    for position, (members, verdict) in enumerate(zip(sets, verdicts, strict=True)):
+    for position, members in enumerate(sets):
+        name = f"comparison_{position + 1}" if position else "comparison"
         ranked += [
-            verdict,
-            _ranking_table(f"comparison_{position + 1}" if position else "comparison", members),
+            Paragraph(" ".join([*_verdict(members, chosen, counted), *_copies(members)])),
+            _ranking_table(name, members, counted),
         ]
+    headline = " ".join(_verdict(sets[0], chosen, counted)) if sets else ""
     parts = {
         "Information criteria": [*ranked, *_unranked(ranking)] if len(ranking) > 1 else [],
-        "Residual structures, by REML": list(_by_reml(models, ranking, sample)),
+        "Residual structures, by REML": list(_by_reml(models, ranking, sample, counted)),
         "Tests between nested models": list(_tests(tests[tests["adjacent"].astype(bool)])),
         "Where the variance lies": list(_partition(comparison, sample)),
     }
     return [
-        *(Section("summary", "Which model the criteria favour", (verdict,)) for verdict in verdicts[:1]),
+        Section("summary", "Which model the criteria favour", (Paragraph(headline),) * bool(headline)),
         *(Section("comparison", title, tuple(blocks)) for title, blocks in parts.items() if blocks),
     ]
 
@@ -65,16 +66,27 @@ def _models(names: pd.Series | list[str]) -> str:
     return f"{'model' if len(names) == 1 else 'models'} {listing(names, 8)}"
 
 
-def favoured(members: pd.DataFrame) -> str:
-    """What the criteria say of one ranked set. One model is named only if it leads clearly on all of them."""
-    distinct = members[members["same_as"].isna()].set_index("model")
-    behind = {
-        label: distinct[f"delta_{name}"].sort_values(kind="stable") for name, label in _CRITERIA.items()
+def _criteria(counted: str) -> dict[str, str]:
+    return {"aic": "AIC", "bic": "BIC", "bic_subjects": f"BIC ({counted})"}
+
+
+def _leaders(criteria: pd.DataFrame) -> dict[str, list[str]]:
+    """For each criterion, the lowest model and then those that it cannot tell from it."""
+    gaps = {
+        str(label): (values - values.min()).sort_values(kind="stable") for label, values in criteria.items()
     }
-    leaders = {label: list(gaps.index[gaps <= SMALL_DIFFERENCE]) for label, gaps in behind.items()}
-    if len({name for names in leaders.values() for name in names}) == 1:
-        margins = listing(f"{number(gaps.iloc[1], 1)} on {label}" for label, gaps in behind.items())
-        return f"Every criterion favours model {leaders['AIC'][0]}. It leads the next model by {margins}."
+    return {label: list(own.index[own <= SMALL_DIFFERENCE]) for label, own in gaps.items()}
+
+
+def favoured(criteria: pd.DataFrame) -> str:
+    """What some criteria (columns) say of some models (rows). A winner must lead clearly on all of them."""
+    leaders = _leaders(criteria)
+    if len(named := {name for names in leaders.values() for name in names}) == 1:
+        margins = listing(
+            f"{number(values.nsmallest(2).diff().iloc[1], 1)} on {label}"
+            for label, values in criteria.items()
+        )
+        return f"Every criterion favours model {named.pop()}. It leads the next model by {margins}."
     agreeing: dict[tuple[str, ...], list[str]] = {}
     for label, names in leaders.items():
         agreeing.setdefault(tuple(names), []).append(label)
@@ -86,22 +98,24 @@ def favoured(members: pd.DataFrame) -> str:
     return f"The criteria do not single out one model. {'; '.join(clauses)}."
 
 
-def _verdict(members: pd.DataFrame, chosen: list[str]) -> Paragraph:
+def _verdict(members: pd.DataFrame, chosen: list[str], counted: str) -> Iterator[str]:
     """`chosen` names the rungs whose terms were picked by looking at the data."""
-    distinct = members.loc[members["same_as"].isna(), "model"]
-    sentences = [favoured(members)] if len(distinct) > 1 else []
-    sentences += [
-        f"Models {listing([first, *copies['model']], 8)} are one model written differently, and count once."
-        for first, copies in members.groupby("same_as", sort=False)
-    ]
-    if flattered := [name for name in distinct if name in chosen]:
-        sentences.append(
-            f"The terms of {_models(flattered)} were chosen from these data, which flatters the fit."
-        )
-    return Paragraph(" ".join(sentences))
+    labels = _criteria(counted)
+    criteria = members[members["same_as"].isna()].set_index("model")[[*labels]].rename(columns=labels)
+    if len(criteria) < 2:
+        return
+    yield favoured(criteria)
+    leading = {name for names in _leaders(criteria).values() for name in names}
+    if flattered := [name for name in chosen if name in leading]:
+        yield f"The terms of {_models(flattered)} were chosen from these data, which flatters the fit."
 
 
-def _ranking_table(name: str, members: pd.DataFrame) -> Table:
+def _copies(members: pd.DataFrame) -> Iterator[str]:
+    for first, copies in members.groupby("same_as", sort=False):
+        yield f"Models {listing([first, *copies['model']], 8)} are one model written differently, and count once."
+
+
+def _ranking_table(name: str, members: pd.DataFrame, counted: str) -> Table:
     rows = [
         Row(
             (
@@ -110,31 +124,37 @@ def _ranking_table(name: str, members: pd.DataFrame) -> Table:
                 number(row["deviance"], 1),
                 *(
                     f"{number(row[key], 1)} ({number(row[f'delta_{key}'], 1, signed=True)})"
-                    for key in _CRITERIA
+                    for key in _criteria(counted)
                 ),
                 percent(row["akaike_weight"]) if pd.isna(row["same_as"]) else f"as {row['same_as']}",
             )
         )
         for _, row in members.iterrows()
     ]
-    caption = f"Fit by ML to the same {count(members['n'].iloc[0], 'row')}. Lower is better."
-    notes = (
-        "In brackets is the distance from the lowest. BIC counts rows as the sample size, and BIC (subjects) "
-        "counts subjects. Akaike weights share out the support; they do not say that any model fits well.",
+    caption = (
+        f"Information criteria of the models, fitted by ML to the same {count(members['n'].iloc[0], 'row')}"
     )
-    header = ("Model", "Parameters", "Deviance", *_CRITERIA.values(), "Akaike weight")
+    notes = (
+        "Lower is better, and in brackets is the distance from the lowest. BIC takes the rows for the sample size, "
+        f"and BIC ({counted}) the {counted}. Akaike weights share out the support; they do not "
+        "say that any model fits well.",
+    )
+    header = ("Model", "Parameters", "Deviance", *_criteria(counted).values(), "Akaike weight")
     return Table(name, caption, header, tuple(rows), notes)
 
 
-def _by_reml(models: Sequence[StoredModel], ranking: pd.DataFrame, sample: Sample) -> Iterator[Block]:
+def _by_reml(
+    models: Sequence[StoredModel], ranking: pd.DataFrame, sample: Sample, counted: str
+) -> Iterator[Block]:
+    labels = {"reml_aic": "AIC", "reml_bic_subjects": f"BIC ({counted})"}
     fits = {model.name: model.fit() for model in models if model.fitted}
     for position, members in ranking.groupby("reml_set"):
         if not any(fits[name].structure for name in members["model"]):
             continue
-        best = members.set_index("model")[["reml_aic", "reml_bic_subjects"]].idxmin()
+        criteria = members.set_index("model")[[*labels]].rename(columns=labels)
         yield Paragraph(
             f"Models {listing(members['model'], 8)} have the same fixed effects, so their REML fits can be "
-            f"compared too. AIC is then lowest for model {best.iloc[0]}, and BIC for model {best.iloc[1]}."
+            f"compared too. {favoured(criteria)}"
         )
         rows = tuple(
             Row(
@@ -148,9 +168,15 @@ def _by_reml(models: Sequence[StoredModel], ranking: pd.DataFrame, sample: Sampl
             )
             for row in members.itertuples()
         )
-        header = ("Model", "Residuals", "Parameters", "Deviance", "AIC", "BIC (subjects)")
-        note = "Only the parameters of the variances and correlations are counted."
-        yield Table(f"reml_comparison_{position}", "Fit by REML. Lower is better.", header, rows, (note,))
+        header = ("Model", "Residuals", "Parameters", "Deviance", *labels.values())
+        note = "Lower is better. Only the parameters of the variances and correlations are counted."
+        yield Table(
+            f"reml_comparison_{position}",
+            "Information criteria of the residual structures, by REML",
+            header,
+            rows,
+            (note,),
+        )
 
 
 def _why_apart(model: pd.Series, usual: pd.Series) -> str:
@@ -198,7 +224,8 @@ def _tests(tests: pd.DataFrame) -> Iterator[Block]:
     notes = tuple(
         f"{_TEST_NAMES[test]}: {note}" for test, note in _TEST_NOTES.items() if test in set(tests["test"])
     )
-    caption = "Each model against the nearest models nested in it. χ² is the fall in deviance, by ML."
+    notes = ("χ² is the fall in deviance, by ML.", *notes)
+    caption = "Tests of each model against the nearest models nested in it"
     yield Table("nested_tests", caption, ("Models", "Test", "Statistic", "df", "p"), tuple(rows), notes)
 
 
@@ -208,12 +235,15 @@ def _partition(comparison: Comparison, sample: Sample) -> Iterator[Block]:
     by_size = comparison.ranking.sort_values(["set", "parameters"], kind="stable")["model"]
     for model in by_size[by_size.isin(shares["model"])].head(1):
         own = shares[shares["model"] == model]
-        parts = [f"{percent(row.value)} to {grouping_label(row.group, sample)}" for row in own.itertuples()]
-        parts.append(f"{percent(1 - own['value'].sum())} to the residual")
+        parts = [
+            f"{percent(row.value)} is at the level of the {grouping_label(row.group, sample)}"
+            for row in own.itertuples()
+        ]
+        parts.append(f"{percent(1 - own['value'].sum())} is residual")
         is_gaussian = comparison.ranking.set_index("model").loc[model, "likelihood"] == "density"
         scale = "" if is_gaussian else " on the latent scale"
         yield Paragraph(
-            f"Model {model} divides the variance that its fixed effects leave as follows: "
+            f"Of the variance that the fixed effects of model {model} leave, "
             f"{listing(parts, 12)} (intraclass correlations{scale}, by {own['method'].iloc[0].upper()}). "
-            "The table of the models side by side gives these shares, and R², for each model."
+            "The table of the models side by side has these shares for each model."
         )

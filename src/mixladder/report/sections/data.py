@@ -15,8 +15,9 @@ from mixladder.exploration.bands import bar_edges
 from mixladder.exploration.subjects import Subjects
 from mixladder.report.blocks import Block, Concern, Figure, Paragraph, Row, Section, Table
 from mixladder.report.canvas import BLUE, INK, new_figure, save_figure
+from mixladder.report.components import capitalised
 from mixladder.report.labels import column_label, grouping_label
-from mixladder.report.numbers import count, decimals_for, number, percent, value_text
+from mixladder.report.numbers import count, decimals_for, exact, number, percent, value_text
 from mixladder.syntax.labels import is_number
 
 MOST_LEVELS = 12
@@ -35,7 +36,7 @@ def _flow(flow: pd.DataFrame) -> Table:
     rows = [
         Row(
             (
-                step["reason"][:1].upper() + step["reason"][1:],
+                capitalised(step["reason"]),
                 *(_left(step[unit], step[f"{unit}_removed"]) for unit in units),
             )
         )
@@ -70,7 +71,10 @@ def _variable_rows(label: str, values: pd.Series, unit: str) -> Iterator[Row]:
     if is_number(values) and values.nunique() > 2:
         places = decimals_for(values.std())
         mean, sd = (number(each, places) for each in values.agg(["mean", "std"]))
-        low, median, high = map(value_text, values.quantile([0, 0.5, 1]))
+        whole = (values % 1 == 0).all()
+        low, median, high = (
+            exact(each) if whole else number(each, places) for each in values.quantile([0, 0.5, 1])
+        )
         yield Row((label, counted, f"{mean} ({sd})", median, f"{low} to {high}"))
         return
     sizes = values.value_counts(sort=False).sort_index()

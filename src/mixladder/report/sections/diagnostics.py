@@ -13,16 +13,13 @@ from mixladder.diagnostics.diagnosis import Diagnosis
 from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
 from mixladder.report.blocks import Block, Concern, Paragraph, Row, Section, Table
+from mixladder.report.components import capitalised, effects_label
 from mixladder.report.identifiers import identifiers
-from mixladder.report.labels import column_label, grouping_label, term_label
+from mixladder.report.labels import column_label
 from mixladder.report.numbers import count, number, p_value
 from mixladder.report.sections import remedies
-from mixladder.report.sections.residual_plots import (
-    autocorrelation_figure,
-    distribution_figure,
-    spread_figure,
-)
 
+_TITLE = "Residuals and random effects"
 _MEASURES = {
     "skew": "skewness",
     "tails": "excess kurtosis",
@@ -32,7 +29,7 @@ _MEASURES = {
 _SIZES = {
     "skew": "the skewness (0 if normal)",
     "tails": "the excess kurtosis (0 if normal)",
-    "spread": "the widest band's over the narrowest's (1 if equal)",
+    "spread": "the widest over the narrowest among slices of the values (1 if equal)",
     "dispersion": "the variance over that expected",
     "zeros": "their number over that expected",
     "autocorrelation": "that of neighbouring rows less what the model implies",
@@ -63,6 +60,9 @@ def diagnostic_section(
     headline: bool,
 ) -> Section:
     """Autocorrelation is drawn for the `headline` model, for correlated residuals, and where it is in doubt."""
+    # Matplotlib is slow to import, and the job of a rung that repeats another draws nothing.
+    from mixladder.report.sections import residual_plots
+
     checks, rows = diagnosis.checks, diagnosis.levels[0]
     titled = [(_title(level.group, level.term, sample), level) for level in diagnosis.levels]
     blocks = [
@@ -72,31 +72,28 @@ def diagnostic_section(
         *_concerns(model, fit, checks, sample),
         *_serial_concern(model, fit, diagnosis, sample),
         _table(model, checks, sample),
-        distribution_figure(titled, folder, model, generator),
+        residual_plots.distribution_figure(titled, folder, model, generator),
     ]
     if rows.covariates:
         labels = [_covariate_label(covariate.name, sample) for covariate in rows.covariates]
-        blocks.append(spread_figure(rows, labels, folder, model, generator))
+        blocks.append(residual_plots.spread_figure(rows, labels, folder, model, generator))
     doubted = checks.loc[checks["check"] == "autocorrelation", "verdict"].isin(["concern", "possible"]).any()
     if diagnosis.autocorrelation and (headline or doubted or fit.options.residuals):
-        blocks.append(autocorrelation_figure(diagnosis.autocorrelation, fit.n, folder, model))
-    return Section("diagnostics", f"Model {model}", tuple(blocks), model)
+        blocks.append(residual_plots.autocorrelation_figure(diagnosis.autocorrelation, fit.n, folder, model))
+    return Section("diagnostics", _TITLE, tuple(blocks), model)
 
 
 def repeat_section(model: str, original: str) -> Section:
     text = f"Model {model} is model {original} written another way, so model {original}'s checks apply to it."
-    return Section("diagnostics", f"Model {model}", (Paragraph(text),), model)
+    return Section("diagnostics", _TITLE, (Paragraph(text),), model)
 
 
 def _level_name(group: str, term: str | None, sample: Sample) -> str:
-    if group == RESIDUAL:
-        return "residuals"
-    effect = "intercepts" if term == "(Intercept)" else f"slopes of {term_label(str(term), sample)}"
-    return f"{grouping_label(group, sample)} {effect}"
+    return "residuals" if group == RESIDUAL else effects_label(group, str(term), sample)
 
 
 def _title(group: str, term: str | None, sample: Sample) -> str:
-    return "Residuals" if group == RESIDUAL else f"Random {_level_name(group, term, sample)}"
+    return capitalised(_level_name(group, term, sample))
 
 
 def _covariate_label(name: str, sample: Sample) -> str:
@@ -112,9 +109,10 @@ def _overview(checks: pd.DataFrame) -> str:
     found = f"{concerns or 'none'} {'find' if concerns > 1 else 'finds'} a departure"
     kinds = listing([kind for kind in _SIZES if kind in set(checks["check"])], len(_SIZES))
     text = f"Of {count(made, 'check')} of {kinds}, {found} both large and beyond chance."
-    return text + (
-        f" {count(possible, 'departure')} could be chance, but would matter if real." if possible else ""
-    )
+    if possible:
+        text += f" {count(possible, 'further departure' if concerns else 'departure')} could be chance, "
+        text += "but would matter if real."
+    return text
 
 
 def _kind_of_residual(fit: Fit) -> Iterator[str]:
@@ -220,6 +218,6 @@ def _table(model: str, checks: pd.DataFrame, sample: Sample) -> Table:
             words = _VERDICTS[row.verdict].format(row.finding)
             rows.append(Row((row.check.capitalize() + by, words, number(row.size, 2), p_value(row.p))))
     sizes = "; ".join(f"for {kind}, {size}" for kind, size in _SIZES.items() if kind in set(checks["check"]))
-    note = f"Size is, {sizes}. Verdicts allow for the number of checks."
+    note = f"Size is, {sizes}. The verdicts allow for the number of checks, and the p-values do not."
     header = ("Check", "Verdict", "Size", "p")
-    return Table(f"{model}_checks", f"Checks of model {model}'s assumptions.", header, tuple(rows), (note,))
+    return Table(f"{model}_checks", f"Checks of model {model}'s assumptions", header, tuple(rows), (note,))

@@ -10,12 +10,15 @@ from mixladder.errors import listing
 from mixladder.inference.prediction.prototypes import MOST_LEVELS, Value
 from mixladder.inference.prediction.trajectories import Contrast, Profile
 from mixladder.report import blocks
+from mixladder.report.components import capitalised
+from mixladder.report.identifiers import subject_terms
 from mixladder.report.labels import grouping_label, term_label
 from mixladder.report.numbers import p_value, value_text
 from mixladder.report.outcome import Outcome, ratio_and_interval
 from mixladder.report.sections.prediction_plots import prediction_figure
 
 MOST_SENTENCES = 4  # on the first screen, for one predictor
+_QUARTILES = "A numeric predictor is compared at its quartiles, or at its extremes if those tie."
 
 
 def _value(value: Value | None) -> str:
@@ -51,19 +54,24 @@ class _Wording:
         return "a factor of " * bool(self.outcome.ratio) + self._size(contrast, units)
 
     def _per_unit(self, contrast: Contrast, start: Any, end: Any, label: str) -> str:
-        return f" On average, that is {self._step(contrast, end - start)} per unit of {label}."
+        return f", or on average {self._step(contrast, end - start)} per unit of {label}"
 
     def _case(self, value: Value | None) -> str:
         return f"{self.predictor} = {_value(value)}"
 
+    def _pair(self, contrast: Contrast) -> str:
+        """A number is named again, or "x = 1 minus 0" would read as a sum."""
+        reference = (
+            contrast.reference if isinstance(contrast.reference, str) else self._case(contrast.reference)
+        )
+        return f"{self._case(contrast.value)} {self.against} {reference}"
+
     def _when(self, contrast: Contrast) -> str:
-        if contrast.at is not None:
-            return f" at {self.time} {_value(contrast.at)}"
-        return f" at any {self.time}" if self.profile.time else ""
+        return "" if contrast.at is None else f" at {self.time} {_value(contrast.at)}"
 
     def _depending_on(self, moderators: list[str]) -> str:
         held = self.outcome.stating({name: self.profile.held[name] for name in moderators})
-        return f" That is for {listing(held)}; the model lets it differ at other values." if held else ""
+        return f" That is where {listing(held)}; the model lets it differ at other values." if held else ""
 
     def _level(self) -> str:
         """What is compared, where the model has both a predictor and its mean in each group."""
@@ -85,19 +93,21 @@ class _Wording:
         """One value against the reference. It names a direction only where every interval agrees on it."""
         gaps = [each for each in own if each.kind == "difference"]
         case, reference = self._case(own[0].value), self._case(own[0].reference)
-        quantity = self.outcome.quantity
+        quantity, pair = self.outcome.quantity, self._pair(own[0])
         sizes = listing((self._size(each) + self._when(each) for each in gaps), MOST_LEVELS)
+        if own == gaps and len(own) == 1 and not self.profile.discrete:
+            sizes += self._per_unit(own[0], own[0].reference, own[0].value, self.predictor)
         if not gaps:
-            text = f"The {self.measure} itself, {case} {self.against} {reference}, is not estimable."
+            text = f"The {self.measure} itself, {pair}, is not estimable."
         elif all(each.lower > 0 for each in gaps) or all(each.upper < 0 for each in gaps):
             direction = "higher" if gaps[0].estimate > 0 else "lower"
-            text = f"{quantity[0].upper()}{quantity[1:]} {self.verb} {direction} for {case} than for "
+            text = f"{capitalised(quantity)} {self.verb} {direction} for {case} than for "
             text += f"{reference}: the {self.measure} is {sizes}."
         else:
-            text = f"The {self.outcome.gap}, {case} {self.against} {reference}, is {sizes}."
+            text = f"The {self.outcome.gap}, {pair}, is {sizes}."
             text += " The data leave its direction open." * all(each.lower < 0 < each.upper for each in gaps)
-        if own == gaps and len(own) == 1 and not self.profile.discrete:
-            text += self._per_unit(own[0], own[0].reference, own[0].value, self.predictor)
+        if gaps and gaps[0].at is None and self.profile.time:
+            text += " The model takes it to be the same at every time."
         if (change := own[-1]).kind == "difference in change":
             doubt = ", which could be a rise or a fall" * (change.lower < 0 < change.upper)
             when = "Over that time" if len(gaps) == 2 else f"F{self.span[1:]}"
@@ -120,19 +130,16 @@ class _Wording:
         sizes = [
             self._step(each) + f" for {self._case(each.value)}" * (each.value is not None) for each in changes
         ]
-        text = f"The change in {self.outcome.quantity} {self.span} is {listing(sizes, 8)}."
         if len(changes) == 1 and self.profile.straight:
-            text += self._per_unit(changes[0], self.ends[0], self.ends[1], self.time)
+            sizes[0] += self._per_unit(changes[0], self.ends[0], self.ends[1], self.time)
+        text = f"The change in {self.outcome.quantity} {self.span} is {listing(sizes, 8)}."
         text += self._depending_on(self.profile.time_moderators)
         text += " The pace of change may vary between those times." * (not self.profile.straight)
         return [text] if changes else []
 
-    def conditions(self) -> list[str]:
-        sentences = []
-        if not self.profile.discrete:
-            sentences.append(
-                f"The values of {self.predictor} compared are its quartiles (its extremes if those tie)."
-            )
+    def conditions(self, compared: bool = True) -> list[str]:
+        """`compared` is whether the predictor is shown at chosen values, and not along its range."""
+        sentences = [_QUARTILES] * (compared and not self.profile.discrete)
         column = self.sample.columns.get(self.profile.predictor or "")
         if column and len(column.levels) > MOST_LEVELS:
             sentences.append(f"Only the {MOST_LEVELS} commonest levels of {self.predictor} are shown.")
@@ -141,8 +148,7 @@ class _Wording:
         return sentences
 
     def _row(self, contrast: Contrast) -> blocks.Row:
-        pair = f"{self._case(contrast.value)} {self.against} {self._case(contrast.reference)}"
-        measure = self.measure.capitalize()
+        pair, measure = self._pair(contrast), self.measure.capitalize()
         names = {
             "difference": f"{measure}{self._when(contrast)}: {pair}",
             "difference in change": f"{'Ratio of changes' if self.outcome.ratio else 'Difference in change'} "
@@ -178,14 +184,18 @@ def findings_sections(
         details: list[blocks.Block] = []
         if profile.curves["estimate"].notna().any():
             name = f"{model}_predictions_{position}"
-            figure = prediction_figure(profile, outcome, model, wording.conditions(), folder, name)
+            figure = prediction_figure(
+                profile, outcome, model, wording.conditions(bool(profile.time)), folder, name
+            )
             (details if position > 1 else first_figure).append(figure)
         if wording.contrasts:
             details.append(wording.table(f"differences_{position}"))
         if details:
             title = f"{outcome.name} by {wording.predictor or wording.time}"
             sections.append(blocks.Section("findings", f"Model {model}: {title}", tuple(details), model))
-    headline += outcome.ratio_notes() if headline else []
+    numeric = not all(profile.discrete for profile in profiles)
+    if headline and (notes := [_QUARTILES] * numeric + outcome.ratio_notes()):
+        headline.append(" ".join(notes))
     if not profiles:
         headline.append("It has no predictors, and only divides the variance between levels.")
     summary = (*map(blocks.Paragraph, headline), *first_figure)
@@ -194,6 +204,7 @@ def findings_sections(
 
 def ratios_section(ratios: pd.DataFrame, model: str, outcome: Outcome) -> blocks.Section:
     title = outcome.ratio.capitalize()
+    ratios = ratios.drop(index=list(subject_terms(outcome.fit, outcome.sample)), errors="ignore")
     rows = tuple(
         blocks.Row(
             (term_label(str(term), outcome.sample), *ratio_and_interval(ratio, lower, upper), p_value(p))

@@ -48,6 +48,8 @@ class _Visits:
         self.relative = time in sample.relative_within
         self.waves = waves_of(self.time)
         self.origin = sample.columns[sample.model_time or time].shift
+        if not self.time.min() - 0.1 * np.ptp(self.time) <= self.origin <= self.time.max():
+            self.origin = self.time.min()  # short lines are no guide to a time well beyond their visits
         self.lines = growth.individual_lines(self.subject, self.time, self.outcome, self.origin)
 
     def mark_times(self, axes: Axes) -> None:
@@ -56,7 +58,9 @@ class _Visits:
 
 
 def _growth_plots(visits: _Visits, seed: int, folder: Path) -> Figure:
-    chosen = growth.choose(len(visits.lines), MOST_SUBJECTS, seed)
+    repeated = visits.lines["slope"].notna().to_numpy()
+    pool = np.flatnonzero(repeated if repeated.any() else ~repeated)
+    chosen = pool[growth.choose(len(pool), MOST_SUBJECTS, seed)]
     across = min(SUBJECTS_ACROSS, len(chosen))
     chosen = chosen[: len(chosen) // across * across]
     figure, grid = new_figure(len(chosen) // across, across, height=0.85, sharex=True, sharey=True)
@@ -82,8 +86,9 @@ def _growth_plots(visits: _Visits, seed: int, folder: Path) -> Figure:
     lines = "its own least-squares line" if visits.gaussian else "its visits joined"
     figure.supxlabel(shorten(visits.time_label, 80), x=0.545, y=0.04, fontsize="medium")
     figure.supylabel(shorten(visits.outcome_label, 17 * len(grid), lines=2), fontsize="medium")
+    among = count(len(pool)) + " seen more than once" * (len(pool) < len(repeated))
     caption = (
-        f"Empirical growth plots of {len(chosen)} subjects drawn at random from {count(len(visits.lines))}, "
+        f"Empirical growth plots of {count(len(chosen), 'subject')} drawn at random from the {among}, "
         f"each with {lines}. The numbers are running numbers, not identifiers: their key "
         "is data/subject_key.csv."
     )
@@ -126,6 +131,8 @@ def _attendance(visits: _Visits) -> tuple[Paragraph] | tuple[Paragraph, Table]:
         f"Of {count(total, 'subject')}, {count(complete)} ({percent(complete / total)}) were seen in each of "
         f"the {waves}. The models use the others' visits too, and assume that visits are missing at random."
     )
+    if visits.waves.pooled:  # the periods are the report's own, and nobody was meant to attend them all
+        text = f"Subjects were seen at their own times, which the table pools into {waves}."
     rows = [
         Row((f"{count(size)} ({percent(size / total)})", *("●" if seen else "–" for seen in pattern)))
         for pattern, size in zip(patterns[:MOST_PATTERNS], subjects, strict=False)
@@ -133,9 +140,9 @@ def _attendance(visits: _Visits) -> tuple[Paragraph] | tuple[Paragraph, Table]:
     if others := subjects[MOST_PATTERNS:].sum():
         rows.append(Row((f"{count(others)} in other patterns", *[""] * patterns.shape[1])))
     rows.append(Row(("Subjects seen", *map(count, subjects @ patterns))))
-    caption = f"Patterns of attendance by {visits.time_label}, commonest first. A dot is a visit."
+    caption = f"Patterns of attendance by {visits.time_label}, commonest first"
     return Paragraph(text), Table(
-        "attendance", caption, ("Subjects", *band_labels(visits.waves)), tuple(rows)
+        "attendance", caption, ("Subjects", *band_labels(visits.waves)), tuple(rows), ("A dot is a visit.",)
     )
 
 

@@ -9,8 +9,8 @@ from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Block, Code, Paragraph, Row, Section, Table
-from mixladder.report.identifiers import identifiers
-from mixladder.report.labels import column_label, grouping_label, term_label
+from mixladder.report.components import component_label, effects_label
+from mixladder.report.labels import term_label
 from mixladder.report.numbers import estimate_and_interval, interval, number, p_value
 from mixladder.report.sections.study import relative_standing
 
@@ -19,7 +19,6 @@ _TESTS = {
     "kenward_roger": "F tests by Kenward and Roger's method",
     "wald": "Wald tests, which assume a large sample",
 }
-_BY_LEVEL = "Residual by "
 
 
 def _term_verdict(tests: pd.DataFrame, sample: Sample) -> str:
@@ -30,9 +29,9 @@ def _term_verdict(tests: pd.DataFrame, sample: Sample) -> str:
         for chosen in (tests["p"] < 0.05, tests["p"] >= 0.05)
     )
     if not clear:
-        return "No term's test is significant at the 5% level."
-    rest = f" The data do not tell {unclear} from zero." if unclear else ""
-    return f"At the 5% level, the data support {clear}.{rest}"
+        return "No term's test is significant at the 5% level, which does not show the terms to be zero."
+    rest = f" It is not for {unclear}, which does not show those to be zero." if unclear else ""
+    return f"The test is significant at the 5% level for {clear}.{rest}"
 
 
 def _term_blocks(name: str, fit: Fit, sample: Sample) -> Iterator[Block]:
@@ -71,23 +70,6 @@ def terms_section(model: StoredModel, sample: Sample) -> Section:
     return Section("inference", "Tests of whole terms", tuple(blocks), model.name)
 
 
-def component_label(group: str, term: str, term2: str, sample: Sample) -> str | None:
-    """What a row of `variance_components` measures. None if that would name a subject."""
-    if group == "Residual":
-        return "SD, residual"
-    if group == "Residual correlation":
-        return f"Residual correlation, {term}"
-    if group.startswith(_BY_LEVEL):
-        column = group.removeprefix(_BY_LEVEL)
-        return (
-            None
-            if column in identifiers(sample)
-            else f"SD, residual at {column_label(column, sample)} {term}"
-        )
-    effects = " with ".join(term_label(each, sample) for each in (term, term2) if each)
-    return f"{'Correlation' if term2 else 'SD'}, {grouping_label(group, sample)}: {effects}"
-
-
 def interval_cells(estimate: float, lower: float, upper: float, correlation: bool) -> tuple[str, str]:
     if correlation:
         return number(estimate, 2), interval(lower, upper, 2)
@@ -98,13 +80,10 @@ def _spread_verdict(table: pd.DataFrame, sample: Sample) -> str:
     random = table[
         (table["term2"] == "") & ~table["group"].str.startswith("Residual") & table["lower"].notna()
     ]
-    absent = [
-        f"{grouping_label(row.group, sample)}: {term_label(row.term, sample)}"
-        for row in random[random["lower"] == 0].itertuples()
-    ]
+    absent = [effects_label(row.group, row.term, sample) for row in random[random["lower"] == 0].itertuples()]
     if absent:
-        return f"The data are compatible with no variation at all in {listing(absent, 8)}. "
-    return "No random effect's interval reaches zero. " if len(random) else ""
+        return f"The data are compatible with no variation at all in the {listing(absent, 8)}. "
+    return "No interval for a random effect's standard deviation reaches zero. " if len(random) else ""
 
 
 def _profile_blocks(model: StoredModel, sample: Sample) -> Iterator[Block]:
@@ -113,7 +92,7 @@ def _profile_blocks(model: StoredModel, sample: Sample) -> Iterator[Block]:
         return
     if model.intervals is None:
         yield Paragraph(
-            f"Model {model.name} is so large that intervals for its standard deviations and correlations would slow "
+            f"Model {model.name} has so many rows or variances that intervals for the variances would slow "
             "the run. To have them, add this to the study file:"
         )
         yield Code("inference: {profile: true}")
@@ -133,7 +112,7 @@ def _profile_blocks(model: StoredModel, sample: Sample) -> Iterator[Block]:
     if ((table["lower"] == -1) & (table["upper"] == 1)).any():
         notes.append("The data say nothing about a correlation whose interval runs from −1 to 1.")
     caption = f"Profile-likelihood intervals of model {model.name} ({fit.method.upper()})"
-    yield Table("profile_intervals", caption, ("Quantity", "Estimate", "95% interval"), rows, tuple(notes))
+    yield Table("profile_intervals", caption, ("Quantity", "Estimate", "95% CI"), rows, tuple(notes))
 
 
 def profile_section(model: StoredModel, sample: Sample) -> Section:

@@ -18,19 +18,27 @@ from mixladder.report.canvas import BLUE, ORANGE, new_figure, save_figure, short
 from mixladder.report.identifiers import identifiers, subject_terms
 from mixladder.report.labels import grouping_label, term_label
 from mixladder.report.numbers import MISSING, count, number
+from mixladder.report.sections.caterpillar import is_declared
 
 MOST_LISTED = 5
 MOST_DRAWN = 40
 
 
+def _goes_by_rank(found: Influence, sample: Sample) -> bool:
+    return not (is_declared(found.grouping, sample) or identifiers(sample) & set(found.grouping.columns))
+
+
 def _names(
     found: Influence, chosen: Sequence[int], fit: Fit, data: pd.DataFrame, sample: Sample
 ) -> list[str]:
-    """A subject goes by its running number, and so does any group whose level would spell its identifier."""
+    """A cluster goes by its name, a subject by its running number, and any other group by its rank."""
     grouping = found.grouping
     label = grouping_label(grouping.name, sample)
-    if not identifiers(sample) & set(grouping.columns):
+    if is_declared(grouping, sample):
         return [f"{label} {shorten(grouping.levels[level], 40)}" for level in chosen]
+    if _goes_by_rank(found, sample):
+        ranks = found.groups["cooks_distance"].rank(method="first", ascending=False, na_option="top")
+        return [f"the {label} ranked {count(ranks.iloc[level])}" for level in chosen]
     subjects, rows = (
         Subjects(data, sample),
         np.flatnonzero(fit.design.used)[one_row_each(grouping.codes)[chosen]],
@@ -54,7 +62,8 @@ def _grouping_blocks(
     top = groups.loc[sizes.dropna().nlargest(MOST_LISTED).index]
     names, notable = _names(found, top.index.tolist(), fit, data, sample), int((sizes > threshold).sum())
     text = (
-        f"Of {count(len(groups), 'group')}, {notable or 'none'} {'move' if notable > 1 else 'moves'} an estimate "
+        f"Of {count(len(groups), 'subject' if label == 'subject' else 'group')}, "
+        f"{notable or 'none'} {'move' if notable > 1 else 'moves'} an estimate "
         f"by more than {number(threshold, 1)} standard errors when left out"
     )
     text += f": {listing(names[:notable])}{' most of all' * (notable > len(names))}." if notable else "."
@@ -63,7 +72,8 @@ def _grouping_blocks(
         text += (
             f" The model cannot be estimated without {count(len(essential), 'particular group')}: {named}."
         )
-    yield Paragraph(f"{text} {_method(found)}", lead=f"By {label}.")
+    key = " The ranks are those of tables/influence.csv, which has the names." * _goes_by_rank(found, sample)
+    yield Paragraph(f"{text} {_method(found)}{key}", lead=f"By {label}.")
     rows = []
     for name, (level, row) in zip(names, top.iterrows(), strict=True):
         term, estimate = term_label(row["term"], sample), fit.coefficients[fit.terms.index(row["term"])]
@@ -85,17 +95,24 @@ def _grouping_blocks(
         if len(rows) == 1 and sizes[level] > 2 * threshold:
             yield Concern(
                 f"Model {model} leans on {name}: without it, the estimate for {term} goes from {before} to {after}, "
-                f"a shift of {number(sizes[level], 1)} standard errors. Check its rows for errors, and report both."
+                f"a shift of {number(sizes[level], 1)} standard errors. "
+                f"Check its rows for errors, and report both.{key}"
             )
     if rows:
         header = ("Left out", "Rows", "Cook's distance", "Term most moved", "With", "Without", "Shift (SE)")
-        caption = f"The groups that move an estimate most, by {label}. More are in tables/influence.csv."
+        caption = f"The groups that move an estimate most, by {label}"
         position = (
             [each.name for each in fit.groupings].index(found.grouping.name) + 1
             if found.grouping.terms
             else 0
         )
-        yield Table(f"{model}_influence_{position}", caption, header, tuple(rows))
+        yield Table(
+            f"{model}_influence_{position}",
+            caption,
+            header,
+            tuple(rows),
+            ("More are in tables/influence.csv.",),
+        )
 
 
 def _figure(model: str, influences: Sequence[Influence], sample: Sample, folder: Path) -> Figure:
@@ -108,7 +125,8 @@ def _figure(model: str, influences: Sequence[Influence], sample: Sample, folder:
             panel.plot(
                 ranks[top["matters"] == matters], distances[top["matters"] == matters], marker, color=colour
             )
-        title = f"By {grouping_label(found.grouping.name, sample)}: {len(top)} of {len(found.groups):,}"
+        title = f"By {grouping_label(found.grouping.name, sample)}"
+        title += f": the largest {len(top)} of {len(found.groups):,}" * (len(top) < len(found.groups))
         panel.set(
             title=title,
             xlabel="Rank",
@@ -131,7 +149,8 @@ def influence_section(
         blocks = [
             block for found in influences for block in _grouping_blocks(model, found, fit, data, sample)
         ]
-        blocks.append(_figure(model, influences, sample, folder))
+        if notable := [found for found in influences if found.groups["matters"].any()]:
+            blocks.append(_figure(model, notable, sample, folder))
     return Section("diagnostics", "Influential groups", tuple(blocks), model)
 
 
@@ -148,7 +167,8 @@ def collinearity_section(model: str, inflation: pd.DataFrame, sample: Sample) ->
         )
     else:
         verdict = Paragraph(
-            f"Among the main effects, no variance is inflated more than {LARGE_INFLATION:g}-fold."
+            f"Overlap between the main effects widens no standard error by a factor of more than "
+            f"{number(max(main.max(), 1) if len(main) else 1, 2)}."
         )
     rows = tuple(
         Row((term_label(row.Index, sample), count(row.df), *(number(value, 2) for value in row[2:])))
@@ -159,5 +179,5 @@ def collinearity_section(model: str, inflation: pd.DataFrame, sample: Sample) ->
         f"standard error. Products and powers inflate it harmlessly, so the last column leaves them out ({MISSING})."
     )
     header = ("Term", "Columns", "VIF", "Factor", "Factor among main effects")
-    table = Table(f"{model}_inflation", f"Variance inflation in model {model}.", header, rows, (note,))
+    table = Table(f"{model}_inflation", f"Variance inflation in model {model}", header, rows, (note,))
     return Section("diagnostics", title, (verdict, table), model)

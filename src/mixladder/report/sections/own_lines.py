@@ -13,7 +13,7 @@ from mixladder.report.blocks import Figure, Paragraph, Section
 from mixladder.report.canvas import BLUE, INK, new_figure, save_figure
 from mixladder.report.groups import FEW_VALUES, labelled_groups
 from mixladder.report.marks import draw_intervals, label_levels
-from mixladder.report.numbers import count, exact, number
+from mixladder.report.numbers import count, number, value_text
 from mixladder.syntax.labels import is_number
 
 MOST_POINTS = 2000
@@ -75,11 +75,11 @@ def own_lines_section(
         return Section("explore", title, ())
     text = (
         f"A line can be fitted to each of the {count(len(lines))} subjects seen at two or more times. Their "
-        f"intercepts at {time} {exact(origin)} have a standard deviation of "
+        f"intercepts at {time} {value_text(origin)} have a standard deviation of "
         f"{number(lines['intercept'].std())}, and their slopes one of {number(lines['slope'].std())}. "
-        "Both include each line's own error, which the models separate out."
+        "Both overstate how much subjects differ, since they include each line's own error."
     )
-    lines = lines.set_axis([f"Intercept at {time} {exact(origin)}", f"Slope per unit of {time}"], axis=1)
+    lines = lines.set_axis([f"Intercept at {time} {value_text(origin)}", f"Slope per unit of {time}"], axis=1)
     batches = batched(range(min(predictors.shape[1], MOST_PREDICTORS)), PREDICTORS_ACROSS)
     figures = [
         _figure(lines, predictors.iloc[lines.index, list(batch)], seed, folder, f"own_lines_{position}")

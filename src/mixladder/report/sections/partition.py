@@ -12,11 +12,11 @@ from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
 from mixladder.report import blocks
-from mixladder.report.along import draw_along
 from mixladder.report.canvas import new_figure, save_figure, series_style
 from mixladder.report.labels import column_label, grouping_label
+from mixladder.report.marks import draw_along
 from mixladder.report.numbers import count, number, p_value, percent
-from mixladder.report.outcome_scale import link_label, outcome_label
+from mixladder.report.outcome import link_label, outcome_label
 
 SLIGHT_EFFECT = 1.1  # a design effect that makes a standard error 5% too small
 _TITLE = "Does clustering matter?"
@@ -126,7 +126,7 @@ def curve_sections(
     labels = {each.name: grouping_label(each.name, sample) for each in fit.groupings}
     predictors, sentences = table["predictor"].unique()[:MOST_PLOTTED], []
     figure, grid = new_figure(
-        1, len(predictors), height=2.3, sharey=True, titles=False, legend=list(labels.values())
+        1, len(predictors), height=1.8, sharey=True, titles=False, legend=list(labels.values())
     )
     for axes, predictor in zip(grid[0], predictors, strict=True):
         ranges = []

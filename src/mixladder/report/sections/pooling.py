@@ -12,12 +12,12 @@ from mixladder.data.sample import Sample
 from mixladder.exploration.growth import choose
 from mixladder.fitting.fit import Fit
 from mixladder.report import blocks
-from mixladder.report.along import draw_along
 from mixladder.report.canvas import BLUE, GREY, ORANGE, new_figure, save_figure
+from mixladder.report.components import capitalised
 from mixladder.report.labels import column_label, grouping_label
-from mixladder.report.marks import label_levels
+from mixladder.report.marks import draw_along, label_levels
 from mixladder.report.numbers import count, interval
-from mixladder.report.outcome_scale import mean_label
+from mixladder.report.outcome import mean_label
 
 MOST_DRAWN = 200
 _KINDS = {"complete": "Complete pooling", "none": "No pooling", "partial": "Partial pooling"}
@@ -42,7 +42,9 @@ def pooling_section(found: Clusters, null: Fit, sample: Sample, folder: Path, se
         )
     )
     label_levels(sides, ["None", "Partial", "Complete"])
-    sides.set(title="Three estimates of each mean", xlabel="Pooling", ylabel=outcome, xlim=(-0.3, 2.3))
+    sides.set(
+        title="Three estimates of each mean", xlabel="Pooling", ylabel=capitalised(outcome), xlim=(-0.3, 2.3)
+    )
     by_size.axhline(heights[0, 2], color=GREY, linestyle="--", linewidth=1)
     by_size.vlines(sizes, heights[:, 0], heights[:, 1], color=GREY, linewidth=0.6, alpha=alpha)
     size = 5 if len(shown) < 50 else 2.5
@@ -90,7 +92,7 @@ def lines_sections(
         heights = lines[kind].to_numpy().reshape(drawn, -1).T
         draw_along(axes, along, heights, color=BLUE, linewidth=0.8, markersize=2, alpha=_opacity(drawn))
         axes.set(title=_KINDS[kind], xlabel=predictor)
-    grid[0, 0].set_ylabel(outcome)
+    grid[0, 0].set_ylabel(capitalised(outcome))
     description = f"The {outcome} along {predictor} in each {group}."
     caption = (
         f"{description} Partial pooling is model {model}, with each cluster's other predictors as they are."

@@ -46,10 +46,12 @@ def _verdict(term: str, own: pd.DataFrame, plan: Plan, counted: str) -> Paragrap
             f"Its true value is zero, so each detection is false. With {size}, their rate is {_power(row)}."
         )
     elif len(enough):
-        text = f"The smallest size tried that reaches {target} power is {size}, with {_power(row)}."
+        text = (
+            f"The smallest size tried that reaches {target} power is {size}, with a power of {_power(row)}."
+        )
         text += " More replicates would settle whether it truly does." * (row.power_lower < plan.power.target)
     else:
-        text = f"No size tried reaches {target} power. The largest, {size}, gives {_power(row)}."
+        text = f"No size tried reaches {target} power. The largest, {size}, has a power of {_power(row)}."
     near = own[own["power_upper"].ge(plan.power.target) & own["power"].lt(plan.power.target)]
     if len(near):
         text += f" A size of {count(near['size'].iloc[0])} falls short by less than the Monte Carlo error."
@@ -116,7 +118,7 @@ def _table(terms: dict[str, pd.DataFrame], counted: str) -> Table:
             rows.append(Row((count(row.size), number(row.rows, 0), _power(row), bias, *shares)))
     return Table(
         "power",
-        f"Power and parameter recovery, by the number of {counted}.",
+        f"Power and parameter recovery, by the number of {counted}",
         ("Size", "Rows", "Power", "Bias (SE)", "Coverage", "Singular", "Failed"),
         tuple(rows),
         (

@@ -38,7 +38,7 @@ def prediction_figure(
     legend = legend_of(predictor, list(map(value_text, curves["value"].unique()))) if len(lines) > 1 else []
     shared = "averaged" in scales
     figure, grid = new_figure(
-        1, len(scales), height=2.3, titles=len(scales) > 1, sharey=shared, legend=legend
+        1, len(scales), height=2.2, titles=len(scales) > 1, sharey=shared, legend=legend
     )
     for axes, (scale, heading) in zip(grid[0], scales.items(), strict=True):
         _draw(axes, profile, lines, scale)
@@ -50,7 +50,8 @@ def prediction_figure(
     caption += outcome.scale_notes(curves)
     if profile.time in outcome.sample.relative_within:
         caption.append(
-            f"{outcome.name} is relative standing, so read the gaps between its lines and not their slopes."
+            f"Since {outcome.name} is relative standing at each time, read the gaps between the lines and not "
+            "their rise and fall."
         )
     low, high = (number(value) for value in curves[next(iter(scales))].agg(["min", "max"]))
     description = (

@@ -9,6 +9,7 @@ from mixladder.diagnostics.autocorrelation import Autocorrelation
 from mixladder.diagnostics.checks import RESIDUAL, Level
 from mixladder.diagnostics.covariates import MOST_DISTINCT
 from mixladder.diagnostics.shape import shape
+from mixladder.estimation.independent import independent_sets
 from mixladder.fitting.fit import Fit
 from mixladder.model.groupings import is_nested, level_codes
 from mixladder.model.scheduled import Unstructured
@@ -60,8 +61,8 @@ def unequal_spread(model: str, fit: Fit, columns: list[str], sample: Sample) -> 
     """Robust errors, where the rows fall into independent groups, and a variance for each value of a column."""
     if fit.family != "gaussian":
         return LOOK, None
-    groupings, lines, sentences = fit.design.groupings, [], []
-    if groupings and all(is_nested(each.codes, groupings[-1].codes) for each in groupings):
+    lines, sentences = [], []
+    if (fit.groupings or fit.options.residuals) and independent_sets(fit.design) is not None:
         sentences.append("Cluster-robust standard errors allow for it.")
         lines.append("inference: {robust: true}")
     few = [name for name in columns if fit.design.table[name].nunique() <= MOST_DISTINCT]

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+from mixladder.data.sample import Sample
 from mixladder.diagnostics.replicates import SimulationCheck
 from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
 from mixladder.report.blocks import Block, Concern, Figure, Paragraph, Row, Section, Table
 from mixladder.report.canvas import BLUE, GREY, PALE, new_figure, save_figure
 from mixladder.report.numbers import count, estimate_and_interval, number, p_value
+from mixladder.report.outcome import outcome_label
 
 _FEATURES = {
     "mean": "mean",
@@ -19,6 +21,8 @@ _FEATURES = {
     "sd_between": "spread between groups' means",
     "sd_within": "spread within groups",
 }
+# A bounded scale fails on these by its nature, and the checks of the residuals judge the skew.
+_OF_SINGLE_VALUES = {"lowest", "highest", "skewness"}
 _VERDICTS = {"fine": "In range", "possible": "Unusual", "concern": "Beyond every simulation"}
 
 
@@ -32,7 +36,8 @@ def _verdict(model: str, check: SimulationCheck) -> Block:
             ),
             len(_FEATURES),
         )
-        return Concern(
+        kind = Paragraph if set(beyond.index) <= _OF_SINGLE_VALUES else Concern
+        return kind(
             f"Model {model} does not reproduce the outcome's {gaps}: the data lie beyond all {simulations}. "
             "Do not rely on it for the range of single values."
         )
@@ -42,20 +47,20 @@ def _verdict(model: str, check: SimulationCheck) -> Block:
     return Paragraph(text)
 
 
-def _figure(model: str, fit: Fit, check: SimulationCheck, folder: Path) -> Figure:
+def _figure(model: str, label: str, check: SimulationCheck, folder: Path) -> Figure:
     figure, axes = new_figure(height=1.6, titles=False)
     panel, table, percentiles = axes[0, 0], check.quantiles, 100 * check.quantiles.index
     panel.fill_between(percentiles, table["lower"], table["upper"], color=PALE, linewidth=0)
     panel.plot(percentiles, table["median"], color=GREY, linewidth=0.8)
     panel.plot(percentiles, table["observed"], "o", color=BLUE, markersize=3)
-    panel.set(xlabel="Percentile", ylabel="Share of successes" if fit.family == "binomial" else fit.outcome)
+    panel.set(xlabel="Percentile", ylabel=label)
     caption = (
         f"Model {model}: the outcome's percentiles (points), and where 95% of simulations put each (band)."
     )
     return save_figure(figure, folder, f"{model}_simulated", caption, "Observed and simulated percentiles.")
 
 
-def simulation_section(model: str, fit: Fit, check: SimulationCheck, folder: Path) -> Section:
+def simulation_section(model: str, fit: Fit, check: SimulationCheck, sample: Sample, folder: Path) -> Section:
     rows = tuple(
         Row(
             (
@@ -70,8 +75,9 @@ def simulation_section(model: str, fit: Fit, check: SimulationCheck, folder: Pat
     note = "The model was fitted to these data, so agreement on the mean and the spreads is weak evidence."
     note += f" A random sample of {count(check.rows, 'row')} stands for the whole." * (check.rows < fit.n)
     header = ("Feature of the outcome", "Verdict", "Observed", "95% of simulations", "p")
-    caption = f"The data against outcomes simulated from model {model}, each with new random effects."
+    caption = f"The data against outcomes simulated from model {model}, each with new random effects"
     blocks = [_verdict(model, check), Table(f"{model}_features", caption, header, rows, (note,))]
     if "sd" in check.features.index:  # a yes/no outcome has no distribution to draw
-        blocks.append(_figure(model, fit, check, folder))
+        label = "Share of successes" if fit.family == "binomial" else outcome_label(fit, sample)
+        blocks.append(_figure(model, label, check, folder))
     return Section("diagnostics", "Could the model have produced these data?", tuple(blocks), model)

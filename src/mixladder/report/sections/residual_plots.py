@@ -5,17 +5,18 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from mixladder.diagnostics.autocorrelation import Autocorrelation
 from mixladder.diagnostics.checks import Level
 from mixladder.diagnostics.covariates import Covariate
 from mixladder.report import blocks
-from mixladder.report.canvas import BLUE, GREY, ORANGE, PALE, new_figure, save_figure, shorten
+from mixladder.report.canvas import BLUE, GREY, ORANGE, PALE, new_figure, new_panels, save_figure, shorten
+from mixladder.report.marks import label_levels
 
 MOST_POINTS = 1500
 EXTREMES = 10  # kept when points are thinned
+MOST_QUANTILES = 200
 MOST_NAMED_LEVELS = 6
 
 
@@ -23,22 +24,29 @@ def distribution_figure(
     levels: Sequence[tuple[str, Level]], folder: Path, model: str, generator: np.random.Generator
 ) -> blocks.Figure:
     """For each titled level, a normal QQ plot and the values in running order."""
-    figure, panels = _grid(2 * len(levels), 2, height=1.15)
+    columns = 4 if len(levels) in (2, 4) else 6
+    figure, panels = new_panels(2 * len(levels), columns, height=1.1, sharey=True)
     for (title, level), quantiles, running in zip(levels, panels[::2], panels[1::2], strict=True):
         size = len(level.values)
         ranks = _thinned_ranks(size)
         expected = ndtri((ranks + 0.5) / size)
         quantiles.plot(expected[[0, -1]], expected[[0, -1]], color=GREY, linewidth=0.8)
         _points(quantiles, expected, np.sort(level.values)[ranks])
-        quantiles.set(title=title, xlabel="Normal quantile", ylabel="Standardised value")
+        quantiles.set_xlabel("Normal quantile")
+        heading = shorten(title, 180 // min(columns, len(panels)))
+        quantiles.text(0, 1.06, heading, transform=quantiles.transAxes, fontsize=9)  # over both panels
         shown = _thinned(level.values, generator)
         _points(running, shown + 1, level.values[shown])
         _guides(running)
-        running.set(xlabel="Rows, in order" if level.term is None else "Groups, in order")
-        _centre([quantiles, running], level)
+        running.set(xlabel="Rows in order" if level.term is None else "Groups in order")
+        running.set_xticks([1, size], ["1", f"{size:,}"])
+        running.margins(x=0.12)
+    for panel in panels[::columns]:
+        panel.set_ylabel("Standardised value")
+    _centre(panels[0], [level for _, level in levels])
     caption = (
-        f"Model {model}: standardised residuals and random effects. Normal values follow the line on the "
-        "left, and about 95% of them lie between the dotted lines on the right."
+        f"Model {model}: standardised residuals and random effects. If they are normal, they follow "
+        "the line in the first panel of each pair, and about 95% lie between the dotted lines in the second."
     )
     description = "A normal quantile plot and a plot in running order of: " + "; ".join(
         title for title, _ in levels
@@ -50,18 +58,18 @@ def spread_figure(
     level: Level, labels: Sequence[str], folder: Path, model: str, generator: np.random.Generator
 ) -> blocks.Figure:
     """The rows' residuals against each of their covariates, which `labels` names."""
-    columns = 2 if len(labels) in (1, 2, 4) else 3
-    figure, panels = _grid(len(labels), columns, height=1.4, sharey=True, titles=False)
+    columns = 4 if len(labels) == 4 else 3
+    figure, panels = new_panels(len(labels), columns, height=1.3, sharey=True, titles=False)
     shown = _thinned(level.values, generator)
     for panel, covariate, label in zip(panels, level.covariates, labels, strict=True):
         _against(panel, level.values, covariate, shown, generator)
         panel.set_xlabel(label)
-    _centre(panels, level)
+    _centre(panels[0], [level])
     for panel in panels[::columns]:
         panel.set_ylabel("Standardised residual")
     caption = (
         f"Model {model}: standardised residuals against fitted values and predictors. Each bar shows "
-        "a band's mean ± one standard deviation. The bars should be level and of one length."
+        "the mean ± one standard deviation of a slice of the rows. The bars should be level and of one length."
     )
     description = "Scatter plots of the residuals against: " + "; ".join(labels)
     return save_figure(figure, folder, f"{model}_residuals", caption + _thinning(level), description)
@@ -87,15 +95,6 @@ def autocorrelation_figure(found: Autocorrelation, rows: int, folder: Path, mode
     return save_figure(figure, folder, f"{model}_autocorrelation", caption, description)
 
 
-def _grid(
-    panels: int, columns: int, height: float, sharey: bool = False, titles: bool = True
-) -> tuple[Figure, list[Axes]]:
-    figure, axes = new_figure(-(-panels // columns), columns, height=height, sharey=sharey, titles=titles)
-    for spare in axes.flat[panels:]:
-        spare.remove()
-    return figure, list(axes.flat[:panels])
-
-
 def _against(
     panel: Axes,
     residuals: np.ndarray,
@@ -115,9 +114,10 @@ def _against(
     _guides(panel)
     panel.vlines(centres, means - deviations, means + deviations, color=ORANGE, zorder=3)
     panel.plot(centres, means, "s" if covariate.levels else "s-", color=ORANGE, linewidth=1, markersize=3)
-    if covariate.levels:
-        named = np.flatnonzero(filled).tolist() if len(centres) <= MOST_NAMED_LEVELS else []
-        panel.set_xticks(named, [shorten(covariate.levels[code], 30 // len(named)) for code in named])
+    if 0 < len(covariate.levels) <= MOST_NAMED_LEVELS:
+        label_levels(panel, covariate.levels)
+    elif covariate.levels:
+        panel.set_xticks([])
 
 
 def _points(panel: Axes, x: np.ndarray, y: np.ndarray) -> None:
@@ -127,11 +127,10 @@ def _points(panel: Axes, x: np.ndarray, y: np.ndarray) -> None:
     )
 
 
-def _centre(panels: Sequence[Axes], level: Level) -> None:
-    """Zero in the middle, so that skew shows as a lopsided picture."""
-    reach = 1.1 * max(2.5, np.abs(level.values).max())
-    for panel in panels:
-        panel.set_ylim(-reach, reach)
+def _centre(panel: Axes, levels: Sequence[Level]) -> None:
+    """Zero in the middle of a shared axis, so that skew shows as a lopsided picture."""
+    reach = 1.1 * max(2.5, *(np.abs(level.values).max() for level in levels))
+    panel.set_ylim(-reach, reach)
 
 
 def _guides(panel: Axes) -> None:
@@ -150,9 +149,9 @@ def _thinned(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
 
 def _thinned_ranks(size: int) -> np.ndarray:
     """Ranks that are dense in the tails, where a quantile plot shows most."""
-    if size <= 500:
+    if size <= MOST_QUANTILES:
         return np.arange(size)
-    lower = np.geomspace(1, size / 2, 250).astype(int) - 1
+    lower = np.geomspace(1, size / 2, MOST_QUANTILES // 2).astype(int) - 1
     return np.union1d(lower, size - 1 - lower)
 
 

@@ -30,7 +30,7 @@ def _blocks(model: StoredModel, robust: pd.DataFrame, sample: Sample) -> Iterato
     changed = tested[(tested["p"] < 0.05) != (tested["p_model"] < 0.05)]
     verdict = "With them, no conclusion at the 5% level changes. " if len(tested) and changed.empty else ""
     yield Paragraph(
-        f"Robust standard errors stay valid when the model's variances or correlations are wrong. {verdict}"
+        f"Robust standard errors do not rely on the model's variances and correlations. {verdict}"
         f"They rest on {clusters}, and the estimates are the same."
     )
     if len(changed):
@@ -51,7 +51,7 @@ def _blocks(model: StoredModel, robust: pd.DataFrame, sample: Sample) -> Iterato
         )
     if table["se"].isna().any():
         notes.append("A term that one unit alone determines has no robust standard error.")
-    header = ("Term", "Estimate", "Model's SE", "Robust SE", "df", "95% interval", "p")
+    header = ("Term", "Estimate", "Model's SE", "Robust SE", "df", "95% CI", "p")
     caption = f"Fixed effects of model {model.name} ({fit.method.upper()}) with robust standard errors"
     yield Table("robust_effects", caption, header, tuple(rows), tuple(notes))
 

@@ -11,9 +11,11 @@ from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.inference.comparison.api import Comparison
 from mixladder.report.blocks import Row, Section, Table
-from mixladder.report.identifiers import identifiers, subject_terms
+from mixladder.report.components import component_label
+from mixladder.report.identifiers import subject_terms
 from mixladder.report.labels import column_label, grouping_label, term_label
 from mixladder.report.numbers import count, decimals_for, number
+from mixladder.study.ladders import RUNGS
 
 MOST_COLUMNS = 8
 _STARS = (0.05, 0.01, 0.001)
@@ -30,9 +32,10 @@ type Cells = Iterable[tuple[str, str]]  # one model's row labels and cells
 
 def taxonomy_sections(models: Sequence[StoredModel], comparison: Comparison, sample: Sample) -> list[Section]:
     fits = {model.name: model.fit() for model in models if model.fitted and model.fit().usable}
+    columns = MOST_COLUMNS if len(fits) <= MOST_COLUMNS else len(RUNGS)  # a whole ladder stays by itself
     tables = [
         _table(f"taxonomy_{part + 1}" if part else "taxonomy", dict(batch), models, comparison, sample)
-        for part, batch in enumerate(batched(fits.items(), MOST_COLUMNS))
+        for part, batch in enumerate(batched(fits.items(), columns))
     ]
     return [Section("models", "The models side by side", tuple(tables))] if tables else []
 
@@ -66,7 +69,9 @@ def _table(
         notes.append(
             "The fixed effects of single subjects are in tables/fixed_effects.csv, and not shown here."
         )
-    caption = f"Estimates by {methods}." + (" Deviance, AIC and BIC are by ML." if methods != "ML" else "")
+    outcomes = listing(dict.fromkeys(column_label(fit.outcome, sample) for fit in fits.values()))
+    caption = f"Models of {outcomes}, fitted by {methods}"
+    notes += ["Deviance, AIC and BIC are by ML."] * (methods != "ML")
     return Table(name, caption, ("", *(f"Model {model}" for model in fits)), tuple(rows), tuple(notes))
 
 
@@ -131,11 +136,9 @@ def _component(group: str, term: str | None, sample: Sample) -> str:
 
 def _structure(fit: Fit, sample: Sample) -> Cells:
     for group, term, _, variance, value in fit.structure.components(fit.sigma) if fit.structure else ():
-        column = group.removeprefix("Residual by ")
-        if group == "Residual correlation":
-            yield f"Residual correlation, {term}".replace("one visit", "1 visit"), number(value, 2)
-        elif column not in identifiers(sample):
-            yield f"Variance, residual at {column_label(column, sample)} {term}", number(variance)
+        if label := component_label(group, str(term), "", sample, "Variance"):
+            cell = number(value, 2) if group == "Residual correlation" else number(variance)
+            yield label.replace("one visit", "1 visit"), cell
 
 
 def _variances(fit: Fit, sample: Sample) -> Cells:
@@ -215,8 +218,9 @@ def _baselines(explained: pd.DataFrame) -> Iterator[str]:
 def _absences(models: Sequence[StoredModel]) -> Iterator[str]:
     repeats = [model for model in models if model.same_as]
     for original in dict.fromkeys(model.same_as for model in repeats):
-        names = listing((model.name for model in repeats if model.same_as == original), MOST_COLUMNS)
-        yield f"Left out, since the formula would repeat model {original}'s: {names}."
+        own = [model.name for model in repeats if model.same_as == original]
+        names = f"Model{'s' * (len(own) > 1)} {listing(own, MOST_COLUMNS)}"
+        yield f"{names} would repeat model {original}, and so {'has' if len(own) == 1 else 'have'} no column."
     for model in models:
         if model.same_as:
             continue

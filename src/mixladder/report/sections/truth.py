@@ -7,7 +7,8 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.report.blocks import Block, Code, Paragraph, Row, Section, Table
-from mixladder.report.labels import grouping_label, term_label
+from mixladder.report.components import component_label
+from mixladder.report.labels import term_label
 from mixladder.report.numbers import MISSING, count, decimals_for, exact, interval, number, percent
 from mixladder.simulation.settings import TruthSettings
 from mixladder.study.spec.simulate import Simulation
@@ -47,17 +48,9 @@ def _label(row: Any, sample: Sample) -> str:
     if row.quantity == "coefficient":
         return term_label(row.term, sample)
     if row.quantity == "size":
-        return "Negative binomial size"
-    if pd.isna(row.term):
-        return "Residual SD"
-    if row.group == "Residual correlation":
-        return f"Residual correlation, {row.term}"
-    if row.group.startswith("Residual by "):
-        return f"Residual SD, {row.group.removeprefix('Residual by ')} {row.term}"
-    group, term = grouping_label(row.group, sample), term_label(row.term, sample)
-    if row.quantity == "sd":
-        return f"SD of {term}, by {group}"
-    return f"Correlation of {term} and {term_label(row.term2, sample)}, by {group}"
+        return "Size of the negative binomial"
+    group, term, term2 = ("" if pd.isna(each) else each for each in (row.group, row.term, row.term2))
+    return component_label(group if term else "Residual", term, term2, sample) or "SD, a subject's residuals"
 
 
 def _row(row: Any, sample: Sample) -> Row:
@@ -82,8 +75,8 @@ def _model_section(name: str, table: pd.DataFrame, sample: Sample) -> Section:
     blocks.append(
         Table(
             f"truth_{name}",
-            f"Model {name}'s estimates beside their true values.",
-            ("Parameter", "Truth", "Estimate", "95% interval", "Holds the truth"),
+            f"Model {name}'s estimates beside their true values",
+            ("Parameter", "Truth", "Estimate", "95% CI", "Holds the truth"),
             tuple(_row(row, sample) for row in table.itertuples()),
             notes if table["truth"].isna().any() else (),
         )
