@@ -7,6 +7,7 @@ from mixladder.files import write_json
 from mixladder.layout import Layout
 from mixladder.pipeline.steps.explore import subject_key
 from mixladder.report.csv_tables import write_csv
+from mixladder.report.sections.codebook import codebook_section
 from mixladder.report.sections.data import (
     design_columns,
     normalised_section,
@@ -25,6 +26,7 @@ def main(settings: ExploreSettings, layout: Layout) -> None:
     sections = [
         sample_section(read_flow(layout), data, sample),
         variables_section(subjects, design_columns(sample, transforms), sample),
+        codebook_section(data, sample),
         normalised_section(data, transforms, sample, layout.figures),
         *growth_sections(data, subjects, sample, settings.seed, layout.figures),
     ]

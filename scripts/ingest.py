@@ -15,7 +15,7 @@ def main(settings: IngestSettings, layout: Layout) -> None:
         from mixladder.simulation.stated import draw_study  # reading a file needs none of its imports
 
         raw = pa.Table.from_pandas(draw_study(settings.simulate, settings.seed).table, preserve_index=False)
-        table, origin = typed_table(raw, ORIGIN, raw.column_names, settings, untyped=False)
+        table, origin = typed_table(raw, ORIGIN, settings)
         write_ingested(layout, table, (origin,))
         print(f"Simulated {len(table):,} rows.")
         return

@@ -2,8 +2,9 @@
 
 from mixladder.data.prepare import prepare
 from mixladder.data.stored import read_ingested, write_analysis
-from mixladder.files import write_json, writing
+from mixladder.files import write_json
 from mixladder.layout import Layout
+from mixladder.report.csv_tables import write_csv
 from mixladder.step import run_step
 from mixladder.study.settings import PrepareSettings
 
@@ -13,8 +14,7 @@ def main(settings: PrepareSettings, layout: Layout) -> None:
     write_analysis(layout, prepared.table)
     write_json(layout.sample, prepared.sample)
     write_json(layout.transforms, prepared.transforms)
-    with writing(layout.sample_flow) as partial:
-        prepared.flow.to_csv(partial, index=False)
+    write_csv(layout.sample_flow, prepared.flow)
     print(prepared.flow.to_string(index=False))
 
 

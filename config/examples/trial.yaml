@@ -3,7 +3,11 @@
 name: trial
 title: Beat the Blues
 data:
-  path: ../data/BtheB_long.csv
+  path: ../data/BtheB.csv # one row a patient
+  wide:
+    time: month
+    columns:
+      bdi: {bdi.2m: 2, bdi.3m: 3, bdi.5m: 5, bdi.8m: 8}
   categorical: {treatment: [TAU, BtheB]} # the reference first
 design:
   outcome: bdi # the Beck Depression Inventory

@@ -172,7 +172,7 @@ def test_clusters_that_do_not_nest_must_say_what_they_are(prepared):
 def test_numbering_that_restarts_needs_the_subject_as_a_list(prepared):
     sleep = read("sleepstudy")
     number = pd.factorize(sleep["Subject"])[0]
-    sleep = sleep.assign(Subject=number % 6, Ward=number // 6)
+    sleep = sleep.assign(Subject=number % 3, Ward=number // 3)
     with pytest.raises(MixladderError, match=r"subject: \[Ward, Subject\]"):
         prepared(sleep, design=SLEEP | {"clusters": ["Ward"]})
     sample = prepared(sleep, design=SLEEP | {"subject": ["Ward", "Subject"], "clusters": ["Ward"]}).sample

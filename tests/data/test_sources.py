@@ -27,7 +27,7 @@ def table(**columns):
         ["NA", "None", "null", "nan"],
         ["1.1", "1.10", "1e3", "1000"],
         ["9007199254740992", "9007199254740993", "1", "2"],
-        ["a", "A", "a ", "é"],
+        ["a", "A", "a b", "é"],
     ],
 )
 def test_identifiers_are_never_merged_or_lost(prepared, ids):
@@ -79,7 +79,7 @@ def test_missing_codes_match_however_the_number_is_written(prepared):
 def test_a_code_for_every_column_spares_a_subject_with_that_number(prepared):
     text = table(y=[99, 2, 3, 4], id=[1, 99, 99, -9])
     assert prepared(text, {"missing": ["99", "-9"]}, models=MODEL).table.index.tolist() == [2, 3]
-    assert prepared(text, {"missing": {"id": ["99"]}}, models=MODEL).table.index.tolist() == [1, 4]
+    assert prepared(text, {"missing": {"id": ["99"], "y": []}}, models=MODEL).table.index.tolist() == [1, 4]
 
 
 def test_truth_values_serve_as_conditions_and_as_labels(prepared):

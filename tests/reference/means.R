@@ -1,7 +1,7 @@
 # Writes means.json: what emmeans gives for the trial. Run it from the root of the project.
 library(lmerTest)
 library(emmeans)
-trial <- na.omit(read.csv("config/data/BtheB_long.csv"))
+trial <- na.omit(read.csv("tests/data/BtheB_long.csv"))
 fit <- lmer(bdi ~ bdi.pre + factor(month) * treatment + drug * length + drug:factor(month) + (1 | id), trial)
 means <- function(...) emmeans(fit, ~ month | treatment, lmer.df = "satterthwaite", ...)
 adjusted <- function(method) summary(contrast(means(), "revpairwise", adjust = method))

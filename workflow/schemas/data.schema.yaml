@@ -16,6 +16,12 @@ properties:
     pattern: "^[0-9a-fA-F]{64}$"
     x-form: 64 hexadecimal digits
     description: The SHA-256 that the data file must have, whether it is local or fetched.
+  sheet: {$ref: "reading.schema.yaml#/$defs/sheet"}
+  encoding: {$ref: "reading.schema.yaml#/$defs/encoding"}
+  separator: {$ref: "reading.schema.yaml#/$defs/separator"}
+  decimal: {$ref: "reading.schema.yaml#/$defs/decimal"}
+  header_row: {$ref: "reading.schema.yaml#/$defs/header_row"}
+  label_rows: {$ref: "reading.schema.yaml#/$defs/label_rows"}
   simulate: {$ref: simulate.schema.yaml}
   missing:
     type: [array, object, string, number]
@@ -28,6 +34,34 @@ properties:
     additionalProperties: {$ref: "types.schema.yaml#/$defs/labels"}
     default: []
     description: Columns to treat as labels, or a mapping from each to its levels with the reference first.
+  numeric:
+    $ref: types.schema.yaml#/$defs/columns
+    default: []
+    description: Columns to treat as numbers, although the file has labels for their values.
+  wide:
+    type: object
+    additionalProperties: false
+    required: [time]
+    description: How to turn a file with one row a subject into one row a measurement.
+    properties:
+      time:
+        $ref: types.schema.yaml#/$defs/text
+        description: The name to give to the column of times.
+      stubs:
+        $ref: types.schema.yaml#/$defs/columns
+        default: []
+        description: The measures whose columns are named with their times. `tol` takes tol11, tol12 and so on.
+      columns:
+        type: object
+        default: {}
+        additionalProperties:
+          type: object
+          minProperties: 1
+          additionalProperties: {type: number}
+        description: 'For each other measure, the time of each of its columns, as in {bdi: {bdi.pre: 0, bdi.2m: 2}}.'
+      subject:
+        $ref: types.schema.yaml#/$defs/text
+        description: The name to give to a column that numbers the subjects, where the file has none.
   keep:
     $ref: types.schema.yaml#/$defs/text
     description: A condition that the rows to be analysed meet, such as "age < 18".
@@ -47,3 +81,9 @@ properties:
           $ref: types.schema.yaml#/$defs/columns
           minItems: 1
           description: The columns, in both files, that must match. They identify one row of the joined file.
+        sheet: {$ref: "reading.schema.yaml#/$defs/sheet"}
+        encoding: {$ref: "reading.schema.yaml#/$defs/encoding"}
+        separator: {$ref: "reading.schema.yaml#/$defs/separator"}
+        decimal: {$ref: "reading.schema.yaml#/$defs/decimal"}
+        header_row: {$ref: "reading.schema.yaml#/$defs/header_row"}
+        label_rows: {$ref: "reading.schema.yaml#/$defs/label_rows"}

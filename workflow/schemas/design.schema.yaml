@@ -33,6 +33,10 @@ properties:
     type: boolean
     default: false
     description: Whether groupings that are not nested in one another are meant to be crossed.
+  repeats:
+    type: boolean
+    default: false
+    description: Whether a subject may have several rows at one time, as with several trials in a session.
   ladder:
     type: boolean
     default: true

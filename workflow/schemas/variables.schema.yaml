@@ -25,10 +25,27 @@ additionalProperties:
     baseline:
       $ref: types.schema.yaml#/$defs/text
       description: The column whose value at the subject's first visit to take.
+    recode:
+      $ref: types.schema.yaml#/$defs/text
+      description: The column whose values `to` gives other labels or numbers.
+    elapsed:
+      $ref: types.schema.yaml#/$defs/text
+      description: The column of dates to turn into the time since the earliest.
     expression:
       $ref: types.schema.yaml#/$defs/text
       description: An expression in R's notation, such as "log(wage)".
     within:
       $ref: types.schema.yaml#/$defs/columns
       default: []
-      description: The columns whose groups are each worked on by themselves. For `lag` and `baseline`, by default the subject.
+      description: The columns whose groups are each worked on by themselves. For `lag`, `baseline` and `elapsed`, by default the subject.
+    to:
+      type: object
+      additionalProperties: {type: [string, number, boolean, "null"]}
+      description: For `recode`, what each value becomes. `NA` makes it missing, and a value that is not named stays.
+    unit:
+      type: string
+      enum: [seconds, minutes, hours, days, weeks, months, years]
+      description: For `elapsed`, the unit of time. By default, days.
+    format:
+      $ref: types.schema.yaml#/$defs/text
+      description: For `elapsed`, the form of the dates, such as "%d/%m/%Y". By default, the only one that fits.

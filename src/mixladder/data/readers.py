@@ -1,83 +1,89 @@
-"""The file formats, one row of `READERS` each.
+"""The file formats, one row of `READERS` each."""
 
-A reader only takes a file apart; `typed` decides what its columns mean. It gives text whose type the
-file does not state as plain strings, and text that the file declares to be labels as a dictionary
-with the levels in their order. A column's label, if the file has one, is its field's "label" metadata.
-"""
-
-import re
-from collections.abc import Callable, Iterator
+import csv
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
-from pyarrow import csv, parquet
 
+from mixladder.data.formats.opened import Opened
 from mixladder.errors import MixladderError, listing
+from mixladder.study.spec.source import Reading
+
+_PACKED = ("", ".gz", ".bz2", ".xz", ".zst", ".zip")
+_TEXT = (*(end + packed for packed in _PACKED for end in (".csv", ".tsv", ".tab", ".txt", ".dat")), ".zip")
+_UNREADABLE = (
+    pa.ArrowException,
+    OSError,
+    EOFError,
+    csv.Error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 @dataclass(frozen=True)
 class Reader:
+    """`function` opens the file. It is named, not imported, so that only one format's library is loaded."""
+
     format: str
-    header: Callable[[Path], list[str]]
-    read: Callable[[Path, list[str]], pa.Table]
-    states_types: bool  # whether a column of strings is text for certain
+    endings: tuple[str, ...]
+    module: str  # in `formats`
+    function: str
+    arguments: tuple[str, ...] = ()
 
 
-_ONE_THREAD = csv.ReadOptions(use_threads=False, block_size=1 << 22)
-_DIALECT = csv.ParseOptions(newlines_in_values=True)
-
-
-def _csv_header(path: Path) -> list[str]:
-    with csv.open_csv(path, csv.ReadOptions(use_threads=False), _DIALECT) as stream:
-        return stream.schema.names
-
-
-def _quotes_its_text(path: Path) -> bool:
-    """Whether every name of the header is quoted, as R writes it. A bare NA is then no label."""
-    with path.open("rb") as file:
-        return re.fullmatch(rb'"[^"]*"(,"[^"]*")*', file.readline(_ONE_THREAD.block_size).strip()) is not None
-
-
-def _read_csv(path: Path, columns: list[str]) -> pa.Table:
-    quotes_text = _quotes_its_text(path)
-    as_text = csv.ConvertOptions(
-        include_columns=columns,
-        column_types=dict.fromkeys(columns, pa.string()),
-        null_values=["", "NA"] if quotes_text else [""],
-        quoted_strings_can_be_null=not quotes_text,
-        strings_can_be_null=True,
-    )
-    return csv.read_csv(path, _ONE_THREAD, _DIALECT, as_text)
-
-
-def _read_parquet(path: Path, columns: list[str]) -> pa.Table:
-    with parquet.ParquetFile(path) as file:
-        return file.read(columns, use_threads=False)
-
-
-READERS = {
-    ".csv": Reader("CSV", _csv_header, _read_csv, states_types=False),
-    ".parquet": Reader("Parquet", lambda path: parquet.read_schema(path).names, _read_parquet, True),
-}
+READERS = (
+    Reader("CSV", _TEXT, "delimited", "open_delimited"),
+    Reader("a workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "sheets", "open_workbook"),
+    Reader("SPSS", (".sav", ".zsav"), "statistical", "open_statistical", ("read_sav",)),
+    Reader("SPSS portable", (".por",), "statistical", "open_statistical", ("read_por",)),
+    Reader("Stata", (".dta",), "statistical", "open_statistical", ("read_dta",)),
+    Reader("SAS", (".sas7bdat",), "statistical", "open_statistical", ("read_sas7bdat",)),
+    Reader("SAS transport", (".xpt",), "statistical", "open_statistical", ("read_xport",)),
+    Reader("Parquet", (".parquet", ".pq"), "columnar", "open_parquet"),
+    Reader("Feather", (".feather", ".arrow"), "columnar", "open_feather"),
+)
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Reader]:
-    """The reader for a file. Whatever goes wrong in using it becomes an error that names the file."""
+def _naming(path: Path, reader: Reader) -> Iterator[None]:
+    """Whatever goes wrong in reading becomes an error that names the file."""
+    start = f"Cannot read {path.name} as {reader.format}"
+    try:
+        yield
+    except MixladderError as error:
+        raise MixladderError(f"{start}: {error}") from None
+    except (UnicodeError, *_UNREADABLE) as error:
+        remedy = "Mend the file, or save it again."
+        if isinstance(error, UnicodeError) or any(word in str(error) for word in ("UTF8", "encoding")):
+            remedy = "State its encoding, as in encoding: cp1252."
+        raise MixladderError(f"{start} ({str(error).rstrip('.')}). {remedy}") from None
+
+
+def open_file(path: Path, reading: Reading | None = None) -> Opened:
     if not path.is_file():
         raise MixladderError(f"There is no data file at {path}.")
-    reader = next((READERS[end] for end in READERS if path.name.lower().endswith(end)), None)
+    reader = next((reader for reader in READERS if path.name.lower().endswith(reader.endings)), None)
     if reader is None:
+        endings = [reader.endings[0] for reader in READERS]
         raise MixladderError(
-            f"Cannot tell the format of {path.name}: the names that can be read end in "
-            f"{listing(READERS, most=len(READERS))}."
+            f"Cannot tell the format of {path.name}: the names that can be read end in the likes of "
+            f"{listing(endings, most=len(endings))}."
         )
-    try:
-        yield reader
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        cause = str(error).rstrip(".")
-        raise MixladderError(
-            f"Cannot read {path.name} as {reader.format} ({cause}). Mend the file, or save it again."
-        ) from None
+    with _naming(path, reader):
+        function = getattr(import_module(f"mixladder.data.formats.{reader.module}"), reader.function)
+        opened: Opened = function(path, reading or Reading(), *reader.arguments)
+
+    def read(places: list[int]) -> list[pa.ChunkedArray]:
+        with _naming(path, reader):
+            return opened.read(places) if places else []
+
+    return replace(opened, read=read)

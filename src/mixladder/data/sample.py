@@ -17,6 +17,7 @@ class Column(Struct, frozen=True):
     source: str | None = None  # for a shifted or centred column: name = source - shift
     shift: float = 0.0
     source_level: str | None = None  # for a centred indicator: name = (source == source_level) - shift
+    missing: float | None = None  # its share before complete cases were taken; None for a generated column
 
 
 class Grouping(Struct, frozen=True):
@@ -52,6 +53,7 @@ class Origin(Struct, frozen=True):
     labels: dict[str, str]  # what the file calls its columns, where it says
     notes: tuple[Note, ...]
     unmatched: int = 0  # for a joined file: the rows of the data that it has no row for
+    telling_apart: tuple[str, ...] = ()  # where visits repeat, the columns with which none would
 
 
 class Sample(Struct, frozen=True):

@@ -1,78 +1,177 @@
 """From a study's files to one typed table of the columns that it uses."""
 
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from msgspec.structs import replace
 
 from mixladder.data.fetch import locate
-from mixladder.data.ingest import IngestSettings
+from mixladder.data.formats.opened import Opened, require_within_limits
+from mixladder.data.header import find_column, require_column, wide_columns
+from mixladder.data.ingest import IngestSettings, Role
 from mixladder.data.join import join
-from mixladder.data.readers import reading
+from mixladder.data.missing import Missing, check_codes
+from mixladder.data.numerals import Notation
+from mixladder.data.readers import open_file
+from mixladder.data.repeats import telling_apart
 from mixladder.data.sample import Note, Origin
-from mixladder.data.typed import typed_column
-from mixladder.data.wording import quoted
+from mixladder.data.typed import Interpreter
+from mixladder.data.wide import note_left_out, stack
+from mixladder.data.wording import counted, quoted
 from mixladder.errors import MixladderError, did_you_mean
+from mixladder.study.spec.source import Wide
 
 
-def _read(path: Path, settings: IngestSettings, keys: tuple[str, ...]) -> tuple[pd.DataFrame, Origin]:
-    with reading(path) as reader:
-        header = reader.header(path)
-        names = [name for name in header if name in settings.columns]
-        if twice := sorted({name for name in names if names.count(name) > 1}):
-            raise MixladderError(f"{path.name} has several columns called {quoted(twice)}. Keep one of each.")
-        for name in keys:
-            if name not in header:
-                raise MixladderError(f'"{name}" is not a column of {path.name}.{did_you_mean(name, header)}')
-        raw = reader.read(path, names)
-    if not raw.num_rows:
-        raise MixladderError(f"{path.name} has no rows of data.")
-    return typed_table(raw, path.name, header, settings, untyped=not reader.states_types)
+@dataclass
+class _File:
+    """One file, as the study sees it."""
 
+    name: str
+    opened: Opened
+    settings: IngestSettings
+    decimal: str | None = None
+    wide: Wide | None = None
+    notes: list[Note] = field(default_factory=list)
 
-def typed_table(
-    raw: pa.Table, file: str, header: list[str], settings: IngestSettings, untyped: bool
-) -> tuple[pd.DataFrame, Origin]:
-    """The columns that the study uses, each in its type, indexed by row number."""
-    names = [name for name in header if name in settings.columns]
-    columns: dict[str, pd.Series] = {}
-    notes: list[Note] = []
-    for name in names:
+    @property
+    def header(self) -> list[str]:
+        return [*self.opened.header, *(self.wide.made if self.wide else ())]
+
+    def _used(self, elsewhere: Collection[str]) -> dict[str, str]:
+        """The study's name for each column that it uses. Names that other files spell exactly are theirs."""
+        used: dict[str, str] = {}
+        header = self.header
+        for name in self.settings.columns:
+            column = find_column(name, header) if name in header or name not in elsewhere else None
+            if column is not None and used.setdefault(column, name) != name:
+                raise MixladderError(
+                    f"the study spells one column as {quoted([used[column], name])}. Use one."
+                )
+        return {column: used[column] for column in header if column in used}
+
+    def _missing(self, *columns: str) -> Missing:
+        stated = self.settings.missing
+        if not isinstance(stated, dict):
+            return Missing(stated or (), all_real=stated == ())
+        lists = [codes for name, codes in stated.items() if find_column(name, self.header) in columns]
+        codes = tuple(code for each in lists for code in each)
+        return Missing(codes, named=bool(lists), all_real=bool(lists) and not codes)
+
+    def _raw(self, columns: list[str]) -> dict[str, pa.ChunkedArray]:
+        header = self.opened.header
+        if twice := [column for column in columns if header.count(column) > 1]:
+            raise MixladderError(f"it has several columns called {quoted(twice)}. Keep one of each.")
+        # One column is read in any case, to count the rows.
+        columns = list(dict.fromkeys(columns)) or header[:1]
+        raw = dict(zip(columns, self.opened.read(list(map(header.index, columns))), strict=True))
+        if not raw or not len(raw[columns[0]]):
+            raise MixladderError("it has no rows of data.")
+        return raw
+
+    def _filled(self, raw: Collection[pa.ChunkedArray]) -> np.ndarray | None:
+        """Which rows are not empty, if any are."""
+        if self.opened.states_types or not all(values.null_count for values in raw):
+            return None
+        filled = np.any([values.is_valid().to_numpy() for values in raw], axis=0)
+        if filled.all() or not filled.any():
+            return None
+        empty = counted(int((~filled).sum()), "row")
+        self.notes.append(Note(f"{self.name} has {empty} with nothing in the study's columns, passed over."))
+        return filled
+
+    def _table(self, used: dict[str, str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+        opened, roles = self.opened, self.settings.columns
+        measures = wide_columns(self.wide, opened.header, "the file") if self.wide else {}
+        plain = [column for column in used if column in opened.header]
+        spread = {stub: columns for stub, columns in measures.items() if stub in used}
+        raw = self._raw([*plain, *(column for columns in spread.values() for column in columns.values())])
+        notation = None if opened.states_types else Notation.of(raw.values(), self.decimal, opened.separator)
+
+        def typed(column: str, role: Role, *aliases: str) -> pd.Series:
+            name = column if aliases else used[column]
+            interpreter = Interpreter(name, role, self._missing(column, *aliases), notation, self.notes)
+            return interpreter.column(raw[column], opened.value_labels.get(column)).rename(name)
+
+        rows = pd.RangeIndex(len(next(iter(raw.values()))))
+        table = pd.DataFrame({used[each]: typed(each, roles[used[each]]) for each in plain}, rows, copy=False)
+        table.index = rows + 1
+        apart = telling_apart(opened, table, self.settings.subject, None if self.wide else self.settings.time)
+        filled = self._filled(raw.values())
+        if self.wide:
+            times = sorted({time for columns in measures.values() for time in columns})
+            require_within_limits(len(table) * len(times), len(used))
+            table = table.take(np.repeat(rows, len(times)))
+            filled = None if filled is None else np.repeat(filled, len(times))
+            for stub, columns in spread.items():
+                parts = {time: typed(column, roles[used[stub]], stub) for time, column in columns.items()}
+                table[used[stub]] = stack(stub, parts, times)
+            for made, values in (self.wide.time, np.tile(times, len(rows))), (self.wide.subject, table.index):
+                if made in used:
+                    interpreter = Interpreter(used[made], roles[used[made]], Missing(), None)
+                    table[used[made]] = interpreter.column(pa.chunked_array([np.asarray(values)])).array
+            taken = {*used, *(column for columns in measures.values() for column in columns.values())}
+            for stub in filter(used.__contains__, self.wide.stubs):
+                self.notes += note_left_out(stub, opened.header, taken)
+        for column in (*plain, *spread):
+            name = used[column]
+            self.notes += check_codes(name, table[name], self._missing(column), roles[name] == "time")
+        table = table if filled is None else table[filled]
+        return (table.set_axis(pd.RangeIndex(1, len(table) + 1)) if self.wide else table), apart
+
+    def read(self, elsewhere: Collection[str] = ()) -> tuple[pd.DataFrame, Origin]:
         try:
-            columns[name], noted = typed_column(
-                name, raw[name], settings.columns[name], settings.missing, untyped
-            )
+            used = self._used(elsewhere)
+            table, apart = self._table(used)
         except MixladderError as error:
-            raise MixladderError(f"{file}: {error}") from None
-        notes += noted
-    labels = {
-        name: label.decode() for name in names if (label := (raw.field(name).metadata or {}).get(b"label"))
-    }
-    table = pd.DataFrame(columns, copy=False)
-    table.index = pd.RangeIndex(1, len(table) + 1)
-    return table, Origin(file, tuple(header), labels, tuple(notes))
+            named = str(error).startswith("Cannot read")
+            raise MixladderError(str(error) if named else f"{self.name}: {error}") from None
+        labels = {name: self.opened.labels[each] for each, name in used.items() if each in self.opened.labels}
+        notes = [Note(f"{self.name}: {choice}") for choice in dict.fromkeys(self.opened.choices)] + self.notes
+        header = tuple(dict.fromkeys([*self.header, *used.values()]))
+        return table, Origin(self.name, header, labels, tuple(notes), telling_apart=apart)
+
+
+def typed_table(raw: pa.Table, name: str, settings: IngestSettings) -> tuple[pd.DataFrame, Origin]:
+    """The study's columns of a table that came from no file, and so holds no codes."""
+    opened = Opened(raw.column_names, lambda places: raw.select(places).columns, states_types=True)
+    return _File(name, opened, replace(settings, missing=())).read()
 
 
 def read_sources(settings: IngestSettings, downloads: Path) -> tuple[pd.DataFrame, tuple[Origin, ...]]:
     """The table, indexed by the main file's row numbers, and its origins with the main file first.
 
-    A column that no file has is left for `prepare` to name, since that may generate it.
+    A wide file's rows are numbered as they are once long. A column that no file has is left for `prepare`
+    to name, since that may generate it.
     """
     path = locate(settings.path, settings.url, settings.sha256, downloads)
-    table, origin = _read(path, settings, settings.join[0].by if settings.join else ())
+    main = _File(
+        path.name, open_file(path, settings.reading), settings, settings.reading.decimal, settings.wide
+    )
+    others = [
+        _File(
+            Path(entry.path).name, open_file(Path(entry.path), entry.reading), settings, entry.reading.decimal
+        )
+        for entry in settings.join
+    ]
+    header = [name for file in (main, *others) for name in file.header]
+    for name in settings.missing if isinstance(settings.missing, dict) else ():
+        if all(find_column(name, file.header) is None for file in (main, *others)):
+            raise MixladderError(
+                f'data.missing names "{name}", which is not a column.{did_you_mean(name, header)}'
+            )
+    exact = set(header) - {name for entry in settings.join for name in entry.by}
+    table, origin = main.read(exact)
     origins = [origin]
-    for entry in settings.join:
-        other, origin = _read(Path(entry.path), settings, entry.by)
+    for entry, file in zip(settings.join, others, strict=True):
         for name in entry.by:
+            require_column(name, file.header, file.name)
             if name not in table:
-                raise MixladderError(f'{origin.file} is joined by "{name}", which the data do not have.')
+                raise MixladderError(f'{file.name} is joined by "{name}", which the data do not have.')
+        other, origin = file.read(exact)
         table, unmatched = join(table, other, entry.by, origin.file)
-        origins.append(Origin(origin.file, origin.header, origin.labels, origin.notes, unmatched))
-    if isinstance(settings.missing, dict):
-        header = [name for origin in origins for name in origin.header]
-        for name in settings.missing:
-            if name not in header:
-                raise MixladderError(
-                    f'data.missing names "{name}", which is not a column.{did_you_mean(name, header)}'
-                )
+        origins.append(replace(origin, unmatched=unmatched))
     return table, tuple(origins)

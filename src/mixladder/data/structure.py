@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from mixladder.data.groups import Groups, groups_of
+from mixladder.data.repeats import repeated_visits
 from mixladder.data.sample import Grouping, Note
-from mixladder.data.wording import counted, in_rows
+from mixladder.data.wording import as_typed, counted, in_rows, quoted
 from mixladder.errors import MixladderError
 from mixladder.study.spec import Design
 from mixladder.syntax.tree import quote
+
+FEWEST_GROUPS = 5
 
 
 @dataclass(frozen=True)
@@ -62,28 +66,36 @@ def _clusters(table: pd.DataFrame, design: Design) -> tuple[Level, ...]:
     return tuple(sorted(levels, key=lambda level: -level.groups.count))
 
 
-def _repeated_visits(groups: Groups, times: np.ndarray) -> np.ndarray:
-    """The positions of the rows whose group has an earlier row at the same time."""
-    steps = np.diff(groups.codes)
-    if ((steps > 0) | ((steps == 0) & (np.diff(times) > 0))).all():
-        return np.array([], dtype=int)
-    repeated = pd.DataFrame({"group": groups.codes, "time": times}).duplicated().to_numpy()
-    return np.flatnonzero(repeated & (groups.codes >= 0) & ~np.isnan(times))
+def _refuse_repeats(table: pd.DataFrame, design: Design, rows: list[int], apart: tuple[str, ...]) -> NoReturn:
+    subject = ", ".join(map(as_typed, design.subject))
+    cause = "If different subjects share a number, add to design.subject the column that tells them apart."
+    if apart:
+        cause = (
+            f'They differ in "{apart[0]}": if the numbering restarts in each, write '
+            f"subject: [{as_typed(apart[0])}, {subject}]."
+        ) + f" They also differ in {quoted(apart[1:])}." * (len(apart) > 1)
+    elif table.duplicated().sum() == len(rows):
+        cause = "They are copies in every column that the study uses: remove them from the file."
+    raise MixladderError(
+        f'A subject ({subject}) has more than one row at the same "{design.time}" ({counted(len(rows), "repeat")}, '
+        f"{in_rows(rows)}). {cause} If they really are several measurements of one subject at one time, write "
+        "repeats: true under design."
+    )
 
 
 def _check_subjects(
-    table: pd.DataFrame, design: Design, subject: Level, clusters: tuple[Level, ...]
+    table: pd.DataFrame, design: Design, subject: Level, clusters: tuple[Level, ...], apart: tuple[str, ...]
 ) -> list[Note]:
     notes = []
     name = subject.grouping.name
     times = table[design.time].to_numpy() if design.time else None
-    repeated = [] if times is None else table.index[_repeated_visits(subject.groups, times)].tolist()
+    repeated = [] if times is None else table.index[repeated_visits(subject.groups, times)].tolist()
     for cluster in reversed(clusters):
         if subject.groups.lie_within(cluster.groups):
             continue
         columns = tuple(dict.fromkeys(cluster.grouping.columns[::-1] + design.subject))
         remedy = f"subject: [{', '.join(columns)}]"
-        if times is not None and len(_repeated_visits(groups_of(table, columns), times)) < len(repeated):
+        if times is not None and len(repeated_visits(groups_of(table, columns), times)) < len(repeated):
             raise MixladderError(
                 f"The same {name} is in more than one {cluster.grouping.name} at one time, "
                 f"{in_rows(repeated)}. If the numbering restarts in each, write {remedy}."
@@ -93,14 +105,32 @@ def _check_subjects(
             "as crossed. That is right if they moved, and wrong if their numbering restarts in each."
         )
         notes.append(Note(text, "note" if design.crossed else "concern", remedy))
-    if repeated:
-        text = (
-            f"A subject has more than one row at the same {design.time} ({counted(len(repeated), 'repeat')}, "
-            f"{in_rows(repeated)}). They count as separate measurements of one subject, which is wrong if "
-            "they are copies, or if different subjects share a number."
-        )
-        notes.append(Note(text, "concern"))
+    if repeated and not design.repeats:
+        _refuse_repeats(table, design, repeated, apart)
     return notes
+
+
+def _check_predictors(table: pd.DataFrame, design: Design, subject: Level) -> None:
+    for name in design.predictors:
+        if table[name].dtype == "category" and len(table[name].cat.categories) == subject.groups.count > 2:
+            groups = groups_of(table, [name])
+            if groups.lie_within(subject.groups):
+                raise MixladderError(
+                    f'"{name}" has a label of its own for each {subject.grouping.name}, so it identifies the '
+                    "subjects and cannot be a predictor. Take it out of the design."
+                )
+
+
+def _note_few_groups(levels: tuple[Level, ...]) -> list[Note]:
+    return [
+        Note(
+            f"There are only {level.groups.count} groups in {level.grouping.name}, too few to estimate the variance "
+            "between them with any precision. Consider comparing them as a predictor instead.",
+            "concern",
+        )
+        for level in levels
+        if level.groups.count < FEWEST_GROUPS
+    ]
 
 
 def _check_ladder(table: pd.DataFrame, design: Design, levels: tuple[Level, ...]) -> None:
@@ -142,12 +172,14 @@ def _subject_effects(design: Design, most_rows: int) -> tuple[bool, bool, list[N
     return False, True, [Note(f"{why}: the ladder gives subjects random intercepts only.")]
 
 
-def find_structure(table: pd.DataFrame, design: Design) -> Structure:
+def find_structure(table: pd.DataFrame, design: Design, apart: tuple[str, ...] = ()) -> Structure:
+    """`apart` names the file's columns that would tell repeated visits apart."""
     subject = Level.of(table, design.subject) if design.subject else None
     clusters = _clusters(table, design)
-    notes = _check_subjects(table, design, subject, clusters) if subject else []
+    notes = _check_subjects(table, design, subject, clusters, apart) if subject else []
     slopes = intercepts = True
     if design.ladder and subject:
+        _check_predictors(table, design, subject)
         most_rows = int(subject.groups.sizes.max())
         if most_rows == 1 and not design.time:
             notes.append(Note(f"Each {subject.grouping.name} has one row, so it gets no random effect."))
@@ -155,7 +187,8 @@ def find_structure(table: pd.DataFrame, design: Design) -> Structure:
         else:
             slopes, intercepts, reasons = _subject_effects(design, most_rows)
             notes += reasons
-    structure = Structure(subject, clusters, slopes, intercepts, tuple(notes))
     if design.ladder:
-        _check_ladder(table, design, structure.levels)
-    return structure
+        levels = (subject, *clusters) if subject else clusters
+        _check_ladder(table, design, levels)
+        notes += _note_few_groups(levels)
+    return Structure(subject, clusters, slopes, intercepts, tuple(notes))

@@ -11,8 +11,10 @@ import pandas as pd
 from msgspec import Struct
 from numpy.typing import ArrayLike
 
+from mixladder.data.elapsed import Elapsed
 from mixladder.data.groups import Groups, groups_of, keys_of, match
 from mixladder.data.orq import OrderedQuantiles, rank_within
+from mixladder.data.recode import Recode
 from mixladder.data.timed import Baseline, Lag
 from mixladder.data.wording import in_rows
 from mixladder.errors import MixladderError
@@ -102,24 +104,30 @@ class Standardise(_Fitted, frozen=True):
 
 
 class Normalise(_Fitted, frozen=True):
+    """Its arrays are bytes, which JSON holds as base64: as text, a million values are slow to write and read."""
+
     distinct: list[int]  # for each group, how many of `values` are its own
-    values: list[float]  # each group's distinct values in ascending order, one group after another
-    counts: list[int]  # how often each occurs
+    values: bytes  # little-endian doubles: each group's distinct values, ascending, one group after another
+    ties: bytes  # little-endian 32-bit pairs: the place of each value that recurs, and its count
 
     @classmethod
     def fit(cls, table: pd.DataFrame, source: str, within: tuple[str, ...]) -> tuple[np.ndarray, Self]:
         groups, keys = _grouped(table, within)
         ranking = rank_within(numbers(table[source]).to_numpy(), groups)
-        lists = ranking.distinct.tolist(), ranking.values.tolist(), ranking.counts.tolist()
-        return ranking.scores, cls(source, within, keys, *lists)
+        tied = np.flatnonzero(ranking.counts > 1)
+        ties = np.column_stack([tied, ranking.counts[tied]]).astype("<i4").tobytes()
+        values = ranking.values.astype("<f8").tobytes()
+        return ranking.scores, cls(source, within, keys, ranking.distinct.tolist(), values, ties)
 
     def _map(self, given: np.ndarray, table: pd.DataFrame, inverse: bool) -> np.ndarray:
         mapped, ends = np.full(len(table), np.nan), np.cumsum(self.distinct)
-        codes = self._match(table).codes
+        codes, values = self._match(table).codes, np.frombuffer(self.values, "<f8")
+        counts, ties = np.ones(len(values), dtype=int), np.frombuffer(self.ties, "<i4")
+        counts[ties[::2]] = ties[1::2]
         for group, rows in pd.Series(codes).groupby(codes).indices.items():
             if group >= 0 and self.distinct[group]:
                 own = slice(ends[group] - self.distinct[group], ends[group])
-                curve = OrderedQuantiles(np.array(self.values[own]), np.array(self.counts[own]))
+                curve = OrderedQuantiles(values[own], counts[own])
                 mapped[rows] = curve.inverse(given[rows]) if inverse else curve.transform(given[rows])
         return mapped
 
@@ -167,7 +175,7 @@ class Expression(_Fitted, frozen=True):
         return evaluate(per_group(tree) if self.within else tree, table, learnt)
 
 
-Transform = Normalise | Centre | Mean | Standardise | Expression | Lag | Baseline
+Transform = Normalise | Centre | Mean | Standardise | Expression | Lag | Baseline | Recode | Elapsed
 
 KINDS: dict[str, type[Normalise | Centre | Mean | Standardise | Expression]] = {
     "normalise": Normalise,

@@ -1,6 +1,8 @@
 """What a column means: numbers, labels, truth values or dates, and which of its values are missing."""
 
-from contextlib import suppress
+import re
+from dataclasses import dataclass, field
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -8,85 +10,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mixladder.data.ingest import Role
+from mixladder.data.levels import ValueLabels, as_levels, labelled, labels_by_code, numeric_codes
+from mixladder.data.missing import Missing, check_labelled_codes, note_labels
+from mixladder.data.numerals import MISSING_AMONG_NUMBERS, Notation, floats, is_in, matching, without
 from mixladder.data.sample import Note
-from mixladder.data.wording import in_rows, quoted
+from mixladder.data.wording import as_typed, in_rows, quoted
 from mixladder.errors import MixladderError
-from mixladder.syntax.labels import as_labels, label_of
 
-# Among numbers these can only mean "not observed". Among labels they may be a country or an answer.
-MISSING_AMONG_NUMBERS = ("", ".", "na", "n/a", "#n/a", "nan", "null")
-_TRIAL_ROWS = 1000
-_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
-
-
-def _is_in(text: pa.Array, values: tuple[str, ...]) -> pa.Array:
-    return pc.is_in(text, pa.array(values, text.type))
+_NUMERIC = ("number", "time")
+_MOST_RECODED, _MOST_DECORATED, _MOST_LABEL_ROWS = 60, 12, 2
+_DECORATED = r"^[(\p{Sc}]? ?[-+]?\d[\d.,]* ?([%)\p{Sc}-]|\pL{1,6})?$"  # 12%, $5, (3.2), 70 kg
+_DATE = r"\d+[-/.]\d+[-/.]\d+|\d+[- ]?\pL{3,9}[- ]?\d{2,4}|\pL{3,9} \d+, \d{4}"
+_DIGITS = re.compile(r"(?<!\w)-\d+(?:\.\d+)?|\d+(?:\.\d+)?")
 
 
-def _without(values: pa.Array, unwanted: pa.Array) -> pa.Array:
-    return pc.if_else(unwanted, pa.scalar(None, values.type), values)
-
-
-def _floats(values: pa.Array) -> np.ndarray:
-    return pc.cast(values, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-
-
-def _parse(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers that the text spells, and for each value whether it is some other text."""
-    with suppress(pa.ArrowInvalid):
-        _floats(text[:_TRIAL_ROWS])  # a cast that fails still costs a pass, and a slow one
-        return _floats(text), np.zeros(len(text), dtype=bool)
-    text = pc.utf8_trim_whitespace(text)
-    is_number = pc.match_substring_regex(text, _NUMBER).fill_null(True)
-    stray = pc.invert(pc.or_(is_number, _is_in(pc.ascii_lower(text), MISSING_AMONG_NUMBERS)))
-    return _floats(_without(text, pc.invert(is_number))), stray.to_numpy(zero_copy_only=False)
-
-
-def _in_order(levels: pa.Array) -> np.ndarray:
-    """The positions that sort labels: as numbers when they all spell one, else alphabetically."""
-    numbers, stray = _parse(levels)
-    if stray.any():
-        return np.argsort(as_labels(levels.to_pandas()).cat.codes.to_numpy())
-    keys = pa.table({"number": numbers, "text": levels})
-    return pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]).to_numpy()
-
-
-def _as_labels(values: pa.Array, codes: tuple[str, ...]) -> pd.Series:
-    has_order = pa.types.is_dictionary(values.type)
-    if pa.types.is_floating(values.type):
-        values = pc.add(values, 0.0)  # so that -0.0 and 0.0 are one level
-    encoded = values if has_order else values.dictionary_encode()
-    levels = encoded.dictionary
-    if pa.types.is_floating(levels.type) or pa.types.is_boolean(levels.type):
-        levels = pa.array(["" if pd.isna(level) else label_of(level) for level in levels.to_pylist()])
-    levels = levels.cast(pa.string()).fill_null("")
-    order = np.arange(len(levels)) if has_order else _in_order(levels)
-    absent = _is_in(pc.utf8_trim_whitespace(levels), ("", *codes)).to_numpy(zero_copy_only=False)
-    if codes:
-        absent = absent | np.isin(_parse(levels)[0], _numeric_codes(codes, only_negative=True))
-    order = order[~absent[order]]
-    positions = np.full(len(levels) + 1, -1, dtype=np.int32)
-    positions[order] = np.arange(len(order))
-    indices = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    categories = pd.Index(levels.take(order).to_pandas(), dtype="str")
-    return pd.Series(pd.Categorical.from_codes(positions[indices], categories, validate=False))
-
-
-def _numeric_codes(codes: tuple[str, ...], only_negative: bool = False) -> np.ndarray:
-    """As a label, "09" is not the code 9; but nothing is labelled "-99.0" beside the code -99."""
-    numbers = _parse(pa.array(codes, pa.string()))[0]
-    return numbers[numbers < 0] if only_negative else numbers
-
-
-def _as_numbers(name: str, numbers: np.ndarray, codes: tuple[str, ...]) -> pd.Series:
-    if codes:
-        numbers = np.where(np.isin(numbers, _numeric_codes(codes)), np.nan, numbers)
-    if (infinite := np.isinf(numbers)).any():
-        raise MixladderError(
-            f'"{name}" is infinite {in_rows((np.flatnonzero(infinite) + 1).tolist())}. '
-            "Mend the file or, if that means not observed, add Inf or -Inf to data.missing."
-        )
-    return pd.Series(numbers, copy=False)
+def _rows(chosen: np.ndarray) -> str:
+    return in_rows((np.flatnonzero(chosen) + 1).tolist())
 
 
 def _merged_spellings(text: pa.Array, numbers: np.ndarray) -> list[str]:
@@ -95,89 +34,159 @@ def _merged_spellings(text: pa.Array, numbers: np.ndarray) -> list[str]:
         return []
     spellings = text.unique()
     spellings = spellings.filter(pc.ascii_is_decimal(spellings))
-    values = pd.Series(_floats(spellings))
+    values = pd.Series(floats(spellings))
     repeated = values[values.duplicated()]
     return spellings.filter((values == repeated.iloc[0]).to_numpy()).to_pylist() if len(repeated) else []
 
 
 def _as_truth(text: pa.Array) -> pd.Series | None:
-    spellings = set(text.unique().drop_null().to_pylist()) - {"", "NA"}
-    for true, false in ("TRUE", "FALSE"), ("True", "False"), ("true", "false"):
-        if spellings <= {true, false}:
-            return text.to_pandas().map({true: True, false: False}).astype("boolean")
+    spellings = {word: word.strip().lower() for word in text.unique().drop_null()[:20].to_pylist()}
+    truths = {
+        word: plain == "true" for word, plain in spellings.items() if plain not in MISSING_AMONG_NUMBERS
+    }
+    if all(spellings[word] in ("true", "false") for word in truths):
+        return text.to_pandas().map(truths).astype("boolean")
     return None
 
 
-def _from_text(name: str, text: pa.Array, role: Role, codes: tuple[str, ...], notes: list[Note]) -> pd.Series:
-    if codes:
-        text = _without(text, _is_in(pc.utf8_trim_whitespace(text), codes))
-    numbers, stray = _parse(text)
-    if not stray.any():
-        merged = _merged_spellings(text, numbers) if role == "any" else []
-        if not merged:
-            return _as_numbers(name, numbers, codes)
-        notes.append(
-            Note(f'"{name}" holds {quoted(merged)}, so it is read as labels, not numbers.', "concern")
-        )
-    elif role == "number" or stray.sum() < np.isfinite(numbers).sum():
-        remedy = "add it to data.missing if it means not observed"
-        if role == "any":
-            remedy += f', or list "{name}" under data.categorical if its values are labels'
+def _refuse_dates(name: str) -> NoReturn:
+    raise MixladderError(
+        f'"{name}" holds dates or times, where numbers are needed. Under variables, write '
+        f"days: {{elapsed: {as_typed(name)}, unit: days}}, and use days in its place."
+    )
+
+
+def _refuse_labels_as_time(name: str, labels: list[str]) -> NoReturn:
+    digits = [_DIGITS.findall(label) for label in labels]
+    times = {label: float(found[0]) for label, found in zip(labels, digits, strict=True) if len(found) == 1}
+    if len(set(times.values())) < len(labels):
+        times = {label: float(place) for place, label in enumerate(labels)}
+    pairs = ", ".join(
+        f"{as_typed(label)}: {times[label]:g}" for label in sorted(times, key=times.__getitem__)
+    )
+    raise MixladderError(
+        f'Time must be a number, but "{name}" holds labels, which do not say how far apart the visits were. '
+        f"Give each its true time under variables, as in\n"
+        f"  {as_typed(name)}: {{recode: {as_typed(name)}, to: {{{pairs}}}}}"
+    )
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    """Gives one column its type, and gathers in `notes` what the reader should know of it."""
+
+    name: str
+    role: Role
+    missing: Missing
+    notation: Notation | None  # None where the file states that its strings are text
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def _spared(self) -> tuple[str, ...]:
+        """A code meant for every column, such as 99, must not remove subject 99."""
+        spares = self.role == "identifier" and not self.missing.named
+        return tuple(code for code in self.missing.codes if spares and code.isdecimal())
+
+    @property
+    def _codes(self) -> tuple[str, ...]:
+        return tuple(code for code in self.missing.codes if code not in self._spared)
+
+    def _numbers(self, numbers: np.ndarray) -> pd.Series:
+        if self._codes:
+            numbers = np.where(np.isin(numbers, numeric_codes(self._codes)), np.nan, numbers)
+        if (infinite := np.isinf(numbers)).any():
+            raise MixladderError(
+                f'"{self.name}" is infinite {_rows(infinite)}. '
+                "Mend the file or, if that means not observed, add Inf or -Inf to data.missing."
+            )
+        return pd.Series(numbers, copy=False)
+
+    def _refuse_text(self, text: pa.Array, stray: np.ndarray, mostly_text: bool) -> NoReturn:
+        words = text.filter(stray).unique()
+        if mostly_text and matching(words, _DATE).all():
+            _refuse_dates(self.name)
+        if mostly_text and self.role == "time" and len(text.unique()) <= _MOST_RECODED:
+            labels = as_levels(text, self._codes).dropna().unique()
+            _refuse_labels_as_time(self.name, [x for x in labels if x.lower() not in MISSING_AMONG_NUMBERS])
+        remedy = "Mend the file, or add it to data.missing if it means not observed"
+        if self.role not in _NUMERIC:
+            remedy += f', or list "{self.name}" under data.categorical if its values are labels'
+        if stray[0] and not stray[_MOST_LABEL_ROWS:].any():
+            remedy += f". If rows below the header describe the columns, write label_rows: {stray.sum()}"
         raise MixladderError(
-            f'"{name}" should hold numbers, but has {quoted(text.filter(stray).unique().to_pylist())} '
-            f"{in_rows((np.flatnonzero(stray) + 1).tolist())}. Mend the file, or {remedy}."
+            f'"{self.name}" should hold numbers, but has {quoted(words.to_pylist())} {_rows(stray)}. {remedy}.'
         )
-    elif (truth := _as_truth(text)) is not None:
-        return truth
-    return _as_labels(text, codes)
 
+    def _text(self, text: pa.Array) -> pd.Series:
+        if self._codes:
+            text = without(text, is_in(pc.utf8_trim_whitespace(text), self._codes))
+        numbers, stray = (self.notation or Notation()).read(self.name, text)
+        if not stray.any():
+            merged = [] if self.role in _NUMERIC else _merged_spellings(text, numbers)
+            if not merged:
+                return self._numbers(numbers)
+            why = quoted(merged)
+        else:
+            counted = np.isfinite(numbers)
+            mostly_text = stray.sum() >= counted.sum()
+            words = pc.utf8_trim_whitespace(text.filter(stray).unique())
+            decorated = len(words) > _MOST_DECORATED and matching(words, _DECORATED).mean() > 0.9
+            if self.role in _NUMERIC or decorated or not mostly_text:
+                self._refuse_text(text, stray, mostly_text)
+            if not counted.any():
+                truth = _as_truth(text)
+                return as_levels(text, self._codes) if truth is None else truth
+            why = f"both numbers and text, such as {quoted(words[:1].to_pylist())} {_rows(stray)}"
+        said = f'"{self.name}" holds {why}, so it is read as labels, not numbers.'
+        self.notes.append(Note(said, "concern", f"categorical: [{as_typed(self.name)}]"))
+        return as_levels(text, self._codes)
 
-def _typed(
-    name: str, values: pa.Array, role: Role, codes: tuple[str, ...], untyped: bool, notes: list[Note]
-) -> pd.Series:
-    kind = values.type
-    if role in ("identifier", "labels"):
-        return _as_labels(values, codes)
-    if pa.types.is_temporal(kind):
-        if role == "number" or not (pa.types.is_date(kind) or pa.types.is_timestamp(kind)):
-            raise MixladderError(f'"{name}" holds dates or times. Give it as a number, such as of days.')
-        return values.to_pandas(date_as_object=False)
-    if pa.types.is_boolean(kind) and role == "any":
-        return values.to_pandas().astype("boolean")
-    if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
-        return _as_numbers(name, _floats(values), codes)
-    if role == "number" or (untyped and not pa.types.is_dictionary(kind)):
-        return _from_text(name, values.cast(pa.string()), role, codes, notes)
-    return _as_labels(values, codes)
+    def _unlabelled(self, values: pa.Array) -> pd.Series:
+        kind = values.type
+        if self.role in ("identifier", "labels"):
+            return as_levels(values, self._codes)
+        if pa.types.is_temporal(kind):
+            if self.role in _NUMERIC or not (pa.types.is_date(kind) or pa.types.is_timestamp(kind)):
+                _refuse_dates(self.name)
+            return values.to_pandas(date_as_object=False)
+        if pa.types.is_boolean(kind) and self.role not in _NUMERIC:
+            return values.to_pandas().astype("boolean")
+        if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
+            return self._numbers(floats(values))
+        has_levels = pa.types.is_dictionary(kind)
+        if self.role in _NUMERIC or (not has_levels and (self.notation or self.role == "measure")):
+            return self._text(values.cast(pa.string()))
+        return as_levels(values, self._codes)
 
+    def _labelled(self, values: pa.Array, labels: dict[str, str]) -> pd.Series:
+        coded = as_levels(values, self._codes)
+        found = set(coded.cat.categories)
+        is_text = not pa.types.is_primitive(values.type) and self.role not in _NUMERIC
+        all_labelled = self.role == "any" and found and found <= set(labels)
+        if self.role in ("identifier", "labels") or is_text or all_labelled:
+            return labelled(coded, labels, self._codes)
+        column = self._unlabelled(values)
+        column = column.mask(coded.isin([code for code in found if labels.get(code) in self._codes]))
+        check_labelled_codes(self.name, column, labels, self.missing)
+        if self.role == "any" and (named := found & set(labels)):
+            text = (
+                f'The file labels {len(named)} of the {len(found):,} values of "{self.name}", so it is read as a '
+                "number. If they are categories, say so."
+            )
+            remedy = f"categorical: [{as_typed(self.name)}]"
+            self.notes.append(Note(text, "concern" if 2 * len(named) > len(found) else "note", remedy))
+        return column
 
-def typed_column(
-    name: str,
-    values: pa.ChunkedArray,
-    role: Role,
-    missing: tuple[str, ...] | dict[str, tuple[str, ...]] | None,
-    untyped: bool,
-) -> tuple[pd.Series, list[Note]]:
-    """A column as float64, categorical, boolean or dates, with what the reader should know of it.
-
-    `untyped` says that the file does not state whether strings are text or numbers.
-    """
-    codes = missing.get(name, ()) if isinstance(missing, dict) else missing or ()
-    spared: tuple[str, ...] = ()
-    if role == "identifier" and not isinstance(missing, dict):
-        # A code meant for every column, such as 99, must not remove subject 99.
-        spared = tuple(code for code in codes if code.isdecimal())
-        codes = tuple(code for code in codes if code not in spared)
-    notes: list[Note] = []
-    try:
-        column = _typed(name, values.combine_chunks(), role, codes, untyped, notes)
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        raise MixladderError(f'"{name}" holds {values.type}, which is neither numbers nor labels.') from None
-    if column.dtype == "category":
-        settled = name in missing if isinstance(missing, dict) else missing == ()
-        doubtful = spared if settled else (*spared, "NA", "N/A", "NaN", ".")
-        levels = column.cat.categories
-        if len(found := levels[levels.isin(doubtful)]):
-            text = f'In "{name}", {quoted(found)} counts as a label of its own, not as a missing value.'
-            notes.append(Note(text, "concern", f'missing: {{{name}: ["{found[0]}"]}}'))
-    return column, notes
+    def column(self, values: pa.ChunkedArray, value_labels: ValueLabels | None = None) -> pd.Series:
+        """The values as float64, categorical, boolean or dates."""
+        try:
+            whole = values.combine_chunks()
+            labels = labels_by_code(value_labels or {})
+            column = self._labelled(whole, labels) if labels else self._unlabelled(whole)
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            raise MixladderError(
+                f'"{self.name}" holds {values.type}, which is neither numbers nor labels.'
+            ) from None
+        if column.dtype == "category":
+            self.notes.extend(note_labels(self.name, column, self.missing, self._spared))
+        return column

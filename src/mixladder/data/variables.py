@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mixladder.data.elapsed import Elapsed
 from mixladder.data.groups import groups_of
 from mixladder.data.ingest import sources_of
+from mixladder.data.recode import Recode
 from mixladder.data.sample import Note
 from mixladder.data.timed import TIMED
 from mixladder.data.transforms import KINDS, Transform
@@ -20,6 +22,7 @@ from mixladder.syntax.tree import Call, Node
 # These describe the sample, so they wait until it is known. The others see every row read.
 OF_THE_SAMPLE = ("normalise", "centre", "mean", "standardise")
 _RELATIVE = {"normalise": "normalised", "centre": "centred", "standardise": "standardised"}
+_WITH_OPTIONS: dict[str, type[Recode | Elapsed]] = {"recode": Recode, "elapsed": Elapsed}
 _HEAVY_TIES = 0.2
 
 
@@ -66,17 +69,22 @@ class Schedule:
 def derive(table: pd.DataFrame, variable: Variable) -> tuple[pd.Series, Transform]:
     try:
         transform: Transform
-        if variable.clock:
+        if variable.kind in _WITH_OPTIONS:
+            values, transform = _WITH_OPTIONS[variable.kind].fit(table, variable)
+        elif variable.clock:
             values, transform = TIMED[variable.kind].fit(
                 table, variable.source, variable.within, variable.clock
             )
         else:
             values, transform = KINDS[variable.kind].fit(table, variable.source, variable.within)
     except MixladderError as error:
-        advice = ""
-        if "not a finite number" in str(error):
-            advice = " An expression leaves rows out by making them missing: ifelse(x > 0, log(x), NA)."
-        raise MixladderError(f"variables.{variable.name}: {error}{advice}") from None
+        message = str(error)
+        if "not a finite number" in message:
+            message = message.removesuffix(" Change the expression, or leave those rows out.") + (
+                " Variables are worked out before data.keep, so that cannot remove these rows. Make them "
+                "missing in the expression itself, as in ifelse(x > 0, log(x), NA)."
+            )
+        raise MixladderError(f"variables.{variable.name}: {message}") from None
     return pd.Series(values, index=table.index), transform
 
 
@@ -116,8 +124,10 @@ def relative_within(
 
 def label_variable(variable: Variable, labels: dict[str, str]) -> str:
     """A derived variable goes by its name, unless the data file has a label for its source."""
-    if variable.kind == "expression" or variable.source not in labels:
+    if variable.kind in ("expression", "elapsed") or variable.source not in labels:
         return variable.name
+    if variable.kind == "recode":
+        return labels[variable.source] + " (recoded)" * (variable.name != variable.source)
     if variable.clock:
         return f"{labels[variable.source]} ({variable.kind})"
     within = f" within {listing(labels.get(name, name) for name in variable.within)}" * bool(variable.within)

@@ -1,5 +1,7 @@
 """Phrases that messages about the data share."""
 
+import json
+import re
 from collections.abc import Iterable, Sequence
 
 from mixladder.errors import listing
@@ -15,3 +17,9 @@ def quoted(values: Iterable[object]) -> str:
 
 def in_rows(numbers: Sequence[int]) -> str:
     return f"in row{'' if len(numbers) == 1 else 's'} {listing(numbers)}"
+
+
+def as_typed(text: str) -> str:
+    """A name or a label as a study file must spell it."""
+    is_plain = re.fullmatch(r"\w([\w. -]*\w)?", text) and text != "null"
+    return text if is_plain else json.dumps(text, ensure_ascii=False)

@@ -1,14 +1,17 @@
 """The columns that a study may name, known from the files' headers before any row is read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mixladder.data.header import read_header
-from mixladder.errors import did_you_mean
+from mixladder.data.formats.opened import Opened
+from mixladder.data.header import find_column
+from mixladder.data.readers import open_file
+from mixladder.errors import did_you_mean, listing
 from mixladder.study.document import Key, StudyError, blaming, spell
+from mixladder.study.spec.source import Reading
 
 
-def header_of(key: Key, path: str) -> list[str]:
+def _opened(key: Key, path: str, reading: Reading) -> Opened:
     if not Path(path).is_file():
         beside = [file.name for file in Path(path).parent.glob("*") if file.is_file()]
         raise StudyError(
@@ -17,7 +20,7 @@ def header_of(key: Key, path: str) -> list[str]:
             f"study file.{did_you_mean(Path(path).name, beside)}",
         )
     with blaming(key):
-        return read_header(Path(path))
+        return open_file(Path(path), reading)
 
 
 class Columns:
@@ -26,16 +29,31 @@ class Columns:
     def __init__(self) -> None:
         self.file: str | None = None
         self.names: list[str] = []
+        self.header: list[str] = []  # those of `names` that the study may type in another letter case
+        self._choices: list[str] = []
 
-    def read(self, key: Key, path: str) -> None:
-        self.file = Path(path).name
-        self.add(header_of(key, path))
+    def read(self, key: Key, path: str, reading: Reading) -> None:
+        opened = _opened(key, path, reading)
+        self.file, self._choices = Path(path).name, opened.choices
+        self.add_header(opened.header)
+
+    def add_header(self, names: Sequence[str]) -> None:
+        self.header += names
+        self.add(names)
 
     def add(self, names: Iterable[str]) -> None:
         self.names += names
 
     def require(self, key: Key, names: Iterable[str | None]) -> None:
         for name in names:
-            if self.file and name is not None and name not in self.names:
-                message = f'{spell(key)} names "{name}", which is not a column of {self.file}.'
-                raise StudyError(key, message + did_you_mean(name, self.names))
+            if not self.file or name is None or name in self.names:
+                continue
+            with blaming(key):
+                column = find_column(name, self.header)
+            if column is None:
+                advice = (
+                    did_you_mean(name, self.names) or f" It has {listing(filter(None, self.names), most=8)}."
+                )
+                message = f'{spell(key)} names "{name}", which is not a column of {self.file}.{advice}'
+                raise StudyError(key, " ".join([message, *self._choices]))
+            self.add([name])

@@ -32,6 +32,7 @@ _LIMITS = {
     "minItems": "a list of at least {}",
     "maxItems": "a list of at most {}",
     "maxProperties": "at most {} entries long",
+    "minProperties": "at least {} entry long",
     "minLength": "filled in",
     "uniqueItems": "a list without repeats",
 }

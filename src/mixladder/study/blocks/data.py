@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from mixladder.data.header import wide_columns
 from mixladder.study.blocks import simulate
 from mixladder.study.columns import Columns
-from mixladder.study.document import StudyError
+from mixladder.study.document import Key, StudyError, blaming, spell
 from mixladder.study.expressions import expression_columns
 from mixladder.study.spec import Join, Source, Study
+from mixladder.study.spec.source import Reading, Wide
 
 
 def _located(path: str, folder: Path) -> str:
@@ -18,10 +20,30 @@ def _by_column(lists: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
     return {column: tuple(values) for column, values in lists.items()}
 
 
+def _reading(key: Key, entry: dict[str, Any]) -> Reading:
+    stated = {name: entry[name] for name in Reading.__struct_fields__ if name in entry}
+    if stated.get("separator") == "tab":
+        stated["separator"] = "\t"
+    try:
+        b"text".decode(stated.get("encoding", "utf-8"), "ignore")
+    except (LookupError, UnicodeError):
+        message = f'{spell(key)}.encoding is "{stated["encoding"]}", which is not an encoding, as cp1252 is.'
+        raise StudyError((*key, "encoding"), message) from None
+    return Reading(**stated)
+
+
+def _wide(entry: dict[str, Any]) -> Wide:
+    if not entry["stubs"] and not entry["columns"]:
+        raise StudyError(
+            ("data", "wide"), 'data.wide needs "stubs" or "columns": what was measured repeatedly.'
+        )
+    return Wide(entry["time"], tuple(entry["stubs"]), entry["columns"], entry.get("subject"))
+
+
 def build(stated: dict[str, Any], folder: Path) -> Source:
     data = stated["data"]
     if "simulate" in data:
-        for key in ("path", "url", "sha256", "missing", "join"):
+        for key in ("path", "url", "sha256", "missing", "join", "wide", *Reading.__struct_fields__):
             if data.get(key):
                 raise StudyError(("data", key), f"data.{key} is for files, and these data are simulated.")
     elif "path" not in data and "url" not in data:
@@ -40,8 +62,14 @@ def build(stated: dict[str, Any], folder: Path) -> Source:
         if isinstance(categorical, list)
         else _by_column(categorical),
         keep=data.get("keep"),
-        join=tuple(Join(_located(join["path"], folder), tuple(join["by"])) for join in data["join"]),
+        join=tuple(
+            Join(_located(join["path"], folder), tuple(join["by"]), _reading(("data", "join", place), join))
+            for place, join in enumerate(data["join"])
+        ),
         simulate=simulate.build(data["simulate"]) if "simulate" in data else None,
+        reading=_reading(("data",), data),
+        wide=_wide(data["wide"]) if "wide" in data else None,
+        numeric=tuple(data["numeric"]),
     )
 
 
@@ -50,13 +78,21 @@ def check(study: Study, columns: Columns) -> None:
     if data.simulate:
         simulate.check(data.simulate, columns)
     if data.path and (not data.url or Path(data.path).exists()):
-        columns.read(("data", "path"), data.path)
+        columns.read(("data", "path"), data.path, data.reading)
+        if data.wide:
+            with blaming(("data", "wide")):
+                wide_columns(data.wide, columns.header, str(columns.file))
+            columns.add_header(data.wide.made)
     for place, join in enumerate(data.join):
         joined = Columns()
-        joined.read(("data", "join", place, "path"), join.path)
+        joined.read(("data", "join", place, "path"), join.path, join.reading)
         for side in (columns, joined):
             side.require(("data", "join", place, "by"), join.by)
-        columns.add(joined.names)
+        columns.add_header(joined.header)
+    columns.require(("data", "numeric"), data.numeric)
+    if both := [name for name in data.numeric if name in data.categorical]:
+        message = f'"{both[0]}" is in both data.numeric and data.categorical. Keep it in one.'
+        raise StudyError(("data", "numeric"), message)
     if isinstance(data.missing, dict):
         columns.require(("data", "missing"), data.missing)
     # These two may name derived variables, which come later in the file.

@@ -37,6 +37,7 @@ def build(stated: dict[str, Any], folder: Path) -> Design:
         visit=design.get("visit"),
         offset=design.get("offset"),
         trials=design.get("trials"),
+        repeats=design["repeats"],
     )
 
 

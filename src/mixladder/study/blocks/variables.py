@@ -10,7 +10,8 @@ from mixladder.study.expressions import expression_columns
 from mixladder.study.schema import study_schema
 from mixladder.study.spec import Study, Variable
 
-OPTIONS = ("within",)  # every other key of a variable is a way to make it
+OWNERS = {"to": "recode", "unit": "elapsed", "format": "elapsed"}  # the options that one kind alone takes
+OPTIONS = ("within", *OWNERS)  # every other key of a variable is a way to make it
 TIMED = ("lag", "baseline")
 
 
@@ -22,6 +23,20 @@ def _variable(name: str, entry: dict[str, Any], design: dict[str, Any]) -> Varia
         message = f"variables.{name} needs exactly one of {listing(kinds, most=len(kinds))}."
         raise StudyError(("variables", name), message)
     kind, within = chosen[0], tuple(entry["within"])
+    for option, owner in OWNERS.items():
+        if option in entry and kind != owner:
+            message = f'variables.{name}.{option} goes with "{owner}", not with "{kind}".'
+            raise StudyError(("variables", name, option), message)
+    if kind == "recode":
+        if not entry.get("to") or within:
+            message = f'variables.{name} needs "to", as in to: {{T1: 0, T2: 6}}, and no "within".'
+            raise StudyError(("variables", name), message)
+        return Variable(name, kind, entry[kind], (), to=tuple(entry["to"].items()))
+    if kind == "elapsed":
+        within = within or tuple(design["subject"])
+        return Variable(
+            name, kind, entry[kind], within, unit=entry.get("unit", "days"), format=entry.get("format")
+        )
     if kind not in TIMED:
         return Variable(name, kind, entry[kind], within)
     within, clock = within or tuple(design["subject"]), design.get("visit", design.get("time"))

@@ -11,6 +11,9 @@ class Variable(Struct, frozen=True):
     source: str  # a column, or the text of an expression
     within: tuple[str, ...]
     clock: str | None = None  # for a lag or a baseline, the column that orders the rows
+    to: tuple[tuple[str, str], ...] = ()  # for a recode, each value and what it becomes
+    unit: str = "days"  # of elapsed time
+    format: str | None = None  # of the dates behind elapsed time
 
 
 class Design(Struct, frozen=True):
@@ -33,6 +36,7 @@ class Design(Struct, frozen=True):
     visit: str | None = None
     offset: str | None = None  # an expression
     trials: str | None = None
+    repeats: bool = False  # whether a subject may have several rows at one time
 
     @property
     def predictors(self) -> tuple[str, ...]:

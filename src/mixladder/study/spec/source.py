@@ -5,9 +5,32 @@ from msgspec import Struct
 from mixladder.study.spec.simulate import Simulation
 
 
+class Reading(Struct, frozen=True, omit_defaults=True):
+    """What the study says of a file's form. Whatever is None is found from the file."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None  # from 1
+    label_rows: int | None = None
+
+
 class Join(Struct, frozen=True):
     path: str  # absolute
     by: tuple[str, ...]
+    reading: Reading = Reading()
+
+
+class Wide(Struct, frozen=True):
+    time: str
+    stubs: tuple[str, ...]
+    columns: dict[str, dict[str, float]]  # for each measure, the time of each of its columns
+    subject: str | None = None  # a column to make of the rows' numbers
+
+    @property
+    def made(self) -> tuple[str, ...]:
+        return (*self.stubs, *self.columns, self.time, *([self.subject] if self.subject else []))
 
 
 class Source(Struct, frozen=True):
@@ -21,3 +44,6 @@ class Source(Struct, frozen=True):
     keep: str | None
     join: tuple[Join, ...]
     simulate: Simulation | None = None
+    reading: Reading = Reading()
+    wide: Wide | None = None
+    numeric: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Taking data files apart. Nothing here imports pandas until rows are read."""

@@ -1,0 +1,183 @@
+"""CSV and its relations. chardet finds the encoding, CleverCSV the separator, and Arrow reads the rows."""
+
+import bz2
+import codecs
+import csv
+import gzip
+import io
+import lzma
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import batched, islice
+from pathlib import Path
+from typing import IO, Any
+
+import chardet
+import pyarrow as pa
+from clevercsv import Sniffer
+from pyarrow import csv as arrow_csv
+
+from mixladder.data.formats.grid import TOP_ROWS, find_heading
+from mixladder.data.formats.opened import Opened, require_within_limits
+from mixladder.errors import MixladderError
+from mixladder.study.spec.source import Reading
+
+_TOP_BYTES, _BLOCK_BYTES, _SNIFFED_CHARACTERS, _BATCH_ROWS = 1 << 20, 1 << 22, 10_000, 10_000
+_SEPARATORS = [",", ";", "\t", "|"]
+# A few labels are too little to tell one old code page from another, so the rarer ones must be stated.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+def _only_member(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise MixladderError(f"it holds {len(names)} files. Unpack the one with the data.")
+        return archive.open(names[0])
+
+
+COMPRESSIONS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zip": _only_member,
+}
+
+
+def _bytes(path: Path) -> IO[bytes]:
+    unpack = COMPRESSIONS.get(path.suffix.lower())
+    return unpack(path) if unpack else path.open("rb")
+
+
+def _encoding(sample: bytes) -> str:
+    found = chardet.detect(sample, max_bytes=_TOP_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    return "utf-8" if found in (None, "ascii") else codecs.lookup(str(found)).name
+
+
+def _guessed(encoding: str) -> list[str]:
+    text = "It is not Unicode, and is read as Western European; if letters look wrong, state its encoding."
+    return [] if encoding.startswith("utf") else [text]
+
+
+def _beyond_ascii(path: Path) -> bytes:
+    """The file's first block that can show its encoding."""
+    with _bytes(path) as file:
+        return next((block for block in iter(lambda: file.read(_TOP_BYTES), b"") if not block.isascii()), b"")
+
+
+def _separator(text: str, path: Path) -> str:
+    plain = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes}
+    dialect = Sniffer().sniff(text[:_SNIFFED_CHARACTERS], _SEPARATORS if plain else [*_SEPARATORS, " "])
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _ragged(cells: int, width: int, text: str) -> MixladderError:
+    return MixladderError(
+        f"the line that starts {text[:40]!r} has {cells} values, and the header {width}. Mend or remove "
+        "that line, or state the separator or the header_row."
+    )
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The rows below the heading."""
+
+    encoding: str
+    separator: str
+    lines_above: int
+    width: int
+    quotes_text: bool  # as R does, so that a bare NA is no label
+
+    def batches(self, file: IO[bytes], places: list[int]) -> Iterator[pa.RecordBatch]:
+        faults = []
+
+        def skip_if_blank(row: arrow_csv.InvalidRow) -> str:
+            if not row.text.replace(self.separator, "").strip(" \t\x1a"):
+                return "skip"
+            faults.append(_ragged(row.actual_columns, self.width, row.text))
+            return "error"
+
+        wanted = [str(place) for place in places]
+        lines = arrow_csv.ReadOptions(
+            use_threads=False,
+            block_size=_BLOCK_BYTES,
+            skip_rows=self.lines_above,
+            column_names=[str(place) for place in range(self.width)],
+            encoding=self.encoding.removesuffix("-sig"),
+        )
+        cells = arrow_csv.ParseOptions(
+            delimiter=self.separator, newlines_in_values=True, invalid_row_handler=skip_if_blank
+        )
+        as_text = arrow_csv.ConvertOptions(
+            include_columns=wanted,
+            include_missing_columns=True,
+            column_types=dict.fromkeys(wanted, pa.string()),
+            null_values=["", "NA"] if self.quotes_text else [""],
+            quoted_strings_can_be_null=not self.quotes_text,
+            strings_can_be_null=True,
+        )
+        try:
+            yield from arrow_csv.open_csv(file, lines, cells, as_text)
+        except pa.ArrowInvalid as error:
+            raise (faults[0] if faults else error) from None
+
+    def padded_batches(self, file: IO[bytes], places: list[int]) -> Iterator[pa.RecordBatch]:
+        """Arrow does not see a quote that follows a space, and Python's slower parser does."""
+        lines = islice(io.TextIOWrapper(file, self.encoding, newline=""), self.lines_above, None)
+        parsed = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        for rows in batched(filter(any, parsed), _BATCH_ROWS):
+            for row in rows:
+                if len(row) != self.width:
+                    raise _ragged(len(row), self.width, self.separator.join(row))
+            columns = [pa.array([row[place] or None for row in rows], pa.string()) for place in places]
+            yield pa.record_batch(columns, [str(place) for place in places])
+
+
+def _width(names: list[str], rows: list[list[str]]) -> int:
+    """That of the header, unless it and the rows differ only by separators at the ends of lines."""
+    usual = Counter(len(row) for row in rows if any(row)).most_common(1)
+    width = usual[0][0] if usual else len(names)
+    spare = [*names[width:], *(cell for row in rows for cell in row[len(names) :])]
+    return len(names) if "".join(spare).strip() else width
+
+
+def open_delimited(path: Path, reading: Reading) -> Opened:
+    with _bytes(path) as file:
+        top = file.read(_TOP_BYTES)
+    encoding = reading.encoding or _encoding(top)
+    text = codecs.getincrementaldecoder(encoding)().decode(top).removeprefix("\ufeff")
+    separator = reading.separator or _separator(text, path)
+    lines = io.StringIO(text, newline="").readlines()
+    parsed = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    ends = [(row, parsed.line_num) for row in islice(parsed, TOP_ROWS + (reading.header_row or 0))]
+    rows = [row for row, _ in ends]
+    heading = find_heading(rows, reading)
+    lines_above = ends[min(heading.rows, len(ends)) - 1][1]
+    quotes_text = bool(
+        re.fullmatch(f'"[^"]*"({re.escape(separator)}"[^"]*")*', lines[lines_above - 1].strip())
+    )
+    padded = f'{separator} "' in re.sub('(?<! )"[^"]*"', "", text) or (separator == " " and "  " in text)
+    choices = [*heading.choices, *([] if reading.encoding else _guessed(encoding))]
+
+    def read(places: list[int]) -> list[pa.ChunkedArray]:
+        whole = encoding
+        if not reading.encoding and encoding == "utf-8" and top.isascii():
+            whole = _encoding(_beyond_ascii(path))
+            choices.extend(_guessed(whole))
+        # Half of what the first lines suggest, since later ones may be longer.
+        require_within_limits(path.stat().st_size * len(lines) / len(top) / 2, len(places))
+        width = _width(heading.names, rows[heading.rows :])
+        body = _Body(whole, separator, lines_above, width, quotes_text)
+        batches, count = [], 0
+        with _bytes(path) as file:
+            if len(rows) > heading.rows:
+                for batch in (body.padded_batches if padded else body.batches)(file, places):
+                    batches.append(batch)
+                    require_within_limits(count := count + len(batch), len(places))
+        return [pa.chunked_array([batch[str(place)] for batch in batches], pa.string()) for place in places]
+
+    return Opened(heading.names, read, False, heading.labels, separator=separator, choices=choices)

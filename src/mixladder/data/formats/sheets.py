@@ -1,0 +1,113 @@
+"""Excel and OpenDocument workbooks, through calamine."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotLoaded,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from mixladder.data.formats.grid import TOP_ROWS, Heading, find_heading
+from mixladder.data.formats.opened import Opened
+from mixladder.data.wording import quoted
+from mixladder.errors import MixladderError
+from mixladder.study.spec.source import Reading
+
+
+def _text(cell: Any, decimal: str | None = None) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal or ".")
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+def _cells(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:
+    return sheet.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
+
+
+def _merged(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    with suppress(MergedCellsNotLoaded, MergedCellsNotSupported):
+        return sheet.merged_cell_ranges or []
+    return []
+
+
+def _heading(sheet: CalamineSheet, reading: Reading) -> Heading:
+    top = _cells(sheet, TOP_ROWS + (reading.header_row or 0))
+    return find_heading([list(map(_text, row)) for row in top], reading)
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # as in OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _named(book: CalamineWorkbook, wanted: str) -> CalamineSheet:
+    by_number = {str(number): name for number, name in enumerate(book.sheet_names, 1)}
+    known = by_number | {name.strip().casefold(): name for name in book.sheet_names}
+    if wanted.strip().casefold() not in known:
+        raise MixladderError(f'it has no sheet "{wanted}". Its sheets are {quoted(book.sheet_names)}.')
+    return _sheet(book, known[wanted.strip().casefold()])
+
+
+def _numbers(sheet: CalamineSheet) -> int:
+    return sum(type(cell) in (int, float) for row in _cells(sheet, TOP_ROWS) for cell in row)
+
+
+def _likeliest(book: CalamineWorkbook, reading: Reading) -> tuple[CalamineSheet, list[str]]:
+    """The sheet with the most numbers, unless another could as well be meant."""
+    shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+    names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+    sheets = [sheet for name in names if (sheet := _sheet(book, name)).height]
+    if not sheets:
+        raise MixladderError("it is empty. Export the data again.")
+    best, *others = sorted(sheets, key=_numbers, reverse=True)
+    if not others:
+        return best, []
+    columns = set(_heading(best, reading).names) - {""}
+    for other in others:
+        own = set(_heading(other, Reading()).names) - {""}
+        if len(columns & own) > 1 and 2 * len(columns & own) > len(own):
+            raise MixladderError(
+                f"the sheets {quoted([best.name, other.name])} have like columns. Say which holds the data, "
+                f'as in sheet: "{best.name}".'
+            )
+    return best, [f'Of {quoted(sheet.name for sheet in sheets)}, "{best.name}" is read; sheet names another.']
+
+
+def _column(cells: list[Any], decimal: str | None) -> pa.ChunkedArray:
+    """Numbers if every cell holds one, and otherwise the text of each."""
+    if set(map(type, filter(lambda cell: cell != "", cells))) <= {int, float}:
+        return pa.chunked_array([[None if cell == "" else float(cell) for cell in cells]], pa.float64())
+    return pa.chunked_array([[_text(cell, decimal) or None for cell in cells]], pa.string())
+
+
+def open_workbook(path: Path, reading: Reading) -> Opened:
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheet, choices = (_named(book, reading.sheet), []) if reading.sheet else _likeliest(book, reading)
+    except CalamineError as error:
+        raise OSError(error) from None
+    heading = _heading(sheet, reading)
+
+    def read(places: list[int]) -> list[pa.ChunkedArray]:
+        rows = _cells(sheet)
+        # A cell that is merged down several rows, as a subject's often is, belongs to them all.
+        for (first, column), (last, _) in _merged(sheet):
+            if first >= heading.rows and column < len(heading.names):
+                for row in rows[first + 1 : last + 1]:
+                    row[column] = rows[first][column]
+        return [_column([row[place] for row in rows[heading.rows :]], reading.decimal) for place in places]
+
+    return Opened(heading.names, read, False, heading.labels, choices=choices + heading.choices)

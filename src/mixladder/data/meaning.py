@@ -1,0 +1,112 @@
+"""Checks that the labels and the sample are what the study takes them for."""
+
+from collections.abc import Collection, Iterator
+
+import pandas as pd
+
+from mixladder.data.sample import Note
+from mixladder.data.wording import as_typed, counted, in_rows, quoted
+from mixladder.errors import MixladderError, did_you_mean, listing
+from mixladder.study.spec import Design
+from mixladder.syntax.labels import label_of
+from mixladder.syntax.tree import Call, Literal, Name, Node
+
+MOST_OUTCOMES_LOST = 0.05
+_MOST_RECODED = 20
+
+
+def _lookalikes(levels: pd.Index, identifiers: bool) -> list[list[str]]:
+    """The first few sets of labels that differ only in case or spacing, or as 7, 07 and 7.0 do."""
+    if levels.str.isdecimal().all() and not (
+        identifiers and (levels.str.startswith("0") & (levels != "0")).any()
+    ):
+        return []
+    keys = levels.str.lower().str.replace(r"\s+", "", regex=True)
+    if identifiers:
+        keys = keys.str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True)
+    return [levels[keys == key].tolist() for key in keys[keys.duplicated()].unique()[:_MOST_RECODED]]
+
+
+def check_spellings(name: str, column: pd.Series, stated: Collection[str], identifies: bool) -> list[Note]:
+    """`Male` and `male` stop the run unless both are stated. Identifiers may well differ only so."""
+    sets = [each for each in _lookalikes(column.cat.categories, identifies) if not set(each) <= set(stated)]
+    if not sets:
+        return []
+    sizes = column.value_counts()
+    sets = [sorted(each, key=lambda label: -sizes[label]) for each in sets]
+    pairs = ", ".join(f"{as_typed(rare)}: {as_typed(usual)}" for usual, *others in sets for rare in others)
+    recode = f"{as_typed(name)}: {{recode: {as_typed(name)}, to: {{{pairs}}}}}"
+    rows = in_rows(column.index[column.isin(sets[0][1:])].tolist())
+    if identifies:
+        # A report never shows who the subjects are, so this names rows alone.
+        text = (
+            f'Some values of "{name}" differ from others only in case, spacing or zeros, as {rows}. They count '
+            "as different groups. If they are the same, mend the file or recode them."
+        )
+        return [Note(text, "concern")]
+    levels = ", ".join(as_typed(label) for each in sets for label in each)
+    raise MixladderError(
+        f'"{name}" has the labels {quoted(sets[0])}, which differ only in case or spacing ({rows}). To make '
+        f"them one, write under variables\n  {recode}\nIf they really differ, write under data\n"
+        f"  categorical: {{{as_typed(name)}: [{levels}]}}"
+    )
+
+
+def _compared(node: Node) -> Iterator[tuple[str, object]]:
+    """Each column that is tested for equality with a value, and the value."""
+    if not isinstance(node, Call):
+        return
+    if node.function in ("==", "!=", "%in%"):
+        for one, other in node.arguments, node.arguments[::-1]:
+            values = other.arguments if isinstance(other, Call) and other.function in ("c", ":") else (other,)
+            if isinstance(one, Name):
+                yield from ((one.name, value.value) for value in values if isinstance(value, Literal))
+    for argument in node.arguments:
+        yield from _compared(argument)
+
+
+def check_comparisons(key: str, node: Node, table: pd.DataFrame, private: Collection[str]) -> list[Note]:
+    """A comparison with a label that does not exist is false in every row, which is seldom what was meant."""
+    notes = []
+    for name, value in _compared(node):
+        if name not in table or table[name].dtype != "category":
+            continue
+        levels = table[name].cat.categories
+        if isinstance(value, str) and value not in levels:
+            advice = "" if name in private else did_you_mean(value, levels[:1000])
+            shown = "a label" if name in private else f'"{value}"'
+            notes.append(Note(f'{key} compares "{name}" with {shown}, which no row has.{advice}', "concern"))
+        elif isinstance(value, float) and value == value and pd.isna(pd.to_numeric(levels, "coerce")).all():
+            raise MixladderError(
+                f'{key} compares "{name}" with {label_of(value)}, but it holds the labels {quoted(levels)}. '
+                "Compare it with one of those or, to use a file's codes, list it under data.numeric."
+            )
+    return notes
+
+
+def note_lost_outcomes(
+    gaps: pd.DataFrame, outcome: list[str], others: list[str], design: Design
+) -> list[Note]:
+    """A concern when gaps in the `others` cost many rows whose `outcome` columns were observed.
+
+    `gaps` says which cells of the table are missing.
+    """
+    others = [name for name in others if name not in outcome and gaps[name].any()]
+    if not outcome or not others:
+        return []
+    gaps = gaps.loc[~gaps[outcome].any(axis=1), others]
+    lost = int(gaps.any(axis=1).sum())
+    if lost <= MOST_OUTCOMES_LOST * len(gaps):
+        return []
+    counts = gaps.sum().sort_values(ascending=False, kind="stable")
+    causes = listing(f'"{name}" ({counted(count, "row")})' for name, count in counts[counts > 0].items())
+    text = (
+        f"{lost / len(gaps):.1%} of the observed outcomes ({lost:,} of {len(gaps):,}) are left out because of "
+        f"gaps in {causes}. The estimates may be biased if those rows differ from the rest. Fill the gaps, or "
+        f'see whether the results hold without "{counts.index[0]}".'
+    )
+    for key in "controls", "context", "focal":
+        if design.ladder and counts.index[0] in (names := getattr(design, key)):
+            kept = ", ".join(as_typed(name) for name in names if name != counts.index[0])
+            return [Note(text, "concern", f"design: {{{key}: [{kept}]}}")]
+    return [Note(text, "concern")]

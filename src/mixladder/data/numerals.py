@@ -1,0 +1,130 @@
+"""Text as numbers, with a decimal point or a decimal comma."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mixladder.data.wording import quoted
+from mixladder.errors import MixladderError
+
+# Among numbers these can only mean "not observed". Among labels they may be a country or an answer.
+MISSING_AMONG_NUMBERS = (
+    *("", ".", "..", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>"),
+    *("nan", "nat", "null", "#null!", "missing"),
+)
+_TRIAL_ROWS = 1000
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
+_EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_GAP = "[ \u00a0\u202f\u2009'’]"
+_OTHER = {".": ",", ",": "."}
+
+
+def _decimal(mark: str) -> str:
+    return rf"(?i)^[-+]?\d*[{mark}]\d+(e[-+]?\d+)?$"
+
+
+def _grouped(gap: str, mark: str) -> str:
+    return rf"^[-+]?[1-9]\d{{0,2}}({gap}\d{{3}})+([{mark}]\d+)?$"
+
+
+def is_in(text: pa.Array, values: Iterable[str]) -> pa.Array:
+    return pc.is_in(text, pa.array(values, text.type))
+
+
+def without(values: pa.Array, unwanted: pa.Array) -> pa.Array:
+    return pc.if_else(unwanted, pa.scalar(None, values.type), values)
+
+
+def floats(values: pa.Array) -> np.ndarray:
+    return pc.cast(values, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def matching(text: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _plain(text: pa.Array) -> np.ndarray | None:
+    with suppress(pa.ArrowInvalid):
+        floats(text[:_TRIAL_ROWS])  # a cast that fails still costs a pass, and a slow one
+        return floats(text)
+    return None
+
+
+def _observed(text: pa.Array) -> pa.Array:
+    text = pc.utf8_trim_whitespace(text)
+    return without(text, is_in(pc.ascii_lower(text), MISSING_AMONG_NUMBERS))
+
+
+def parse(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers that the text spells with decimal points, and for each value whether it is other text."""
+    if (numbers := _plain(text)) is not None or (numbers := _plain(text := _observed(text))) is not None:
+        return numbers, np.zeros(len(text), dtype=bool)
+    stray = pc.invert(pc.match_substring_regex(text, _NUMBER).fill_null(True))
+    return floats(without(text, stray)), stray.to_numpy(zero_copy_only=False)
+
+
+def _respelt(text: pa.Array, pattern: str, old: str, new: str) -> pa.Array:
+    if not (chosen := matching(text, pattern)).any():
+        return text
+    return pc.if_else(chosen, pc.replace_substring_regex(text, old, new), text)
+
+
+def _shows(text: pa.Array, mark: str) -> bool:
+    """Whether some value can only have this as its decimal mark."""
+    return bool((matching(text, _decimal(mark)) & ~matching(text, _EITHER_WAY)).any())
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes its decimals."""
+
+    stated: str | None = None
+    usual: str | None = None  # what its columns, or else its separator, suggest
+
+    @classmethod
+    def of(cls, columns: Iterable[pa.ChunkedArray], stated: str | None, separator: str | None) -> "Notation":
+        tops = [column[:_TRIAL_ROWS] for column in columns if column.type == pa.string()]
+        text = pc.utf8_trim_whitespace(
+            pa.chunked_array([part for top in tops for part in top.chunks], pa.string())
+        )
+        if _shows(text, "."):
+            return cls(stated, ".")
+        return cls(stated, "," if separator == ";" or _shows(text, ",") else None)
+
+    def _mark(self, name: str, text: pa.Array) -> str:
+        marked = {mark: matching(text, _decimal(mark)) for mark in _OTHER}
+        for mark, other in _OTHER.items():
+            if (matching(text, _grouped(f"[{other}]", mark)) & ~marked[other]).any():
+                return mark
+        points, commas = marked["."].any(), marked[","].any()
+        if not commas and (not points or self.usual != "," or _shows(text, ".")):
+            return "."
+        if not points and self.usual == ",":
+            return ","
+        if 2 * (marked["."] | marked[","] | matching(text, _NUMBER)).sum() < len(text) - text.null_count:
+            return "."  # mostly words, so the mark does not matter
+        rows = [int(found.argmax()) for found in marked.values() if found.any()]
+        examples = " and ".join(f"{quoted([text[row]])} in row {row + 1}" for row in rows)
+        raise MixladderError(
+            f'"{name}" has {examples}, so it is not clear what marks decimals and what thousands. Write '
+            'decimal: "." or decimal: "," beside the file\'s path or, if these are labels, list the column '
+            "under data.categorical."
+        )
+
+    def read(self, name: str, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """As `parse`, in this notation and with any marks between thousands."""
+        if (self.stated or self.usual) != ",":
+            numbers, stray = parse(text)
+            if not stray.any():
+                return numbers, stray
+        text = pc.replace_substring(_observed(text), "−", "-")
+        text = _respelt(text, _grouped(_GAP, ".,"), _GAP, "")
+        mark = self.stated or self._mark(name, text)
+        text = _respelt(text, _grouped(f"[{_OTHER[mark]}]", mark), f"[{_OTHER[mark]}]", "")
+        if mark == ",":
+            text = pc.replace_substring(pc.replace_substring(text, ".", ";"), ",", ".")
+        return parse(text)

@@ -1,0 +1,140 @@
+"""Choosing the sample's rows, and adding the study's variables to them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mixladder.data.flow import Flow
+from mixladder.data.meaning import check_comparisons, check_spellings, note_lost_outcomes
+from mixladder.data.sample import Note, Origin
+from mixladder.data.transforms import Transform
+from mixladder.data.variables import Schedule, derive, inputs_of
+from mixladder.data.wording import counted, quoted
+from mixladder.errors import MixladderError, did_you_mean
+from mixladder.study.blocks.design import supporting_columns
+from mixladder.study.settings import PrepareSettings
+from mixladder.study.spec import Design, Variable
+from mixladder.syntax.evaluate import holds, require_columns
+from mixladder.syntax.labels import as_labels
+from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import columns_of
+
+
+@dataclass(frozen=True)
+class Selection:
+    flow: Flow
+    transforms: dict[str, Transform]
+    missing: dict[str, float]  # each column's share, after `keep` and before complete cases
+    notes: list[Note]
+
+
+def identifiers_of(design: Design) -> list[str]:
+    return [*design.subject, *(name for nest in design.clusters for name in nest)]
+
+
+def design_columns(design: Design) -> list[str]:
+    names = [*identifiers_of(design), design.time, design.outcome, *design.predictors]
+    names += [name for columns in supporting_columns(design).values() for name in columns]
+    return [name for name in names if name]
+
+
+def check_names(table: pd.DataFrame, header: list[str], settings: PrepareSettings) -> None:
+    known, late = list(header), Schedule.of(settings.variables).late
+    awaited: list[str] = []
+    for variable in settings.variables:
+        require_columns(inputs_of(variable), known)
+        # Otherwise some step would see the new values where the study means the old ones.
+        if variable.name in table and (variable.name in late or variable.name in awaited):
+            raise MixladderError(
+                f'variables.{variable.name} would replace the column "{variable.name}", which the study '
+                "also uses. Give the variable another name."
+            )
+        known.append(variable.name)
+        awaited += inputs_of(variable) if variable.name in late else ()
+    keep = columns_of(parse(settings.data.keep)) if settings.data.keep else ()
+    require_columns(
+        [*design_columns(settings.design), *settings.required, *keep, *settings.data.categorical], known
+    )
+
+
+def order_levels(name: str, column: pd.Series, stated: tuple[str, ...]) -> pd.Series:
+    column = column if column.dtype == "category" else as_labels(column)
+    found = column.cat.categories
+    others = found.difference(stated, sort=False).tolist()
+    if others and (unknown := [level for level in stated if level not in found]):
+        raise MixladderError(
+            f'data.categorical gives "{name}" the level "{unknown[0]}", but its levels are {quoted(found)}.'
+            f"{did_you_mean(unknown[0], others[:1000])}"
+        )
+    return column.cat.set_categories([*dict.fromkeys(stated), *others]) if stated else column
+
+
+def _add_variables(table: pd.DataFrame, variables: Iterable[Variable]) -> dict[str, Transform]:
+    transforms = {}
+    for variable in variables:
+        table[variable.name], transforms[variable.name] = derive(table, variable)
+    return transforms
+
+
+def _apply_keep(flow: Flow, keep: str, schedule: Schedule) -> None:
+    condition = parse(keep)
+    if late := [name for name in columns_of(condition) if name in schedule.late]:
+        raise MixladderError(
+            f'data.keep uses "{late[0]}", which is worked out from the rows that are kept. '
+            "State the condition on the columns that it comes from."
+        )
+    try:
+        rows = holds(condition, flow.table)
+    except MixladderError as error:
+        raise MixladderError(f"data.keep: {error}") from None
+    flow.keep(rows, "keep", f"rows that do not meet {keep}")
+
+
+def _check_labels(table: pd.DataFrame, settings: PrepareSettings) -> Iterator[Note]:
+    """This comes before `keep`, which would otherwise drop `male` in keeping `Male`."""
+    design, data = settings.design, settings.data
+    texts = {
+        f"variables.{each.name}": each.source for each in settings.variables if each.kind == "expression"
+    }
+    trees = {key: parse(text) for key, text in (texts | {"data.keep": data.keep or ""}).items() if text}
+    groupings = {*identifiers_of(design), *settings.groups}
+    groupings |= {name for variable in settings.variables for name in variable.within}
+    used = [*design_columns(design), *settings.required, *settings.optional, *columns_of(*trees.values())]
+    for name in dict.fromkeys([*used, *sorted(groupings)]):
+        if name in table and table[name].dtype == "category":
+            identifies = name in groupings and name not in design.predictors
+            yield from check_spellings(name, table[name], data.categorical.get(name, ()), identifies)
+    for key, tree in trees.items():
+        yield from check_comparisons(key, tree, table, groupings)
+
+
+def select(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSettings) -> Selection:
+    """The sample's rows, with every variable of the study."""
+    design, schedule = settings.design, Schedule.of(settings.variables)
+    table = table.copy(deep=False)
+    transforms = _add_variables(table, schedule.early.values())
+    for name, levels in settings.data.categorical.items():
+        if name in table:
+            table[name] = order_levels(name, table[name], levels)
+    notes = list(_check_labels(table, settings))
+    flow = Flow(table, design.subject)
+    flow.record("read", f"read from {origins[0].file}" + " and made long" * bool(settings.data.wide))
+    for origin in origins[1:]:
+        flow.record("join", f"joined to {origin.file}, with {counted(origin.unmatched, 'row')} unmatched")
+    if settings.data.keep:
+        _apply_keep(flow, settings.data.keep, schedule)
+    gaps = flow.table.isna()
+    missing = {
+        name: float(gaps[schedule.behind([name])].any(axis=1).mean()) for name in [*gaps, *schedule.late]
+    }
+    required = design_columns(design) if design.ladder else list(settings.required)
+    # A lag lacks each subject's first row by design.
+    lags = {variable.name for variable in settings.variables if variable.kind == "lag"}
+    others = [name for name in schedule.behind(required) if name not in lags]
+    notes += note_lost_outcomes(gaps, schedule.behind(filter(None, [design.outcome])), others, design)
+    flow.require(schedule.behind(required))
+    transforms |= _add_variables(flow.table, schedule.late.values())
+    flow.require([name for name in required if name in schedule.late])
+    flow.record("analysed", "the analysis sample")
+    return Selection(flow, transforms, missing, notes)

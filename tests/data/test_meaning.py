@@ -1,0 +1,140 @@
+"""Checks on what the data mean, and the codebook."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from datasets import read
+
+from mixladder.data.missing import Missing, check_codes
+from mixladder.errors import MixladderError
+from mixladder.report.sections.codebook import codebook_section
+
+DESIGN = {"outcome": "Reaction", "subject": "Subject", "time": "Days"}
+
+
+@pytest.fixture
+def sleep():
+    table = read("sleepstudy")
+    return table.assign(sex=np.where(table.Subject % 2, "Male", "Female"), age=table.Subject / 10)
+
+
+def concerns(result):
+    return [note for note in result.sample.notes if note.kind == "concern"]
+
+
+def verdict(values):
+    try:
+        return (
+            "doubt" if check_codes("x", pd.Series(values, dtype=float), Missing(), is_time=False) else "real"
+        )
+    except MixladderError:
+        return "stop"
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1, 2, 5, 99], "stop"),
+        ([18, 40, 65, 998, 999], "stop"),
+        ([0, 20_000, 90_000, -99], "stop"),
+        ([-2.5, 0.1, 2.2, -999, 999.9], "stop"),
+        ([0, 1, 1, -9], "stop"),
+        ([1, 2, 3, 4, 5, 9, 9], "doubt"),
+        ([18, 40, 80, 99, 99], "doubt"),
+        ([-1, 0, 1, -1], "real"),
+        ([0, 9, 0, 9], "real"),
+        ([60, 80, 95, 97, 99, 99], "real"),
+        ([*range(-9, 10)] * 2, "real"),
+        ([-99, -80, 0, 90], "real"),
+    ],
+)
+def test_a_code_is_known_by_its_digits_and_its_distance(values, expected):
+    assert verdict(values) == expected
+
+
+def test_rounded_measurements_are_seldom_taken_for_codes():
+    random = np.random.default_rng(1)
+    samples = (
+        random.normal(random.uniform(-20, 120), random.uniform(1, 40), 50).round() for _ in range(1000)
+    )
+    assert sum(verdict(sample) == "stop" for sample in samples) <= 2
+
+
+def test_one_declared_code_does_not_vouch_for_another(prepared, sleep):
+    sleep.loc[:1, "Reaction"] = -99, 9999
+    with pytest.raises(MixladderError, match=r"missing: \[-99, 9999\]"):
+        prepared(sleep, {"missing": [-99]}, design=DESIGN)
+
+
+def test_labels_that_differ_in_case_stop_the_run_until_the_study_decides(prepared, sleep):
+    sleep.loc[sleep.Subject == 309, "sex"] = "male "
+    design = DESIGN | {"focal": "sex"}
+    with pytest.raises(MixladderError, match=r"recode: sex, to: \{male: Male\}"):
+        prepared(sleep, design=design)
+    with pytest.raises(MixladderError, match="differ only in case"):
+        prepared(sleep, {"keep": "sex == 'Male'"}, design=DESIGN)
+    merged = prepared(sleep, variables={"sex": {"recode": "sex", "to": {"male": "Male"}}}, design=design)
+    assert merged.sample.columns["sex"].levels == ("Female", "Male")
+    apart = prepared(sleep, {"categorical": {"sex": ["Male", "male"]}}, design=design)
+    assert apart.sample.columns["sex"].levels == ("Male", "male", "Female")
+
+
+@pytest.mark.parametrize("spelling", ["0308", "308.0"])
+def test_identifiers_that_look_alike_stay_apart_with_a_concern(prepared, sleep, spelling):
+    sleep = sleep.astype({"Subject": str})
+    sleep.loc[3, "Subject"] = spelling
+    result = prepared(sleep, design=DESIGN)
+    assert result.sample.subject.count == 19
+    assert "in row 4" in concerns(result)[0].text
+
+
+def test_a_comparison_with_a_label_that_nobody_has_is_a_concern(prepared, sleep):
+    assert (
+        'Did you mean "Male"' in concerns(prepared(sleep, {"keep": "sex != 'male'"}, design=DESIGN))[0].text
+    )
+
+
+def test_repeated_visits_stop_the_run_unless_they_are_meant(prepared, sleep):
+    twice = pd.concat([sleep, sleep[:2]])
+    with pytest.raises(MixladderError, match=r"in rows 181 and 182\). They are copies"):
+        prepared(twice, design=DESIGN)
+    assert len(prepared(twice, design=DESIGN | {"repeats": True}).table) == 182
+
+
+def test_numbers_with_units_never_become_labels(prepared, sleep):
+    with pytest.raises(MixladderError, match=r'"age" should hold numbers, but has "30\.8%"'):
+        prepared(sleep.assign(age=sleep.age.astype(str) + "%"), design=DESIGN | {"focal": "age"})
+
+
+def test_an_identifier_is_refused_as_a_predictor(prepared, sleep):
+    named = sleep.assign(name="Person " + sleep.Subject.astype(str))
+    with pytest.raises(MixladderError, match="identifies the subjects"):
+        prepared(named, design=DESIGN | {"focal": "name"})
+
+
+def test_few_groups_are_a_concern(prepared, sleep):
+    assert "only 3 groups" in concerns(prepared(sleep[:30], design=DESIGN))[0].text
+
+
+def test_one_column_under_two_spellings_is_refused(prepared, sleep):
+    with pytest.raises(MixladderError, match="spells one column"):
+        prepared(sleep, {"categorical": ["AGE"]}, design=DESIGN | {"focal": "age"})
+
+
+@pytest.mark.parametrize(("gaps", "remedies"), [(9, []), (10, ["design: {controls: [sex]}"])])
+def test_losing_over_a_twentieth_of_the_outcomes_is_a_concern(prepared, sleep, gaps, remedies):
+    sleep.loc[: gaps - 1, "age"] = None
+    result = prepared(sleep, design=DESIGN | {"controls": ["sex", "age"]})
+    assert [note.remedy for note in concerns(result)] == remedies
+
+
+def test_the_codebook_gives_type_level_range_and_share_missing(prepared, sleep):
+    sleep.loc[:17, "Reaction"] = None
+    result = prepared(sleep, design=DESIGN | {"focal": "sex"})
+    rows = {
+        row.cells[0]: row.cells[1:] for row in codebook_section(result.table, result.sample).blocks[0].rows
+    }
+    assert rows["Subject"] == ("identifier", "subject", "17 values", "none")
+    assert rows["Days"] == ("number", "row", "0 to 9", "none")
+    assert rows["sex"] == ("labels", "subject", "Female and Male", "none")
+    assert rows["Reaction"][-1] == "10%"
