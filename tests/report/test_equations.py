@@ -60,7 +60,7 @@ def test_crossed_groupings_share_a_level():
 
 def test_counts_have_a_link_and_an_offset_and_no_residual():
     found = written("y ~ period + offset(lage) + (1 | subject)", read("epil"), family="poisson")
-    assert found["Composite"] == ["log μ_ij = β_0 + β_1 × period_ij + u_0j + (offset(lage))_ij"]
+    assert found["Composite"] == ["log μ_ij = β_0 + β_1 × period_ij + u_0j + lage_ij"]
     assert found["Distributions"][0] == "y_ij ~ Poisson with mean μ_ij"
 
 

@@ -3,13 +3,19 @@ import html
 import json
 import re
 
+import docx
+import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import yaml
 from datasets import read
 from studies import TABLES, alcohol_study, run_study, saved, sleep_study, table
 
+import mixladder
 from mixladder.errors import MixladderError
+from mixladder.fitting.storage import StoredModel
+from mixladder.report.sections.mending import mend
 from mixladder.study.loader import study_from
 
 
@@ -73,12 +79,13 @@ def test_the_first_screen_gives_the_numbers_of_the_csv_files(trial):
 
 def test_the_taxonomy_table_gives_the_numbers_of_the_csv_files(trial):
     layout, _, page = trial
-    rows, names = rows_of(page, "Estimates by ML"), ["A", "B", "C"]
+    rows, names = rows_of(page, "Models of Reaction"), list(table(layout, "comparison").index)
     assert rows[""] == [f"Model {name}" for name in names]
     cells = pd.DataFrame({label: each for label, each in rows.items() if each}, index=names)
     labels = {
         "(Intercept)": "Intercept",
         "armtreated": "arm: treated",
+        "armtreated_c": "arm: treated (centred)",
         "armtreated:Days": "arm: treated × Days",
     }
     for row in table(layout, "fixed_effects").loc[names].itertuples():
@@ -181,11 +188,39 @@ def test_a_model_without_a_design_is_described_by_its_formula(tmp_path):
 def test_a_doubtful_fit_comes_first_with_the_lines_that_mend_it(stem, rows, formula, trouble, tmp_path):
     study = {"data": saved(read(stem).query(rows), tmp_path), "models": {"m": formula}}
     _, summary, _ = report_of(study, tmp_path)
-    first = re.search(r"<li>(.*?)<code>(.*?)</code>", summary, re.DOTALL)
+    first = re.search(r"<li>(.*?)<code[^>]*>(.*?)</code>", summary, re.DOTALL)
     assert first[1].startswith(f"<p>Model m {trouble}.")
     assert ("finds" in summary) == (trouble == "is singular")
     mended = run_study(study | yaml.safe_load(first[2]), tmp_path / "again", TABLES)
     assert table(mended, "models").loc["m_simpler", "status"] == "converged"
+
+
+@pytest.mark.slow
+def test_users_text_stays_text_from_the_data_to_every_file(sleep, tmp_path):
+    levels, name = {"control": "=1+1", "treated": "<script>$x$ 5%"}, "группа & $arm_1"
+    data = sleep.assign(**{name: sleep["arm"].map(levels)})
+    design = {"outcome": "Reaction", "subject": "Subject", "time": "Days", "focal": [name]}
+    study = sleep_study(data=saved(data, tmp_path), design=design, report={"links": {name: "Reaction"}})
+    layout, _, page = report_of(study | {"title": "<script>"}, tmp_path)
+    assert "<script" not in layout.report.read_text(encoding="utf-8")
+    assert f"{name} is assumed to affect Reaction" in page
+    header = ["Characteristic", "All", *(f"{name}: {level}" for level in sorted(levels.values()))]
+    folder = layout.folder / "manuscript"
+    assert [cell.text for cell in docx.Document(folder / "tables.docx").tables[0].rows[0].cells] == header
+    assert [cell.value for cell in openpyxl.load_workbook(folder / "tables.xlsx")["baseline"][2]] == header
+    assert r"группа \& \$arm\_1: =1+1" in (folder / "tables.tex").read_text(encoding="utf-8")
+
+
+def test_a_singular_correlation_is_mended_without_losing_the_slope():
+    sleep = read("sleepstudy")
+    own = sleep.groupby("Subject")["Reaction"].transform("mean") - sleep["Reaction"].mean()
+    noise = np.tile([1, -1, -1, 1, 0, 0, 1, -1, -1, 1], 18)  # with no mean and no slope in any subject
+    sleep["y"] = own * (1 + sleep["Days"]) + 5 * noise
+    fit = mixladder.fit("y ~ Days + (Days | Subject)", sleep, method="ml")
+    lines = mend(StoredModel(name="m", method="ml", ml=fit), primary=True)
+    formula = "y ~ Days + (1 | Subject) + (0 + Days | Subject)"
+    assert yaml.safe_load(lines) == {"models": {"m_simpler": {"formula": formula}}, "primary": "m_simpler"}
+    assert (fit.status, mixladder.fit(formula, sleep).status) == ("singular", "converged")
 
 
 @pytest.mark.slow

@@ -1,7 +1,7 @@
 """Keeping out of the report the identifiers that a study file spells, as in `keep: id != 1042`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -16,13 +16,19 @@ from mixladder.syntax.tree import Call, columns_of
 WITHHELD = "[an expression that names subjects]"
 
 
+def _expressions(study: Study) -> Iterator[str | None]:
+    yield study.data.keep
+    yield from (model.keep for model in study.models)
+    yield from (each.source for each in study.variables if each.kind == "expression")
+    for variation in study.sensitivity:
+        yield from _expressions(variation.study)
+
+
 def _private_texts(study: Study, sample: Sample) -> list[str]:
     """Each as it was typed and as a remedy quotes it, the longest first."""
-    texts = [study.data.keep, *(model.keep for model in study.models)]
-    texts += [each.source for each in study.variables if each.kind == "expression"]
     private = [
         text
-        for text in filter(None, texts)
+        for text in filter(None, _expressions(study))
         if isinstance(tree := parse(text), Call) and identifiers(sample) & set(columns_of(tree))
     ]
     quoted = [json.dumps(text, ensure_ascii=False)[1:-1] for text in private]

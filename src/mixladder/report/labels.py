@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.syntax.formula import parse_formula
-from mixladder.syntax.tree import quote
+from mixladder.syntax.tree import Call, Node, quote
 
 _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
 
@@ -33,6 +33,15 @@ def _spellings(sample: Sample) -> dict[str, str]:
     return spellings | {quote(name): column_label(name, sample) for name in sample.columns}
 
 
+def _part_label(part: str, spellings: dict[str, str]) -> str:
+    """`factor(month)3` is "month: 3", and `I(age^2)` is "age²"."""
+    if (found := re.fullmatch(r"factor\((.+?)\)(.+)", part)) and found[1] in spellings:
+        return f"{spellings[found[1]]}: {found[2]}"
+    if (found := re.fullmatch(r"I\((.+)\^2\)", part)) and found[1] in spellings:
+        return f"({label})²" if " " in (label := spellings[found[1]]) else f"{label}²"
+    return spellings.get(part, part)
+
+
 def term_label(term: str, sample: Sample) -> str:
     """`gendergirl:age_t0` is "gender: girl × (age - 14)". What is not a column stays as it was written."""
     if term == "(Intercept)":
@@ -50,8 +59,15 @@ def term_label(term: str, sample: Sample) -> str:
     parts.sort(key=lambda part: part == time)  # one interaction has one label, whichever way it was written
     shifted = time if sample.model_time != sample.time else None
     return " × ".join(
-        f"({spellings[part]})" if part == shifted else spellings.get(part, part) for part in parts
+        f"({spellings[part]})" if part == shifted else _part_label(part, spellings) for part in parts
     )
+
+
+def outcome_label(response: Node, sample: Sample) -> str:
+    """A binomial outcome goes by its successes."""
+    if isinstance(response, Call) and response.function == "cbind":
+        response = response.arguments[0]
+    return term_label(str(response), sample)
 
 
 def grouping_label(name: str, sample: Sample) -> str:

@@ -13,7 +13,13 @@ from mixladder.report.manuscript.selection import column_shares
 
 # Letters of other scripts stay as they are, since the commands for them need packages of their own.
 _ENCODED = re.compile("[ -~\n−–×²≤≥]")
-_OWN = {'"': r"\textquotedbl{}", "`": r"\textasciigrave{}", "\n": r"\linebreak{}", "−": r"\ensuremath{-}"}
+_OWN = {
+    "'": r"\textquotesingle{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    "\n": r"\linebreak{}",
+    "−": r"\ensuremath{-}",
+}
 _NOT_LATIN = re.compile("[^\x00-\xff]")
 _FONTS = ("Noto Serif", "DejaVu Serif", "Times New Roman")
 _EAST_ASIAN_FONTS = ("Noto Serif CJK JP", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
@@ -21,7 +27,7 @@ _EAST_ASIAN_FONTS = ("Noto Serif CJK JP", "Noto Sans CJK JP", "Arial Unicode MS"
 
 def escape(text: str) -> str:
     encoded = _ENCODED.sub(lambda found: _OWN.get(found[0]) or unicode_to_latex(found[0]), text)
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", encoded)  # or "--" would become one dash
+    return re.sub(r"([-,])(?=\1)", r"\1{}", encoded)  # or "--" would become one dash
 
 
 def write_latex(tables: Sequence[Table], path: Path) -> None:

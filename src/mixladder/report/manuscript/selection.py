@@ -1,15 +1,11 @@
-"""Which of the report's tables go into a manuscript, and under what captions."""
+"""Which of the report's tables go into a manuscript."""
 
 import re
 from collections.abc import Sequence
 
 from mixladder.report.blocks import Paragraph, Row, Section, Table, tables_of
 
-_TITLES = {
-    "baseline": "",
-    "taxonomy": "Fixed effects, variance components and fit of each model. ",
-    "comparison": "Comparison of the models. ",
-}
+_NAMES = ("baseline", "taxonomy", "comparison")
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -17,17 +13,17 @@ def _printable(*texts: str) -> tuple[str, ...]:
     return tuple(_NOT_IN_XML.sub(" ", text) for text in texts)
 
 
-def _titled(table: Table, title: str) -> Table:
+def _cleaned(table: Table) -> Table:
     rows = tuple(Row(_printable(*row.cells), row.heading) for row in table.rows)
-    (caption,) = _printable(title + table.caption)
+    (caption,) = _printable(table.caption)
     return Table(table.name, caption, _printable(*table.header), rows, _printable(*table.notes))
 
 
 def manuscript_tables(sections: Sequence[Section]) -> list[Table]:
     """In the order of a paper. A table that comes in parts has names such as `taxonomy_2`."""
     return [
-        _titled(table, title)
-        for name, title in _TITLES.items()
+        _cleaned(table)
+        for name in _NAMES
         for table in tables_of(sections)
         if re.fullmatch(rf"{name}(_\d+)?", table.name)
     ]

@@ -22,7 +22,7 @@ def _first_rows(data: pd.DataFrame, sample: Sample) -> tuple[pd.DataFrame, np.nd
     """Each subject's earliest row, and how many rows the subject has."""
     assert sample.subject is not None and sample.time is not None
     subjects = groups_of(data, sample.subject.columns)
-    earliest = pd.Series(data[sample.time].to_numpy()).groupby(subjects.codes).idxmin()
+    earliest = pd.Series(data[sample.time].to_numpy()).fillna(np.inf).groupby(subjects.codes).idxmin()
     return data.iloc[earliest.drop(-1, errors="ignore").to_numpy()], subjects.sizes
 
 
@@ -77,5 +77,5 @@ def baseline_section(data: pd.DataFrame, names: Sequence[str], sample: Sample, n
             rows += _rows(column_label(name, sample), units[name], groups)
     if visits is not None:
         rows.append(_mean_row("Observations per subject", pd.Series(visits), groups))
-    table = Table("baseline", f"{caption}.", ("Characteristic", *header), tuple(rows), tuple(notes))
+    table = Table("baseline", caption, ("Characteristic", *header), tuple(rows), tuple(notes))
     return Section("data", "Characteristics" if visits is None else "Baseline characteristics", (table,))

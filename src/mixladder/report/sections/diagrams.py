@@ -11,7 +11,7 @@ from mixladder.report.algebra import Algebra, Factor
 from mixladder.report.blocks import Concern, Figure, Section
 from mixladder.report.canvas import save_figure
 from mixladder.report.graph import Box, Link, draw_graph
-from mixladder.report.labels import column_label, grouping_label, term_label
+from mixladder.report.labels import column_label, grouping_label, outcome_label
 from mixladder.report.nesting import Nesting
 from mixladder.report.numbers import count
 from mixladder.study.spec.report import Report
@@ -75,7 +75,7 @@ def structure_figure(model: Algebra, name: str, folder: Path) -> Iterator[Figure
     for boxes, kind in (coefficients, "coefficients"), (predictors, "predictors"):
         rest = dict.fromkeys(boxes[MOST_BOXES - 1 :] * (len(boxes) > MOST_BOXES), Box(f"other {kind}"))
         pairs = [(source and rest.get(source, source), rest.get(end, end)) for source, end in pairs]
-    outcome = Box(term_label(model.fit.outcome, model.sample), key="outcome")
+    outcome = Box(outcome_label(model.fit.parsed.response, model.sample), key="outcome")
     links = [(source, end) for source, end in pairs if source] + [(end, outcome) for _, end in pairs]
     if model.fit.family == "gaussian":
         links.append((Box("residual", observed=False), outcome))

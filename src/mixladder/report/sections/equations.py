@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from mixladder.errors import listing
 from mixladder.report.algebra import Algebra, Product, Sum
 from mixladder.report.blocks import Block, Equation, Equations, Paragraph, Symbol
-from mixladder.report.labels import grouping_label, term_label
+from mixladder.report.labels import grouping_label, outcome_label
 from mixladder.report.sections.models import kind_of_model
 
 type Parts = tuple[str | Symbol, ...]
@@ -28,7 +28,7 @@ def _product(product: Product) -> Parts:
 
 
 def _outcome(model: Algebra) -> Symbol:
-    label = term_label(model.fit.outcome, model.sample)
+    label = outcome_label(model.fit.parsed.response, model.sample)
     return _variable(f"{label} = {model.fit.event}" if model.fit.event else label, model.row)
 
 

@@ -3,25 +3,47 @@
 import re
 from collections.abc import Iterator
 
+from mixladder.fitting.estimates import FittedGrouping
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.model.groupings import random_blocks
 from mixladder.report.sections.remedies import _variant
 from mixladder.syntax.formula import Terms, term_label
 
+_NO_VARIANCE = 1e-10  # as a share of the residual variance
+
 
 def _sum(terms: Terms) -> str:
     return " + ".join(["0"] * (not terms.intercept) + [*map(term_label, terms.terms)]) or "1"
 
 
+def _independent(fit: Fit, grouping: FittedGrouping, blocks: list[Terms]) -> list[Terms]:
+    """Each effect by itself, less those with no variance. A slope that may vary stays, or its test is too liberal."""
+    effects = [
+        effect
+        for block in blocks
+        for effect in [Terms(True, ())] * block.intercept + [Terms(False, (term,)) for term in block.terms]
+    ]
+    if any(str(node) in fit.encoding.levels for block in blocks for node in block.variables):
+        return blocks  # labels cannot be split into terms
+    if len(effects) < len(grouping.terms):
+        return blocks
+    least = _NO_VARIANCE * fit.residual_variance
+    return [effect for at, effect in enumerate(effects) if grouping.covariance[at][at] > least]
+
+
+def _simpler(fit: Fit, grouping: FittedGrouping, blocks: list[Terms]) -> list[Terms]:
+    """A singular grouping loses its correlations. Failing that it loses its slopes, and then its intercept."""
+    if fit.status == "singular" and (apart := _independent(fit, grouping, blocks)) != blocks:
+        return apart
+    return [Terms(True, ())] * any(block.terms for block in blocks)
+
+
 def _random_terms(fit: Fit, blamed: list[str]) -> Iterator[str]:
-    """Each blamed grouping loses its slopes or, if it has none, its intercept."""
-    for name, (variables, blocks) in random_blocks(fit.parsed).items():
-        group = term_label(variables)
-        if name not in blamed:
-            yield from (f"({_sum(block)} | {group})" for block in blocks)
-        elif any(block.terms for block in blocks):
-            yield f"(1 | {group})"
+    for grouping in fit.groupings:
+        variables, blocks = random_blocks(fit.parsed)[grouping.name]
+        for block in _simpler(fit, grouping, blocks) if grouping.name in blamed else blocks:
+            yield f"({_sum(block)} | {term_label(variables)})"
 
 
 def _blamed(fit: Fit) -> list[str]:
@@ -43,7 +65,11 @@ def mend(model: StoredModel, *, primary: bool) -> str | None:
     if "separation" in fit.explanation:
         return f'bayes: {{models: ["{model.name}"]}}'
     if blamed := _blamed(fit):
-        parts = _sum(fit.parsed.fixed), *map(str, fit.parsed.offsets), *_random_terms(fit, blamed)
+        parts = (
+            _sum(fit.parsed.fixed),
+            *(f"offset({each})" for each in fit.parsed.offsets),
+            *_random_terms(fit, blamed),
+        )
         changes = {"formula": f"{fit.outcome} ~ {' + '.join(parts)}"}
     elif fit.structure:
         changes = {

@@ -10,6 +10,7 @@ from mixladder.errors import listing
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Items, Paragraph, Section
+from mixladder.report.identifiers import subject_terms
 from mixladder.report.labels import column_label, generated_columns
 from mixladder.report.numbers import count, exact
 from mixladder.report.references import cited_in
@@ -41,7 +42,7 @@ _PRIORS = {
     "intercept": "the intercept",
     "fixed": "fixed effects",
     "sd": "standard deviations of random effects",
-    "correlation": "their correlations",
+    "correlation": "correlations of random effects",
     "sigma": "the residual standard deviation",
 }
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}
@@ -140,16 +141,26 @@ def _estimation(models: Sequence[StoredModel], study: Study, tables: set[str]) -
         yield f"A parametric bootstrap drew {count(study.inference.bootstrap.replicates, 'replicate')}."
 
 
-def _priors(record: Record) -> str:
-    """A parameter's name may hold an identifier, so priors go by their class."""
-    kinds: dict[str, dict[str, None]] = {}
-    for each in (each for each in record.summary if each.prior):
+def _priors(record: Record, hidden: set[str]) -> str:
+    """A class of parameters that shares a prior is named as one."""
+    kinds: dict[str, dict[str, str]] = {}
+    for each in (each for each in record.summary if each.prior and each.parameter not in hidden):
         kind = "intercept" if each.parameter == "(Intercept)" else each.kind
-        kinds.setdefault(_PRIORS.get(kind, kind), {})[each.prior] = None
-    return "; ".join(f"{listing(priors, 8)} for {kind}" for kind, priors in kinds.items())
+        kinds.setdefault(_PRIORS.get(kind, kind), {})[each.parameter] = each.prior
+    clauses = []
+    for kind, priors in kinds.items():
+        named = priors if len(set(priors.values())) > 1 else {kind: next(iter(priors.values()))}
+        clauses.append(listing((f"{prior} for {name}" for name, prior in named.items()), 12))
+    return "; ".join(clauses)
 
 
-def _bayes(records: Sequence[Record], study: Study) -> Iterator[str]:
+def _bayes(
+    records: Sequence[Record],
+    headline: StoredModel,
+    study: Study,
+    sample: Sample,
+    models: Sequence[StoredModel],
+) -> Iterator[str]:
     if not study.bayes or not (sampled := [each for each in records if each.convergence]):
         return
     run = study.bayes.sampling
@@ -158,7 +169,11 @@ def _bayes(records: Sequence[Record], study: Study) -> Iterator[str]:
         f"(Hoffman and Gelman, 2014), in {count(run.chains, 'chain')} of {count(run.draws, 'draw')} after "
         f"{count(run.tune)} of warm-up."
     )
-    yield from (f"The priors of model {each.name} were {_priors(each)}." for each in sampled)
+    shown = next((each for each in sampled if each.name == headline.name), sampled[-1])
+    hidden = {term for each in models if each.fitted for term in subject_terms(each.fit(), sample)}
+    yield f"The priors of model {shown.name} were {_priors(shown, hidden)}."
+    if sampled[1:]:
+        yield "Those of the other models are listed with their posteriors."
     yield (
         "Convergence was judged by R-hat, effective sample sizes (Vehtari et al., 2021) and divergences, and "
         "prediction by leave-one-out cross-validation (Vehtari et al., 2017)."
@@ -197,7 +212,7 @@ def methods_sections(
         "Transformations.": _transformations(study, sample, models),
         "Models.": _specification(models, headline, sample),
         "Estimation.": _estimation(models, study, tables),
-        "Bayesian estimation.": _bayes(records, study),
+        "Bayesian estimation.": _bayes(records, headline, study, sample, models),
         "Software.": _software(versions, study.seed, any(each.convergence for each in records)),
     }
     blocks = tuple(

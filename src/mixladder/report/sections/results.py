@@ -11,7 +11,7 @@ from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Paragraph, Section
 from mixladder.report.identifiers import subject_terms
 from mixladder.report.labels import grouping_label, term_label
-from mixladder.report.numbers import estimate_and_interval, interval, number, p_value
+from mixladder.report.numbers import estimate_and_interval, number, p_value
 from mixladder.report.sections.study import relative_standing
 from mixladder.syntax.tree import columns_of
 
@@ -54,10 +54,12 @@ def _estimates(model: StoredModel, sample: Sample) -> Iterator[str]:
     groups = {grouping.name for grouping in fit.groupings}
     for row in table[table["term2"].isna() & table["group"].isin(groups)].itertuples():
         effect = "intercept" if row.term == "(Intercept)" else f"slope of {term_label(row.term, sample)}"
-        ends = f" (95% CI {interval(row.lower, row.upper)})" * bool(row.lower < row.upper)
-        spreads.append(
-            f"{number(row.sd_or_correlation)}{ends} for the {effect} by {grouping_label(row.group, sample)}"
-        )
+        size = number(row.sd_or_correlation)
+        if row.lower < row.upper:
+            size = "{} (95% CI {})".format(
+                *estimate_and_interval(row.sd_or_correlation, row.lower, row.upper)
+            )
+        spreads.append(f"{size} for the {effect} by {grouping_label(row.group, sample)}")
     if fit.family == "gaussian" and not (fit.structure and fit.structure.scales):
         spreads.append(f"{number(fit.sigma)} for the residual")
     if spreads:
@@ -71,7 +73,9 @@ def results_section(headline: StoredModel, summary: Sequence[Section], sample: S
     blocks = [Paragraph(preface)] if (preface := relative_standing(sample)) else []
     for section in summary:
         words = [f"{each.lead} {each.text}".strip() for each in section.blocks if isinstance(each, Paragraph)]
-        blocks += [Paragraph(" ".join(words), f"{section.title}.")] if words else []
+        blocks += (
+            [Paragraph(" ".join(words), section.title + "." * section.title[-1].isalnum())] if words else []
+        )
     if headline.fitted and headline.fit().usable and (text := " ".join(_estimates(headline, sample))):
         blocks.append(Paragraph(text, "Estimates."))
     return Section("paper", "Results", tuple(blocks))

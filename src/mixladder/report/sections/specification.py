@@ -51,7 +51,6 @@ def specification_sections(
     for model in (each for each in models if each.fitted):
         algebra = Algebra(model.fit(), sample, nesting)
         blocks = equation_blocks(algebra)
-        if model.name == headline.name:
+        if unfolded := model.name == headline.name:
             blocks += structure_figure(algebra, model.name, folder)
-        unfolded = model.name == headline.name
         yield Section("equations", f"Model {model.name}", tuple(blocks), None if unfolded else model.name)
