@@ -1,9 +1,9 @@
 """The posterior of a binomial or count model, with its random effects among the sampler's coordinates.
 
-Effects are b = Λu. For the grouping with most levels the sampler moves v, with u = M⁻¹Λ'r + L⁻ᵀv, where
-M = I + Λ'AΛ = L L', A = Z'WZ and r = Z'(t - Wη) for the rest η of the linear predictor. The weights W and working
-outcome t are fixed, from the likelihood fit. That is only a change of variables, so the posterior is exact, but it
-leaves v close to standard normal whether the data say much or little about a level. For other groupings it moves u.
+Effects are b = Λu, and the sampler moves v, with u = M⁻¹Λ'r + L⁻ᵀv. Here M = I + Λ'AΛ = L L', A = Z'WZ, and
+r = Z'(t - Wη) for the part η of the linear predictor that the fixed effects and the groupings with fewer levels give.
+Each grouping's weights W and working outcome t are fixed. That is only a change of variables, so the posterior is
+exact, but it leaves v close to standard normal whether the data say much or little about a level.
 
 The coordinates are the fixed effects, those of the random terms, and any log overdispersion.
 """
@@ -17,10 +17,11 @@ from mixladder.bayes.kernels.packing import Packed, at_addresses, integer_part, 
 from mixladder.bayes.kernels.rows import NEGATIVE_BINOMIAL, rising, row_terms
 from mixladder.bayes.kernels.triangles import backward, forward, level_precision, times
 from mixladder.estimation.compiled import inlined, kernel, routine
+from mixladder.estimation.lanes import clear
 
 # SIZES are the family's code, then each grouping's terms and levels. COLUMNS are X and each Z, one a row. ROWS are
-# y, trials, offset, W, t and whether the row counts. TALLY is each value of y and how often it occurs.
-SIZES, CODES, COLUMNS, ROWS, LEVEL_BLOCKS, TALLY = range(4, 10)
+# y, trials, offset and whether the row counts. WORKING is each W and t. TALLY is each value of y, and its count.
+SIZES, CODES, COLUMNS, ROWS, WORKING, LEVEL_BLOCKS, TALLY = range(4, 11)
 
 
 @routine
@@ -32,13 +33,11 @@ def _spread(eta: np.ndarray, z: np.ndarray, codes: np.ndarray, effects: np.ndarr
 
 
 @routine
-def _gather(by_row: np.ndarray, z: np.ndarray, codes: np.ndarray, levels: int) -> np.ndarray:
-    """Z' times a value for each row."""
-    sums = np.zeros(levels * len(z))
+def _gather(sums: np.ndarray, by_row: np.ndarray, z: np.ndarray, codes: np.ndarray) -> None:
+    """Add Z' times a value for each row."""
     for a in range(len(z)):
         for i in range(len(by_row)):
             sums[codes[i] * len(z) + a] += z[a, i] * by_row[i]
-    return sums
 
 
 @routine
@@ -114,7 +113,7 @@ def _score_rows(
     value = by_size = 0.0
     for i in range(len(eta)):
         own = score = 0.0
-        if rows[5, i]:
+        if rows[3, i]:
             own, score, _ = row_terms(family, rows[0, i], rows[1, i], eta[i], size)
             if family == NEGATIVE_BINOMIAL:
                 by_size += (own - rows[0, i] * eta[i]) * size / (rows[0, i] + size) + rows[0, i] - score
@@ -126,70 +125,57 @@ def _score_rows(
 
 
 @inlined
-def _square(flat: np.ndarray, start: int, q: int) -> np.ndarray:
-    return flat[start : start + q * q].reshape(q, q)
+def _factor(flat: np.ndarray, starts: np.ndarray, k: int) -> np.ndarray:
+    return flat[starts[k, 2] : starts[k + 1, 2]].reshape(starts[k + 1, 0] - starts[k, 0], -1)
 
 
 @kernel
 def evaluate(position: np.ndarray, packed: Packed, out: np.ndarray) -> np.ndarray:
     """Set the log density and its gradient in `out`, and return the random effects."""
-    sizes, rows = integer_part(packed, SIZES), number_part(packed, ROWS).reshape(6, -1)
+    sizes, rows = integer_part(packed, SIZES), number_part(packed, ROWS).reshape(4, -1)
     n, count = rows.shape[1], len(sizes) // 2
     codes, columns = (
         integer_part(packed, CODES).reshape(count, n),
         number_part(packed, COLUMNS).reshape(-1, n),
     )
-    starts = np.zeros((count + 1, 3), np.int64)  # of each grouping's terms, effects and factor
+    working, blocks = number_part(packed, WORKING).reshape(count, 2, n), number_part(packed, LEVEL_BLOCKS)
+    starts = np.zeros((count + 1, 4), np.int64)  # of each grouping's terms, effects, factor and blocks
     for k in range(count):
-        q = sizes[1 + 2 * k]
-        for field, length in enumerate((q, q * sizes[2 + 2 * k], q * q)):
+        q, levels = sizes[1 + 2 * k], sizes[2 + 2 * k]
+        for field, length in enumerate((q, q * levels, q * q, q * q * levels)):
             starts[k + 1, field] = starts[k, field] + length
     x, p = coordinates(position, packed), len(columns) - starts[-1, 0]
     v, by_v, by_x = position[len(x) :], out[1 + len(x) :], np.zeros(len(x))
-    factors, by_factors, effects = np.zeros(starts[-1, 2]), np.zeros(starts[-1, 2]), np.empty(len(v))
+    factors, by_factors = np.zeros(starts[-1, 2]), np.zeros(starts[-1, 2])
     fill_factors(x, integer_part(packed, BLOCKS), factors)
-    eta, value, sums = rows[2].copy(), 0.0, np.empty(0)
+    eta, spare, value = rows[2].copy(), np.empty(n), 0.0
+    effects, sums, by_effects = np.empty(len(v)), np.zeros(len(v)), np.zeros(len(v))
     for a in range(p):
         for i in range(n):
             eta[i] += columns[a, i] * x[a]
     for k in range(count - 1, -1, -1):
-        z, q, levels = columns[p + starts[k, 0] : p + starts[k + 1, 0]], sizes[1 + 2 * k], sizes[2 + 2 * k]
-        factor = _square(factors, starts[k, 2], q)
-        if k:
-            for at in range(starts[k, 1], starts[k + 1, 1], q):
-                times(effects[at : at + q], factor, v[at : at + q], False)
-                for a in range(q):
-                    value -= v[at + a] ** 2 / 2
-        else:
-            sums = _gather(rows[4] - rows[3] * eta, z, codes[k], levels)
-            blocks = number_part(packed, LEVEL_BLOCKS).reshape(levels, q, q)
-            value += _place_levels(factor, blocks, sums, v, effects)
-        _spread(eta, z, codes[k], effects[starts[k, 1] :])
+        z, at = columns[p + starts[k, 0] : p + starts[k + 1, 0]], starts[k, 1]
+        for i in range(n):
+            spare[i] = working[k, 1, i] - working[k, 0, i] * eta[i]
+        _gather(sums[at:], spare, z, codes[k])
+        own = blocks[starts[k, 3] : starts[k + 1, 3]].reshape(-1, len(z), len(z))
+        value += _place_levels(_factor(factors, starts, k), own, sums[at:], v[at:], effects[at:])
+        _spread(eta, z, codes[k], effects[at:])
     loglik, by_size = _score_rows(sizes[0], rows, number_part(packed, TALLY), np.exp(-2 * x[-1]), eta)
     by_x[-1] -= 2 * by_size
     for k in range(count):
-        z, q, levels = columns[p + starts[k, 0] : p + starts[k + 1, 0]], sizes[1 + 2 * k], sizes[2 + 2 * k]
-        factor, by_factor = _square(factors, starts[k, 2], q), _square(by_factors, starts[k, 2], q)
-        by_effects = _gather(eta, z, codes[k], levels)
-        if k:
-            for level in range(levels):
-                at = starts[k, 1] + level * q
-                times(by_v[at : at + q], factor, by_effects[level * q : level * q + q], True)
-                for b in range(q):
-                    by_v[at + b] -= v[at + b]
-                    for a in range(q):
-                        by_factor[a, b] += by_effects[level * q + a] * v[at + b]
-        else:
-            blocks, passed = number_part(packed, LEVEL_BLOCKS).reshape(levels, q, q), np.zeros(n)
-            _pull_levels(factor, blocks, sums, v, by_effects, by_factor, by_v)
-            _spread(passed, z, codes[k], sums)
-            for i in range(n):
-                eta[i] -= rows[3, i] * passed[i]
-    for a in range(p):
-        total = 0.0
+        z, at = columns[p + starts[k, 0] : p + starts[k + 1, 0]], starts[k, 1]
+        _gather(by_effects[at:], eta, z, codes[k])
+        own = blocks[starts[k, 3] : starts[k + 1, 3]].reshape(-1, len(z), len(z))
+        factor, by_factor = _factor(factors, starts, k), _factor(by_factors, starts, k)
+        _pull_levels(factor, own, sums[at:], v[at:], by_effects[at:], by_factor, by_v[at:])
+        clear(spare)
+        _spread(spare, z, codes[k], sums[at:])
         for i in range(n):
-            total += columns[a, i] * eta[i]
-        by_x[a] += total
+            eta[i] -= working[k, 0, i] * spare[i]
+    for a in range(p):
+        for i in range(n):
+            by_x[a] += columns[a, i] * eta[i]
     pull_factors(x, packed, factors, by_factors, by_x)
     out[0] = value + loglik
     finish(x, packed, by_x, out)
