@@ -37,12 +37,14 @@ def git_url(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installation_turns_an_example_into_a_report(source, tmp_path):
+def test_an_installation_turns_an_example_into_a_report(source, tmp_path, monkeypatch):
+    # Compiling every installed module would take longer than the run.
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path / "bytecode"))
     home, work, pins = tmp_path / "my tools", tmp_path / "my work", tmp_path / "pins.txt"
     pins.write_text("\n".join(PROJECT["tool"]["uv"]["constraint-dependencies"]))
     work.mkdir()
     call("uv", "venv", "--python", sys.executable, home, cwd=work)
-    install = ("uv", "pip", "install", "--python", home / "bin/python", "--compile-bytecode", "-c", pins)
+    install = ("uv", "pip", "install", "--python", home / "bin/python", "-c", pins)
     call(*install, source(tmp_path / "source"), cwd=work)
     command = home / "bin/mixladder"
     folders = [home, *(path for path in home.rglob("*") if path.is_dir())]

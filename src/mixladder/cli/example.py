@@ -10,7 +10,7 @@ from mixladder.study.document import Document
 
 
 def _content(path: Path) -> dict[str, Any]:
-    return Document(path.read_text(encoding="utf-8")).content
+    return Document(path.read_text(encoding="utf-8")).content or {}
 
 
 def examples() -> dict[str, Path]:

@@ -9,7 +9,7 @@ import pandas as pd
 from mixladder.data.groups import groups_of
 from mixladder.syntax.labels import is_number
 
-_SUBJECT = r"id|subj(ect)?|person|participant|patient|pupil|student|child|respondent|animal|pid"
+_SUBJECT = r"id|subj(ect)?|person|participant|patient|pupil|student|child|respondent|user|animal|pid"
 _CLUSTER = (
     r"school|class(room)?|site|cent(re|er)|clinic|hospital|ward|cluster|family|herd|country|region|batch"
 )
@@ -80,7 +80,11 @@ def _groupings(table: _Table) -> list[str]:
 def _subject_and_time(table: _Table, groupings: list[str]) -> tuple[tuple[str, ...], str | None]:
     times = [name for name in table.numbers if name not in groupings and _hints(_TIME, name)]
     restarting = [(outer, groupings[0]) for outer in groupings[1:]]
-    for subject in (*((name,) for name in groupings), *restarting):
+    # With no telling name to go by, a column of whole numbers may be the subjects' codes.
+    candidates = groupings or [
+        name for name in table.numbers if name not in times and table.could_group(name)
+    ]
+    for subject in (*((name,) for name in candidates), *restarting):
         for time in sorted(times, key=table.distinct.__getitem__):
             if not table.constant(time, subject) and table.tells_rows_apart(*subject, time):
                 return subject, time
@@ -106,11 +110,12 @@ def guess_design(frame: pd.DataFrame) -> Guesses:
     if stubs:
         subject = (next(name for name in identifiers if table.distinct[name] == table.rows),)
     outer = [name for name in groupings if name not in subject and table.distinct[name] >= _FEWEST_GROUPS]
+    outer.sort(key=lambda name: not _hints(_CLUSTER, name))
     clusters = tuple(name for name in outer if not subject or table.constant(name, subject))[:1]
     rest = [
         name
         for name in table.distinct
-        if name not in (*groupings, *identifiers, time) and not name.startswith(stubs)
+        if name not in (*groupings, *identifiers, *subject, time) and not name.startswith(stubs)
     ]
     unit = subject or clusters
     varying = [name for name in rest if not unit or not table.constant(name, unit)]

@@ -14,6 +14,8 @@ from mixladder.study.spec import Study
 LIBRARIES = (
     "arviz",
     "arviz-stats",
+    "chardet",
+    "clevercsv",
     "matplotlib",
     "numba",
     "numpy",
@@ -23,6 +25,7 @@ LIBRARIES = (
     "pymc",
     "pyreadstat",
     "pytensor",
+    "python-calamine",
     "scipy",
     "statsmodels",
 )

@@ -1,0 +1,64 @@
+"""`mixladder init` against the designs that the data sets are known to have."""
+
+import pytest
+from datasets import data_path, read
+
+from mixladder.cli.main import main
+from mixladder.study.loader import load_study
+
+
+def initialised(data, folder):
+    path = folder / "study.yaml"
+    assert main(["init", str(data), "--output", str(path)]) == 0
+    assert main(["check", str(path)]) == 0
+    return path, load_study(path)
+
+
+@pytest.mark.parametrize(
+    ("file", "subject", "time", "clusters", "outcomes"),
+    [
+        ("sleepstudy.csv", ("Subject",), "Days", (), {"Reaction"}),
+        ("sleep_coded.sav", ("Subject",), "Days", (), {"Reaction"}),
+        ("sleep_reused_ids.csv", ("Ward", "Subject"), "Days", (), {"Reaction"}),
+        ("sleep_wide.csv", ("Subject",), "time", (), {"Reaction"}),
+        ("jsp.csv", ("id",), "year", (("school",),), {"english", "math"}),
+        ("epil.csv", ("subject",), "period", (), {"y"}),
+        ("BtheB_long.csv", ("id",), "month", (), {"bdi"}),
+        ("alcohol1_pp.csv", ("id",), "age", (), {"alcuse"}),
+        ("Ovary.csv", ("Mare",), "Time", (), {"follicles"}),
+        ("MathAchieve.csv", (), None, (("School",),), {"MathAch"}),
+    ],
+)
+def test_the_guessed_design_is_the_studys(tmp_path, file, subject, time, clusters, outcomes):
+    path, study = initialised(data_path(file), tmp_path)
+    design = study.design
+    assert (design.subject, design.time, design.clusters) == (subject, time, clusters)
+    assert design.outcome in outcomes
+    assert all("GUESS" in line for line in path.read_text().splitlines() if line.startswith("  outcome:"))
+
+
+def test_data_with_no_ladder_get_a_model_of_their_own(tmp_path):
+    _, study = initialised(data_path("Dyestuff2.csv"), tmp_path)
+    assert [model.formula for model in study.models] == ["Yield ~ 1 + (1 | Batch)"]
+
+
+def test_awkward_names_stay_text(tmp_path):
+    names = {"Reaction": 'y: "#1"\nseed: 9', "Days": "time, [days]", "Subject": "id é"}
+    read("sleepstudy").rename(columns=names).to_parquet(tmp_path / "my: data #1.parquet")
+    _, study = initialised(tmp_path / "my: data #1.parquet", tmp_path)
+    assert (study.design.outcome, study.design.time, *study.design.subject) == tuple(names.values())
+    assert study.seed == 1
+
+
+def test_init_replaces_no_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sleepstudy.yaml").write_text("mine")
+    assert main(["init", str(data_path("sleepstudy.csv"))]) == 1
+    assert "already exists" in capsys.readouterr().err
+    assert (tmp_path / "sleepstudy.yaml").read_text() == "mine"
+
+
+def test_a_missing_data_file_gets_one_line(tmp_path, capsys):
+    assert main(["init", str(tmp_path / "absent.csv")]) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert "absent.csv" in line
