@@ -166,7 +166,7 @@ def _finish(axes: Axes, size: np.ndarray) -> None:
             axis.set_visible(False)  # an inner panel's shared axis: ticks are most of a panel's cost
         axis.label.set_text(shorten(axis.label.get_text(), int((length + 0.25) * LETTERS_PER_INCH), lines=2))
         if isinstance(locator := axis.get_major_locator(), AutoLocator):
-            locator.set_params(nbins=int(np.clip(length * 2.2, 4, 6)), steps=[1, 2, 5, 10])
+            locator.set_params(nbins=int(np.clip(length * 2.2, 4, 6)), steps=[1, 2, 5, 10], min_n_ticks=3)
         # A common power of ten in the corner is easily missed, and would run into the title.
         reach = np.abs(axis.get_view_interval()).max()
         if isinstance(axis.get_major_formatter(), ScalarFormatter) and not 1e-2 < reach < 1e4:

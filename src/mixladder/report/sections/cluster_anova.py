@@ -66,7 +66,7 @@ def _pairs_sentence(pairs: Pairs, listed: bool) -> str:
 def _pairs_table(pairs: pd.DataFrame, names: pd.Series, group: str) -> blocks.Table:
     def row(pair: Any) -> blocks.Row:
         numbers = number(pair.difference), number(pair.se), p_value(pair.p_holm), p_value(pair.p_bonferroni)
-        return blocks.Row((f"{names[pair.cluster]} minus {names[pair.other]}", *numbers))
+        return blocks.Row((f"{group} {names[pair.cluster]} minus {group} {names[pair.other]}", *numbers))
 
     return blocks.Table(
         "cluster_pairs",

@@ -25,7 +25,7 @@ _TEST_NAMES = {
 }
 _TEST_NOTES = {
     "mixture": "One added parameter, such as a variance, cannot be below zero, so the p-value is the mean "
-    "of those on df and df − 1. The naive p-value, on df alone, is in brackets.",
+    "of those on df and df − 1. The naive p-value, on df alone, is in brackets unless it is below 0.001.",
     "conservative": "Several added parameters cannot be below zero, so the p-value is too large.",
     "liberal": "With so few groups the p-value is too small, and no F test was possible.",
     "F": f"With under {FEW_GROUPS} groups the likelihood ratio rejects too often, so added fixed effects are "
@@ -216,7 +216,8 @@ def _tests(tests: pd.DataFrame) -> Iterator[Block]:
                 _TEST_NAMES[row.test],
                 number(row.statistic, 2),
                 count(row.df) + (f", {number(row.denominator_df, 1)}" if row.test == "F" else ""),
-                p_value(row.p) + (f" ({p_value(row.p_naive)})" if row.test == "mixture" else ""),
+                p_value(row.p)
+                + f" ({p_value(row.p_naive)})" * (row.test == "mixture" and row.p_naive >= 0.001),
             )
         )
         for row in tests.itertuples()

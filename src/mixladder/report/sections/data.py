@@ -45,7 +45,9 @@ def _flow(flow: pd.DataFrame) -> Table:
     caption = "What is left after each step" + ", with the loss in brackets" * bool(
         flow["rows_removed"].any()
     )
-    return Table("sample_flow", caption, ("Step", *map(str.capitalize, units)), tuple(rows))
+    return Table(
+        "sample_flow", caption, ("Step", *(f"{unit.capitalize()} left" for unit in units)), tuple(rows)
+    )
 
 
 def _group_sizes(data: pd.DataFrame, sample: Sample) -> Iterator[Paragraph]:

@@ -195,7 +195,7 @@ def findings_sections(
             sections.append(blocks.Section("findings", f"Model {model}: {title}", tuple(details), model))
     numeric = not all(profile.discrete for profile in profiles)
     if headline and (notes := [_QUARTILES] * numeric + outcome.ratio_notes()):
-        headline.append(" ".join(notes))
+        headline[-1] = " ".join([headline[-1], *notes])
     if not profiles:
         headline.append("It has no predictors, and only divides the variance between levels.")
     summary = (*map(blocks.Paragraph, headline), *first_figure)

@@ -85,7 +85,7 @@ def _growth_plots(visits: _Visits, seed: int, folder: Path) -> Figure:
         grid[0, 0].set_ylim(-0.2, 1.2)
     lines = "its own least-squares line" if visits.gaussian else "its visits joined"
     figure.supxlabel(shorten(visits.time_label, 80), x=0.545, y=0.04, fontsize="medium")
-    figure.supylabel(shorten(visits.outcome_label, 17 * len(grid), lines=2), fontsize="medium")
+    figure.supylabel(shorten(visits.outcome_label, 17 * len(grid), lines=2), x=0.008, fontsize="medium")
     among = count(len(pool)) + " seen more than once" * (len(pool) < len(repeated))
     caption = (
         f"Empirical growth plots of {count(len(chosen), 'subject')} drawn at random from the {among}, "
@@ -131,8 +131,8 @@ def _attendance(visits: _Visits) -> tuple[Paragraph] | tuple[Paragraph, Table]:
         f"Of {count(total, 'subject')}, {count(complete)} ({percent(complete / total)}) were seen in each of "
         f"the {waves}. The models use the others' visits too, and assume that visits are missing at random."
     )
-    if visits.waves.pooled:  # the periods are the report's own, and nobody was meant to attend them all
-        text = f"Subjects were seen at their own times, which the table pools into {waves}."
+    if visits.waves.pooled:  # the periods are the report's own, so missing one need not mean a missed visit
+        text = f"The visits fall at too many times to list, so the table pools them into {waves}."
     rows = [
         Row((f"{count(size)} ({percent(size / total)})", *("●" if seen else "–" for seen in pattern)))
         for pattern, size in zip(patterns[:MOST_PATTERNS], subjects, strict=False)

@@ -29,8 +29,8 @@ def _term_verdict(tests: pd.DataFrame, sample: Sample) -> str:
         for chosen in (tests["p"] < 0.05, tests["p"] >= 0.05)
     )
     if not clear:
-        return "No term's test is significant at the 5% level, which does not show the terms to be zero."
-    rest = f" It is not for {unclear}, which does not show those to be zero." if unclear else ""
+        return "No term's test is significant at the 5% level, which is no proof of zero."
+    rest = f" For {unclear} it is not, which is no proof of zero." if unclear else ""
     return f"The test is significant at the 5% level for {clear}.{rest}"
 
 

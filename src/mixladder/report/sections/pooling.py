@@ -60,7 +60,7 @@ def pooling_section(found: Clusters, null: Fit, sample: Sample, folder: Path, se
     ranges = f"Taken one {group} at a time, the {outcome} runs from {own}; partially pooled, from {pooled}."
     text = (
         "Complete pooling gives every cluster the overall mean, and no pooling gives each its own. A multilevel "
-        f"model pools partially, and moves small clusters furthest. {ranges}"
+        f"model pools partially, and pulls a cluster the more strongly the smaller it is. {ranges}"
     )
     caption = (
         f"The {outcome} in each {group}, by the model without predictors. On the right, open circles are not "

@@ -12,7 +12,7 @@ from mixladder.diagnostics.checks import Level
 from mixladder.diagnostics.covariates import Covariate
 from mixladder.report import blocks
 from mixladder.report.canvas import BLUE, GREY, ORANGE, PALE, new_figure, new_panels, save_figure, shorten
-from mixladder.report.marks import label_levels
+from mixladder.report.marks import label_levels, mark_times
 
 MOST_POINTS = 1500
 EXTREMES = 10  # kept when points are thinned
@@ -39,8 +39,7 @@ def distribution_figure(
         _points(running, shown + 1, level.values[shown])
         _guides(running)
         running.set(xlabel="Rows in order" if level.term is None else "Groups in order")
-        running.set_xticks([1, size], ["1", f"{size:,}"])
-        running.margins(x=0.12)
+        running.set_xticks([1, size], ["1", f"{size:,}"], ha="right" if size > 9999 else "center")
     for panel in panels[::columns]:
         panel.set_ylabel("Standardised value")
     _centre(panels[0], [level for _, level in levels])
@@ -109,7 +108,7 @@ def _against(
     if len(np.unique(positions)) <= len(centres):  # points that would lie on top of each other
         positions = positions + np.diff(centres).min() * generator.uniform(-0.18, 0.18, len(shown))
         if len(centres) <= MOST_NAMED_LEVELS and not covariate.levels:
-            panel.set_xticks(centres, [f"{centre:g}" for centre in centres])
+            mark_times(panel, centres)
     _points(panel, positions, residuals[shown])
     _guides(panel)
     panel.vlines(centres, means - deviations, means + deviations, color=ORANGE, zorder=3)

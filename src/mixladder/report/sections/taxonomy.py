@@ -184,7 +184,7 @@ def _criteria(fit: Fit, ranked: pd.Series, shown: list[Fit], sample: Sample) -> 
 def structure_label(fit: Fit, sample: Sample) -> str:
     by = fit.options.variance_by
     return (fit.options.residuals or "independent") + (
-        f", variance by {column_label(by, sample)}" if by else ""
+        f" (variance by {column_label(by, sample)})" if by else ""
     )
 
 
