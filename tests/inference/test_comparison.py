@@ -162,3 +162,12 @@ def test_an_unidentifiable_model_is_not_ranked(sleep):
     assert result.ranking["set"].isna().tolist() == [False, True]
     assert result.tests.empty
     assert set(result.explained["model"]) == {"a"}
+
+
+def test_regressions_on_few_rows_are_compared_by_the_classical_f():
+    samples = np.random.default_rng(5).normal([[0], [0.5], [1]], size=(3, 6))
+    frame = pd.DataFrame({"y": samples.ravel(), "arm": np.repeat(["a", "b", "c"], 6)})
+
+    [test] = compare(fits(frame, one="y ~ 1", arms="y ~ arm")).tests.itertuples()
+    assert test.test == "F"
+    assert test.p == pytest.approx(stats.f_oneway(*samples).pvalue)

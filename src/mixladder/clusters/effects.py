@@ -12,13 +12,13 @@ from mixladder.clusters.rows import at, averaged_rows, levels_of, plain_columns,
 from mixladder.data.groups import Groups, values_of
 from mixladder.errors import MixladderError, listing
 from mixladder.fitting.fit import Fit
+from mixladder.fitting.wald import TEST_COLUMNS
 from mixladder.inference.prediction.prototypes import Value
 from mixladder.syntax.labels import as_labels
 from mixladder.syntax.tree import columns_of
 
-_TEST = ("estimate", "se", "df", "statistic", "p", "lower", "upper")
-EFFECTS = ("predictor", "level", "mean", "effect", *_TEST)
-SLOPES = ("predictor", "level", "moderator", "at", *_TEST)
+EFFECTS = ("predictor", "level", "mean", "effect", *TEST_COLUMNS)
+SLOPES = ("predictor", "level", "moderator", "at", *TEST_COLUMNS)
 
 
 def _average(fit: Fit, rows: pd.DataFrame) -> np.ndarray:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 MOST_WAVES = 16
 PERIODS = 8
@@ -24,15 +23,13 @@ class Bands:
 
 def bands_of(values: np.ndarray, most: int, pooled_into: int) -> Bands:
     """A band for each value, or, when there are over `most`, at most `pooled_into` of about equal size."""
-    position, distinct = pd.factorize(values, sort=True)
-    if len(distinct) <= most:
-        return Bands(position, distinct, distinct)
-    sizes = np.bincount(position)
-    middle_rank = (sizes.cumsum() - sizes / 2) / len(values)  # so that ties stay together
-    _, starts, band = np.unique(
-        (middle_rank * pooled_into).astype(int), return_index=True, return_inverse=True
-    )
-    return Bands(band[position], distinct[starts], distinct[np.append(starts[1:], len(distinct)) - 1])
+    distinct, sizes = np.unique(values, return_counts=True)
+    starts = np.arange(len(distinct))
+    if len(distinct) > most:
+        middle_rank = (sizes.cumsum() - sizes / 2) / len(values)  # so that ties stay together
+        starts = np.flatnonzero(np.diff((middle_rank * pooled_into).astype(int), prepend=-1))
+    highest = distinct[np.append(starts[1:], len(distinct)) - 1]
+    return Bands(highest.searchsorted(values), distinct[starts], highest)
 
 
 def bar_edges(values: np.ndarray) -> np.ndarray:

@@ -27,6 +27,8 @@ class Subjects:
         if not self._columns:
             return pd.DataFrame({"running_number": []})
         key = self._data[self._columns].iloc[self.groups.representatives[self.running_numbers.argsort()]]
+        # As plain text, it is quicker to write and can be escaped for a spreadsheet.
+        key = key.astype(dict.fromkeys(key.select_dtypes("category"), "str"))
         return key.set_axis(pd.RangeIndex(1, len(key) + 1, name="running_number")).reset_index()
 
     def described_by(self, name: str) -> bool:

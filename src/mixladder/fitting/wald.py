@@ -11,7 +11,8 @@ import pandas as pd
 from scipy import special
 
 CONFIDENCE = 0.95
-_COLUMNS = pd.Index(["estimate", "se", "df", "statistic", "p", "lower", "upper"])
+TEST_COLUMNS = ("estimate", "se", "df", "statistic", "p", "lower", "upper")
+_COLUMNS = pd.Index(TEST_COLUMNS)
 
 
 class FTest(NamedTuple):

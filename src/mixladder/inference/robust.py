@@ -15,12 +15,12 @@ from mixladder.errors import MixladderError, listing
 from mixladder.estimation.independent import batches, independent_sets
 from mixladder.estimation.precision import Precision
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.wald import t_table
+from mixladder.fitting.wald import TEST_COLUMNS, t_table
 from mixladder.model.basis import inverse_triangle
 from mixladder.model.groupings import is_nested, level_codes
 from mixladder.syntax.evaluate import require_columns
 
-STUDY_COLUMNS = ("term", "estimate", "se", "df", "statistic", "p", "lower", "upper", "clusters", "note")
+STUDY_COLUMNS = ("term", *TEST_COLUMNS, "clusters", "note")
 _FULL_LEVERAGE = 1e-8  # with less than this left, a cluster alone determines that combination of the effects
 
 

@@ -20,7 +20,7 @@ from mixladder.simulation.stated import Simulated
 from mixladder.study.spec.power import Power
 from mixladder.study.spec.simulate import MOST_ROWS, ROWS, Simulation
 from mixladder.syntax.formula import Formula, parse_formula
-from mixladder.syntax.tree import Call, Name, Node, columns_of
+from mixladder.syntax.tree import Call, Name, Node
 
 
 class Population(ABC):
@@ -133,9 +133,9 @@ class Fitted(Population):
 
     def draw(self, size: int, generator: np.random.Generator) -> Simulated:
         fit, (table, rows) = self.fit, self._resampled(size, generator)
-        names, source = columns_of(self.response), fit.design
+        source = fit.design
         trials = np.broadcast_to(source.response.trials, fit.n)[rows]
-        filled = stated.with_outcome(table, names, source.y[rows], trials)
+        filled = table.assign(**stated.outcome_columns(self.response, source.y[rows], trials))
         design = build_design(replace(self.formula, response=self.response), filled, self.options)
         values = fit.values.residual_values.copy()
         if design.structure and design.structure.count != len(values):
@@ -150,10 +150,7 @@ class Fitted(Population):
         effects = row_effects(groupings, draw_effects(groupings, parameters.random_covariances, generator))
         linear = self.linear[rows]
         y = draw_given_predictor(design, linear + effects, parameters, generator)
-        table = stated.with_outcome(table, names, y, trials)
-        return Simulated(
-            table, y, linear, replace(design, groupings=groupings), np.arange(len(y)), parameters
-        )
+        return Simulated(replace(design, groupings=groupings), np.arange(len(y)), y, linear, parameters)
 
 
 def analysis_formula(population: Population, power: Power) -> Formula:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mixladder.errors import MixladderError
 from mixladder.fitting.solving import fit_design
+from mixladder.fitting.wald import TEST_COLUMNS
 from mixladder.model.design import build_design
 from mixladder.progress import with_progress
 from mixladder.seeds import generator as seeded
@@ -16,6 +17,7 @@ from mixladder.study.spec.power import Power
 
 NUMBERS = ("truth", "estimate", "se", "p", "lower", "upper")
 COLUMNS = ("size", "replicate", "term", "rows", "status", "explanation", *NUMBERS)
+_OF_A_TEST = [TEST_COLUMNS.index(name) for name in NUMBERS[1:]]
 
 
 def replicate_keys(power: Power, part: int = 0, parts: int = 1) -> list[tuple[int, int]]:
@@ -50,7 +52,7 @@ def run_replicates(
                 truth = exact_weights(design.x, simulated.linear[used] - design.offset)
                 found[:, 0] = np.nan if truth is None else truth
             if fit.usable:
-                found[:, 1:] = fit.fixed.to_numpy()[:, [*map(fit.fixed.columns.get_loc, NUMBERS[1:])]]
+                found[:, 1:] = fit.test(np.eye(len(terms))).to_numpy()[:, _OF_A_TEST]
             else:
                 explanation = fit.explanation
         except MixladderError as error:

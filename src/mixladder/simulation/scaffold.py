@@ -1,5 +1,6 @@
 """A simulated study before it has an outcome: its groups, waves and predictors, and who drops out."""
 
+from functools import cache
 from math import prod
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 from mixladder.study.spec.simulate import ROW, Predictor, Simulation
 from mixladder.syntax.evaluate import evaluate
 from mixladder.syntax.parser import parse
+
+type Columns = dict[str, np.ndarray | pd.api.extensions.ExtensionArray]
 
 
 def _units(simulation: Simulation) -> dict[str, np.ndarray]:
@@ -26,6 +29,11 @@ def _allot(shares: np.ndarray, count: int, generator: np.random.Generator) -> np
     return generator.permutation(np.searchsorted(shares.cumsum()[:-1], places, side="right"))
 
 
+@cache
+def _labels(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(levels))
+
+
 def _drawn(
     predictor: Predictor, units: np.ndarray, generator: np.random.Generator
 ) -> np.ndarray | pd.Categorical:
@@ -37,14 +45,14 @@ def _drawn(
     shares = np.array(predictor.shares or [1.0] * len(predictor.levels or predictor.values))
     chosen = _allot(shares, count, generator)[units]
     if predictor.levels:
-        return pd.Categorical.from_codes(chosen, pd.Index(predictor.levels), validate=False)
+        return pd.Categorical.from_codes(chosen, dtype=_labels(predictor.levels), validate=False)
     return np.array(predictor.values)[chosen]
 
 
-def draw_scaffold(simulation: Simulation, generator: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
-    """Every planned row, and whether each is observed."""
+def draw_scaffold(simulation: Simulation, generator: np.random.Generator) -> tuple[Columns, np.ndarray]:
+    """The columns of every planned row, and whether each row is observed."""
     units = _units(simulation)
-    columns: dict[str, object] = {
+    columns: Columns = {
         name: np.array(simulation.waves[name])[codes] if name in simulation.waves else codes + 1
         for name, codes in units.items()
     }
@@ -61,4 +69,4 @@ def draw_scaffold(simulation: Simulation, generator: np.random.Generator) -> tup
         subjects = units[[*simulation.groups][-1]]
         attended = generator.geometric(simulation.dropout, subjects[-1] + 1)
         observed = units[simulation.wave] < attended[subjects]
-    return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False), observed
+    return columns, observed

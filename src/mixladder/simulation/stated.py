@@ -1,6 +1,7 @@
 """A study drawn from a stated design and true model."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,33 +12,43 @@ from mixladder.model.drawing import Parameters, draw_outcome
 from mixladder.model.options import Options
 from mixladder.seeds import generator as seeded
 from mixladder.simulation.parameters import stated_parameters
-from mixladder.simulation.scaffold import draw_scaffold
+from mixladder.simulation.scaffold import Columns, draw_scaffold
 from mixladder.study.document import blaming
 from mixladder.study.spec.simulate import Simulation
 from mixladder.syntax.evaluate import evaluate
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.labels import is_number
 from mixladder.syntax.parser import parse
-from mixladder.syntax.tree import columns_of
+from mixladder.syntax.tree import Node, columns_of
 
 _LARGEST_LOG_MEAN = 25.0
 
 
 @dataclass(frozen=True, eq=False)
 class Simulated:
-    table: pd.DataFrame  # the observed rows
-    y: np.ndarray  # their outcome
-    linear: np.ndarray  # their true Xβ plus offset
+    """Tables are slow to change, so the outcome goes into one only on request."""
+
     design: Design  # of the rows that were drawn, with a stand-in for the outcome
     planned: np.ndarray  # each observed row's place among those
+    y: np.ndarray  # the observed rows' outcome
+    linear: np.ndarray  # their true Xβ plus offset
     parameters: Parameters
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The observed rows."""
+        design = self.design
+        trials = np.broadcast_to(design.response.trials, len(design.y))[self.planned]
+        table = design.table.take(self.planned).reset_index(drop=True)
+        for name, values in outcome_columns(design.formula.response, self.y, trials).items():
+            table[name] = values
+        return table
 
     def as_design(self, options: Options) -> Design | None:
         """The true model on these data, where that needs only the outcome to be put in."""
-        design = self.design
-        if len(self.y) < len(design.y) or np.ptp(self.y) == 0:
+        if len(self.y) < len(self.design.y) or np.ptp(self.y) == 0:
             return None
-        return replace(design.with_outcome(self.y), options=options, table=self.table)
+        return replace(self.design.with_outcome(self.y), options=options)
 
 
 def true_options(simulation: Simulation) -> Options:
@@ -51,20 +62,15 @@ def true_options(simulation: Simulation) -> Options:
     )
 
 
-def with_outcome(
-    table: pd.DataFrame, names: tuple[str, ...], y: np.ndarray, trials: np.ndarray | float
-) -> pd.DataFrame:
-    """A second name is that of the failures."""
-    table = table.copy(deep=False)
-    for name, values in zip(names, (y, trials - y), strict=False):
-        table[name] = values
-    return table
+def outcome_columns(response: Node, y: np.ndarray, trials: np.ndarray | float) -> dict[str, np.ndarray]:
+    """A response's second column is that of the failures."""
+    return dict(zip(columns_of(response), (y, trials - y), strict=False))
 
 
-def _trials(simulation: Simulation, table: pd.DataFrame) -> np.ndarray | float:
+def _trials(simulation: Simulation, columns: Columns, rows: np.ndarray) -> np.ndarray | float:
     if simulation.trials is None:
         return 1.0
-    trials = evaluate(parse(simulation.trials), table)
+    trials = evaluate(parse(simulation.trials), pd.DataFrame(columns, index=rows))
     if not is_number(trials) or not ((trials >= 1) & (trials % 1 == 0)).all():
         raise MixladderError("trials must be a whole number of at least 1 in every row.")
     return trials.to_numpy(dtype=float)
@@ -72,16 +78,15 @@ def _trials(simulation: Simulation, table: pd.DataFrame) -> np.ndarray | float:
 
 def draw(simulation: Simulation, generator: np.random.Generator) -> Simulated:
     formula = parse_formula(simulation.formula)
-    names = columns_of(formula.response)
-    table, observed = draw_scaffold(simulation, generator)
+    columns, observed = draw_scaffold(simulation, generator)
     # Residual parameters are stated for the whole schedule, so with them the dropouts go after the draw.
     if not (simulation.residuals or simulation.variance_by or observed.all()):
-        table, observed = table[observed].reset_index(drop=True), observed[observed]
-    trials = _trials(simulation, table)
+        columns, observed = {name: each[observed] for name, each in columns.items()}, observed[observed]
+    rows = np.arange(len(observed))
     # A design needs some outcome that its family can have, and that no predictor explains exactly.
-    rows = np.arange(len(table))
     stand_in = generator.random(len(rows)) if simulation.family == "gaussian" else rows % 2.0
-    design = build_design(formula, with_outcome(table, names, stand_in, trials), true_options(simulation))
+    columns |= outcome_columns(formula.response, stand_in, _trials(simulation, columns, rows))
+    design = build_design(formula, pd.DataFrame(columns, copy=False), true_options(simulation))
     if not design.used.all():
         raise MixladderError("a predictor's expression leaves some rows with no value. Give each row one.")
     parameters = stated_parameters(design, simulation)
@@ -92,10 +97,7 @@ def draw(simulation: Simulation, generator: np.random.Generator) -> Simulated:
             "as logarithms."
         )
     y, planned = draw_outcome(design, parameters, generator), np.flatnonzero(observed)
-    table = with_outcome(table, names, y, trials)
-    if len(planned) < len(table):
-        table = table.take(planned).reset_index(drop=True)
-    return Simulated(table, y[planned], linear[planned], design, planned, parameters)
+    return Simulated(design, planned, y[planned], linear[planned], parameters)
 
 
 def draw_study(simulation: Simulation, seed: int) -> Simulated:

@@ -51,7 +51,7 @@ def _test(small: Candidate, large: Candidate) -> dict[str, object]:
         return row | {"test": "mixture", "p": (naive + _chi_square_tail(statistic, df - 1)) / 2}
     if added > 1:
         return row | {"test": "conservative"}
-    fewest_groups = min(large.group_counts.values(), default=FEW_GROUPS)
+    fewest_groups = min(large.group_counts.values(), default=large.ml.n)
     extra_fixed = large.spaces.fixed.shape[1] - small.spaces.fixed.shape[1]
     if fewest_groups >= FEW_GROUPS or extra_fixed < df:
         return row | {"test": "chi_square"}

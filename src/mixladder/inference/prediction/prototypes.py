@@ -1,6 +1,7 @@
 """Made-up cases to predict for, described in the user's own columns."""
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from mixladder.syntax.tree import Call, Node, columns_of
 
 MOST_LEVELS = 8
 MOST_POINTS = 40
+_TRIAL_ROWS = 2000
 
 type Value = float | str
 
@@ -48,6 +50,8 @@ class Prototypes:
         self.data = data if fit.n == len(data) else fit.design.table
         self.sample, self.transforms = sample, transforms or {}
         self._subjects = Subjects(self.data, sample)
+        # Each is a pass over the rows, and is asked for again and again.
+        self._timetable, self._observations = cache(self._find_timetable), cache(self._subjects.observations)
         self._used, self._terms = formula.predictors, formula.fixed.terms
         factors = (name for variable in formula.fixed.variables for name in _factor_columns(variable))
         self._factors = set(map(self._source, factors))
@@ -89,21 +93,29 @@ class Prototypes:
         shared = {other for term in terms if term & own for other in term - own}
         return [other for other in self.predictors if other in shared]
 
+    def _find_timetable(self, clock: str, name: str) -> pd.Series | None:
+        """A column by the values of a clock, in order. None unless it has one value at each."""
+        # The first rows usually settle it when there is none.
+        for rows in self.data.head(_TRIAL_ROWS), self.data:
+            pairs = rows[list({clock, name})].drop_duplicates()
+            if not pairs[clock].is_unique:
+                return None
+        return pairs.dropna(subset=[clock]).set_index(clock, drop=False)[name].sort_index()
+
     def _fixes(self, clock: str, name: str) -> bool:
         """Whether a column has one value at each value of a clock, and not by chance."""
         if name == clock:
             return True
-        pairs = self.data[[clock, name]].drop_duplicates()
-        if not pairs[clock].is_unique:
+        if (seen := self._timetable(clock, name)) is None:
             return False
         # Where times seldom repeat, any column has one value at each, so it must also move with them.
-        ordered = pairs.sort_values(clock)[name]
-        repeated = 2 * len(pairs) <= len(self.data)
-        return repeated or ordered.is_monotonic_increasing or ordered.is_monotonic_decreasing
+        return 2 * len(seen) <= len(self.data) or seen.is_monotonic_increasing or seen.is_monotonic_decreasing
 
     def _read_off(self, clock: pd.Series, name: str) -> np.ndarray:
         """A column at these values of a clock. Between those observed, only a straight line is known."""
-        seen = self.data.dropna(subset=[clock.name]).drop_duplicates(clock.name).set_index(clock.name)[name]
+        seen = self._timetable(str(clock.name), name)
+        if seen is None:
+            raise MixladderError(f"{clock.name} does not settle {name}. State that too, under `at`.")
         if (observed := clock.isin(seen.index)).all():
             return seen.loc[clock].to_numpy()
         if is_number(seen) and name not in self._factors:
@@ -142,7 +154,7 @@ class Prototypes:
 
     def contrasted(self, name: str) -> list[Value]:
         """The commonest levels, in their own order; for a number, its lower and upper quartiles."""
-        values = self._subjects.observations(name)
+        values = self._observations(name)
         if self.is_discrete(name):
             counts = values.value_counts(sort=False).sort_index()
             return counts[counts > 0].nlargest(MOST_LEVELS).sort_index().index.tolist()
@@ -160,7 +172,7 @@ class Prototypes:
 
     def typical(self, name: str) -> Value:
         """The mean, over subjects where it describes subjects; or the commonest level."""
-        values = self._subjects.observations(name)
+        values = self._observations(name)
         return values.mode().iloc[0] if self.is_discrete(name) else mean_of(values)
 
     def column(self, cases: pd.DataFrame, name: str) -> np.ndarray | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mixladder.layout import Layout
-from mixladder.pipeline.inputs import fits_behind as fits_behind
 from mixladder.pipeline.inputs import sample_and_fits
 from mixladder.pipeline.jobs import Analysis, Step, Task
 from mixladder.study.plan import primary_model

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from mixladder.layout import Layout
+from mixladder.pipeline.inputs import fits_behind
 from mixladder.pipeline.jobs import Analysis, Step, Task
 from mixladder.pipeline.provenance import ProvenanceSettings, provenance_settings
-from mixladder.pipeline.steps.interpret import fits_behind
 from mixladder.study.bayes_settings import PosteriorFiles
 from mixladder.study.blocks.bayes import sampled_models
 from mixladder.study.expressions import expression_columns
