@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -73,3 +74,11 @@ def test_a_local_file_is_preferred_and_checked_too(server, tmp_path):
     with pytest.raises(MixladderError, match=r"local\.csv is not the file"):
         fetch.locate(str(path), server.url, SHA256, tmp_path)
     assert not server.asked
+
+
+def test_a_fetched_file_is_read_and_reshaped_as_a_local_one_is(server, prepared, monkeypatch):
+    content = gzip.compress(b"My study\nID;y1;y2\na;1,5;2\nb;3;4,5\n")
+    monkeypatch.setitem(globals(), "CONTENT", content)
+    data = {"url": f"{server.url}/a.csv.gz", "sha256": hashlib.sha256(content).hexdigest()}
+    data["wide"] = {"stubs": "y", "time": "t"}
+    assert prepared(None, data, models={"m": "y ~ t + (1 | id)"}).table["y"].tolist() == [1.5, 2, 3, 4.5]

@@ -291,3 +291,22 @@ def test_an_export_of_five_thousand_columns_gives_the_few_that_are_used(prepared
     table = random_table(0)
     others = pd.DataFrame(np.ones((len(table), 5000)) / 3).add_prefix("q")
     assert_holds(prepared(pd.concat([others, table], axis=1), models=MODEL), table)
+
+
+def test_a_quote_that_is_never_closed_does_not_swallow_rows(prepared):
+    text = 'y,t,arm,id,remark\n1,2,a,1,"fine{}\n2,3,b,1,\n3,4,b,2,\n'
+    with pytest.raises(MixladderError, match="never to be closed"):
+        prepared(text.format(""), models=MODEL)
+    assert len(prepared(text.format(',\nthanks"'), models=MODEL).table) == 3
+
+
+def test_the_padding_of_a_fixed_width_export_is_no_part_of_a_label(prepared):
+    assert prepared("y,t,arm,id\n1,2,a\0,1\n2,3,a,1\n", models=MODEL).table["arm"].tolist() == ["a", "a"]
+
+
+def test_a_wide_files_value_labels_keep_their_coded_order(prepared, tmp_path):
+    table = pd.DataFrame({"id": [1, 2], "y1": [1, 2], "y2": [3, 4], "arm1": [2, 3], "arm2": [1, 1]})
+    labels = {name: {1: "never", 2: "always", 3: "often"} for name in ("arm1", "arm2")}
+    pyreadstat.write_sav(table, path := tmp_path / "a.sav", variable_value_labels=labels)
+    result = prepared(path, {"wide": {"stubs": ["y", "arm"], "time": "t"}}, models=MODEL)
+    assert result.sample.columns["arm"].levels == ("never", "always", "often")

@@ -1,5 +1,7 @@
 """Checks on what the data mean, and the codebook."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,3 +140,37 @@ def test_the_codebook_gives_type_level_range_and_share_missing(prepared, sleep):
     assert rows["Days"] == ("number", "row", "0 to 9", "none")
     assert rows["sex"] == ("labels", "subject", "Female and Male", "none")
     assert rows["Reaction"][-1] == "10%"
+
+
+def test_any_text_as_an_expression_or_a_condition_gives_a_sample_or_a_clear_error(prepared, sleep, as_file):
+    random, path = np.random.default_rng(3), Path(as_file(sleep[:30]))
+    atoms = [
+        "Days",
+        "sex",
+        "AGE",
+        "Subject",
+        "0",
+        "NA",
+        "'Male'",
+        "c(1, 'a')",
+        "c()",
+        "1:3",
+        "`",
+        "__import__('os')",
+    ]
+    forms = [
+        "{} == {}",
+        "{} %in% {}",
+        "{} / {}",
+        "ifelse({}, {}, 1)",
+        "log({}) > {}",
+        "`==`({}){}",
+        "!{} | {}",
+    ]
+    for number in range(60):
+        text = str(random.choice(forms)).format(*random.choice(atoms, 2))
+        data, variables = ({"keep": text}, {"x": "Days"}) if number % 2 else ({}, {"x": text})
+        try:
+            assert len(prepared(path, data, variables=variables, models={"m": "Reaction ~ x"}).table)
+        except MixladderError as error:
+            assert str(error).endswith((".", "?"))

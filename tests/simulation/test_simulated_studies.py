@@ -94,7 +94,7 @@ def test_a_count_model_without_the_true_random_effects_has_no_true_values(tmp_pa
 def test_columns_that_only_a_residual_structure_names_are_ingested(tmp_path):
     model = {"formula": "y ~ 1", "residuals": "ar1", "subject": "id", "time": "age"}
     columns = plan(study_from(MODELLED | {"models": {"own": model}}, tmp_path))[0].jobs[0].settings.columns
-    assert columns == {"age": "any", "id": "identifier", "y": "any"}
+    assert columns == {"age": "measure", "id": "identifier", "y": "measure"}
 
 
 def test_the_seed_reaches_ingest_only_when_the_data_are_simulated(tmp_path):

@@ -38,7 +38,7 @@ def _spelt(levels: pa.Array) -> pa.Array:
         return pa.array(
             ["" if pd.isna(level) else label_of(level) for level in levels.to_pylist()], pa.string()
         )
-    text = pc.utf8_trim_whitespace(levels.cast(pa.string()).fill_null(""))
+    text = pc.utf8_trim_whitespace(pc.utf8_rtrim(levels.cast(pa.string()).fill_null(""), "\0"))
     if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         return text
     return pa.array([unicodedata.normalize("NFC", level) for level in text.to_pylist()], pa.string())
@@ -46,6 +46,8 @@ def _spelt(levels: pa.Array) -> pa.Array:
 
 def as_levels(values: pa.Array, codes: tuple[str, ...]) -> pd.Series:
     """A categorical of text, in which the codes are missing. A dictionary keeps its order."""
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
     has_order = pa.types.is_dictionary(values.type)
     if pa.types.is_floating(values.type):
         values = pc.add(values, 0.0)  # so that -0.0 and 0.0 are one level

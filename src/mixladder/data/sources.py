@@ -108,7 +108,14 @@ class _File:
             filled = None if filled is None else np.repeat(filled, len(times))
             for stub, columns in spread.items():
                 parts = {time: typed(column, roles[used[stub]], stub) for time, column in columns.items()}
-                table[used[stub]] = stack(stub, parts, times)
+                labels = [
+                    pair for each in columns.values() for pair in opened.value_labels.get(each, {}).items()
+                ]
+                coded = [
+                    label.strip()
+                    for _, label in sorted(labels, key=lambda pair: (type(pair[0]) is str, pair))
+                ]
+                table[used[stub]] = stack(stub, parts, times, coded)
             for made, values in (self.wide.time, np.tile(times, len(rows))), (self.wide.subject, table.index):
                 if made in used:
                     interpreter = Interpreter(used[made], roles[used[made]], Missing(), None)

@@ -180,7 +180,11 @@ class Interpreter:
     def column(self, values: pa.ChunkedArray, value_labels: ValueLabels | None = None) -> pd.Series:
         """The values as float64, categorical, boolean or dates."""
         try:
-            whole = values.combine_chunks()
+            # Text that may be numbers is parsed piece by piece, which spares a copy of it.
+            in_pieces = (
+                values.type == pa.string() and self.role not in ("identifier", "labels") and not value_labels
+            )
+            whole = values if in_pieces else values.combine_chunks()
             labels = labels_by_code(value_labels or {})
             column = self._labelled(whole, labels) if labels else self._unlabelled(whole)
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):

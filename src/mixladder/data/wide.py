@@ -11,8 +11,13 @@ from mixladder.errors import MixladderError
 from mixladder.syntax.labels import as_labels
 
 
-def stack(name: str, columns: dict[float, pd.Series], times: list[float]) -> pd.api.extensions.ExtensionArray:
-    """A measure's columns as one: each row's values in order of time, and missing where it has no column."""
+def stack(
+    name: str, columns: dict[float, pd.Series], times: list[float], coded: list[str]
+) -> pd.api.extensions.ExtensionArray:
+    """A measure's columns as one: each row's values in order of time, and missing where it has no column.
+
+    `coded` holds the file's value labels in the order of their codes.
+    """
     rows = len(next(iter(columns.values())))
     filled = {time: column for time, column in columns.items() if column.notna().any()} or columns
     kinds = {str(column.dtype): column.name for column in filled.values()}
@@ -25,7 +30,9 @@ def stack(name: str, columns: dict[float, pd.Series], times: list[float]) -> pd.
         stacked = union_categoricals(list(filled.values()))
         orders = (list(column.cat.categories) for column in filled.values())
         # Levels in an order of the file's own keep it. Sorted ones are sorted again, now that all are known.
-        if all(order == list(as_labels(pd.Series(order, dtype="str")).cat.categories) for order in orders):
+        if set(stacked.categories) <= set(coded):
+            stacked = stacked.set_categories(list(dict.fromkeys(coded))).remove_unused_categories()
+        elif all(order == list(as_labels(pd.Series(order, dtype="str")).cat.categories) for order in orders):
             stacked = stacked.reorder_categories(as_labels(stacked.categories.to_series()).cat.categories)
     else:
         stacked = pd.concat(filled.values()).array

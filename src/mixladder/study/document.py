@@ -47,6 +47,11 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> StudyError:
     line = error.problem_mark.line
     if text[error.problem_mark.index :].startswith("\t"):
         return StudyError((), "there is a tab here, which YAML does not allow. Use spaces.", line + 1)
+    if "\u00a0" in text[: error.problem_mark.index + 1].rpartition("\n")[2] + "".join(
+        text.split("\n")[line - 1 : line]
+    ):
+        message = "there is a no-break space here or just above, as pasted text often has. Type it again."
+        return StudyError((), message, line + 1)
     start = error.context_mark.line if error.context_mark else line
     since = f" in what starts on line {start + 1}" if start != line else ""
     return StudyError(

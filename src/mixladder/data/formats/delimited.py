@@ -17,15 +17,17 @@ from typing import IO, Any
 
 import chardet
 import pyarrow as pa
+import pyarrow.compute as pc
 from clevercsv import Sniffer
 from pyarrow import csv as arrow_csv
 
 from mixladder.data.formats.grid import TOP_ROWS, find_heading
 from mixladder.data.formats.opened import Opened, require_within_limits
+from mixladder.data.wording import counted
 from mixladder.errors import MixladderError
 from mixladder.study.spec.source import Reading
 
-_TOP_BYTES, _BLOCK_BYTES, _SNIFFED_CHARACTERS, _BATCH_ROWS = 1 << 20, 1 << 22, 10_000, 10_000
+_TOP_BYTES, _BLOCK_BYTES, _SNIFFED_CHARACTERS, _BATCH_ROWS = 1 << 20, 1 << 20, 3000, 10_000
 _SEPARATORS = [",", ";", "\t", "|"]
 # A few labels are too little to tell one old code page from another, so the rarer ones must be stated.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -71,14 +73,16 @@ def _beyond_ascii(path: Path) -> bytes:
 
 def _separator(text: str, path: Path) -> str:
     plain = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes}
-    dialect = Sniffer().sniff(text[:_SNIFFED_CHARACTERS], _SEPARATORS if plain else [*_SEPARATORS, " "])
+    dialect = Sniffer().sniff(
+        text[:_SNIFFED_CHARACTERS].replace("\0", ""), _SEPARATORS if plain else [*_SEPARATORS, " "]
+    )
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
 def _ragged(cells: int, width: int, text: str) -> MixladderError:
     return MixladderError(
-        f"the line that starts {text[:40]!r} has {cells} values, and the header {width}. Mend or remove "
-        "that line, or state the separator or the header_row."
+        f"the line that starts {text[:40]!r} has {counted(cells, 'value')}, and the header {width}. "
+        "Mend or remove that line, or state the separator or the header_row."
     )
 
 
@@ -92,6 +96,17 @@ class _Body:
     width: int
     quotes_text: bool  # as R does, so that a bare NA is no label
 
+    def _require_closed_quotes(self, last: pa.Array) -> None:
+        """In the last column, a quote that is never closed takes in whole rows and leaves no line short."""
+        mark, text = re.escape(self.separator), last.buffers()[2]
+        if self.width > 1 and text and re.search(rb"[\r\n]", memoryview(text).cast("B")):
+            row = rf"[^{mark}\r\n]*({mark}[^{mark}\r\n]*){{{min(self.width - 1, 1000)},}}"
+            if len(found := last.filter(pc.match_substring_regex(last, rf"\n{row}\r?\n|\r{row}\r"))):
+                raise MixladderError(
+                    f"the quote before {str(found[0])[:30]!r} seems never to be closed, so that the rows after "
+                    "it would be lost. Remove it or, if it is meant, save the table as a workbook."
+                )
+
     def batches(self, file: IO[bytes], places: list[int]) -> Iterator[pa.RecordBatch]:
         faults = []
 
@@ -101,10 +116,10 @@ class _Body:
             faults.append(_ragged(row.actual_columns, self.width, row.text))
             return "error"
 
-        wanted = [str(place) for place in places]
+        wanted = [str(place) for place in dict.fromkeys([*places, self.width - 1])]
         lines = arrow_csv.ReadOptions(
             use_threads=False,
-            block_size=_BLOCK_BYTES,
+            block_size=max(_BLOCK_BYTES, 1000 * self.width),
             skip_rows=self.lines_above,
             column_names=[str(place) for place in range(self.width)],
             encoding=self.encoding.removesuffix("-sig"),
@@ -121,7 +136,9 @@ class _Body:
             strings_can_be_null=True,
         )
         try:
-            yield from arrow_csv.open_csv(file, lines, cells, as_text)
+            for batch in arrow_csv.open_csv(file, lines, cells, as_text):
+                self._require_closed_quotes(batch[str(self.width - 1)])
+                yield batch
         except pa.ArrowInvalid as error:
             raise (faults[0] if faults else error) from None
 

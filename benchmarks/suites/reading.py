@@ -1,0 +1,86 @@
+"""Reading and preparing a CSV file.
+
+The `ingest` and `prepare` jobs, with the files that they write, against `pandas.read_csv` alone. The growth study
+has seven columns and uses five. Each size runs in a process of its own; times are CPU seconds after imports,
+and memory is the peak above that of the imports.
+"""
+
+import json
+import runpy
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.harness import ROOT, Peers, Result, growth_data, measured_process
+from mixladder.data.ingest import ingest_settings
+from mixladder.layout import Layout
+from mixladder.study.loader import study_from
+from mixladder.study.plan import prepare_settings
+
+DESIGN = {"outcome": "y", "subject": "id", "time": "t", "focal": ["a"], "controls": ["b"]}
+
+
+def _least_seconds(work: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(3):
+        start = time.process_time()
+        work()
+        seconds.append(time.process_time() - start)
+    return min(seconds)
+
+
+def _peak_gigabytes() -> float:
+    """Unlike getrusage, this does not start from the size of the process that started this one."""
+    peak = next(
+        line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM")
+    )
+    return int(peak.split()[1]) * 1024 / 1e9
+
+
+def _measure(path: Path) -> dict[str, float]:
+    study, layout = (
+        study_from({"data": {"path": path.name}, "design": DESIGN}, path.parent),
+        Layout(path.parent),
+    )
+    ingest, prepare = (
+        runpy.run_path(str(ROOT / f"scripts/{job}.py"))["main"] for job in ("ingest", "prepare")
+    )
+
+    def jobs() -> None:
+        ingest(ingest_settings(study, {}), layout)
+        prepare(prepare_settings(study, {}), layout)
+
+    before = _peak_gigabytes()
+    costs = {"Time": _least_seconds(jobs), "Memory": _peak_gigabytes() - before}
+    return costs | {"pandas": _least_seconds(lambda: pd.read_csv(path))}
+
+
+def _costs(peers: Peers, subjects: int) -> dict[str, float]:
+    path, answer = peers.save(growth_data(subjects, 15)), peers.scratch / "costs.json"
+    code = (
+        f"import sys; sys.path.insert(0, {str(ROOT)!r}); from {__name__} import report; report(*sys.argv[1:])"
+    )
+    measured_process([sys.executable, "-c", code, path, answer], peers.scratch)
+    return json.loads(answer.read_text())
+
+
+def report(path: str, answer: str) -> None:
+    Path(answer).write_text(json.dumps(_measure(Path(path))))
+
+
+def run(peers: Peers) -> Iterator[Result]:
+    small, large = _costs(peers, 20_000), _costs(peers, 200_000)
+    ours, theirs = large["Time"], large["pandas"]
+    measured = f"{ours / theirs:.1f} times as long as pandas ({ours:.3g} s against {theirs:.3g} s)"
+    yield Result("A million rows", measured, "at most 2 times", ours <= 2 * theirs)
+    for work, unit in ("Time", "s"), ("Memory", "GB"):
+        measured = f"{large[work] / small[work]:.1f} times ({large[work]:.3g} {unit} against {small[work]:.3g} {unit})"
+        yield Result(
+            f"{work}, from 100,000 rows to a million",
+            measured,
+            "at most 12 times",
+            large[work] <= 12 * small[work],
+        )
