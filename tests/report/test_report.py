@@ -13,9 +13,13 @@ from datasets import read
 from studies import TABLES, alcohol_study, run_study, saved, sleep_study, table
 
 import mixladder
+from mixladder.bayes.record import Convergence, Record, Summary
+from mixladder.data.stored import read_flow, read_sample
 from mixladder.errors import MixladderError
-from mixladder.fitting.storage import StoredModel
+from mixladder.fitting.storage import StoredModel, read_model
+from mixladder.pipeline.fingerprints import versions
 from mixladder.report.sections.mending import mend
+from mixladder.report.sections.methods import methods_sections
 from mixladder.study.loader import study_from
 
 
@@ -133,6 +137,25 @@ def test_the_methods_say_what_was_done_and_list_just_what_they_cite(trial):
     cited = set(re.findall(r"\((\w+)[^()]*, (\d{4})\)", methods))
     assert ("Satterthwaite", "1946") in cited
     assert set(re.findall(r"<li>([\w-]+),[^<]*?\((\d{4})\)", references)) == cited
+
+
+def test_the_methods_give_each_prior_and_own_up_to_chains_that_did_not_converge(trial, tmp_path):
+    layout = trial[0]
+    priors = {"(Intercept)": "normal(250, 50)", "Days": "normal(0, 9)", "armtreated": "normal(0, 30)"}
+    summary = [Summary(name, "fixed", 0, 1, 0, 0, 1, 9, 9, prior) for name, prior in priors.items()]
+    summary += [Summary(name, "sd", 0, 1, 0, 0, 1, 9, 9, "exponential(1)") for name in ("sd(a)", "sd(b)")]
+    record = Record("C", convergence=Convergence(4, 500, 0.8, 7, 1.2, 9, 9), summary=tuple(summary))
+    study, model = study_from(sleep_study(bayes={"draws": 500}), tmp_path), read_model(layout.fit("C"))
+    methods, _ = methods_sections(
+        study, read_sample(layout), read_flow(layout), [model], model, [record], set(), versions()
+    )
+    text = next(each.text for each in methods.blocks if each.lead == "Bayesian estimation.")
+    assert "4 chains of 500 draws" in text
+    assert (
+        "normal(250, 50) for the intercept; normal(0, 9) for Days and normal(0, 30) for armtreated; "
+        "exponential(1) for standard deviations of random effects."
+    ) in text
+    assert text.endswith("The chains of model C did not converge.")
 
 
 def test_the_diagrams_are_described_in_words_and_recorded_with_the_manuscript(trial):

@@ -27,6 +27,8 @@ _DERIVATIONS = {
     "standardise": "{} scaled to a mean of 0 and a standard deviation of 1",
     "lag": "{} at the previous visit",
     "baseline": "{} at the first visit",
+    "recode": "a recoding of {}",
+    "elapsed": "the time in {unit} since the earliest {}",
     "expression": "computed as {}",
 }
 _METHODS = {
@@ -75,7 +77,7 @@ def _sample(flow: pd.DataFrame, sample: Sample, headline: StoredModel, study: St
 def _transformations(study: Study, sample: Sample, models: Sequence[StoredModel]) -> Iterator[str]:
     for each in study.variables:
         source = each.source if each.kind == "expression" else column_label(each.source, sample)
-        wording = _DERIVATIONS.get(each.kind, "derived from {} by " + each.kind).format(source)
+        wording = _DERIVATIONS[each.kind].format(source, unit=each.unit)
         within = listing(column_label(name, sample) for name in each.within)
         within = f", within each {within}" * bool(within)
         yield f"The variable {column_label(each.name, sample)} is {wording}{within}."
