@@ -21,6 +21,7 @@ _MODULES = {
     "diagnostics.influence": ("influence",),
     "diagnostics.replicates": ("simulation_check",),
     "bayes.api": ("sample", "pymc_model"),
+    "bayes.hypotheses": ("hypothesis",),
     "simulation.api": ("simulate", "power"),
 }
 _EXPORTS = {name: f"mixladder.{module}" for module, names in _MODULES.items() for name in names}

@@ -17,12 +17,18 @@ from mixladder.bayes.summary import summarise_derived
 from mixladder.errors import MixladderError
 from mixladder.seeds import generator
 from mixladder.study.spec.bayes import Sampling
+from mixladder.threads import allowed_threads
 
 
 def _run(model: StudyModel, sampling: Sampling, counted: np.ndarray | None, *keys: str | int) -> Run:
     try:
         return run_sampler(
-            model.fit.design, model.parameters, sampling, model.generator(*keys), counted, cores=1
+            model.fit.design,
+            model.parameters,
+            sampling,
+            model.generator(*keys),
+            counted,
+            cores=allowed_threads(),
         )
     except MixladderError as error:
         raise MixladderError(
