@@ -12,7 +12,7 @@ from mixladder.study.loader import load_study, read_overrides, study_from
 
 
 IS_MODULE = not workflow.modifier.is_main_snakefile()
-ONLY_LOOKING = workflow.output_settings.dryrun or workflow.dag_settings is None  # -n, --lint, --list-rules
+ONLY_LOOKING = workflow.output_settings.dryrun or not workflow.check_envvars  # -n, or --lint
 
 
 def study_of_module(given):
