@@ -72,7 +72,13 @@ def _grouping_blocks(
         text += (
             f" The model cannot be estimated without {count(len(essential), 'particular group')}: {named}."
         )
-    key = " The ranks are those of tables/influence.csv, which has the names." * _goes_by_rank(found, sample)
+    key = (
+        ""
+        if is_declared(found.grouping, sample)
+        else " Subjects go by their running numbers in data/subject_key.csv."
+    )
+    if _goes_by_rank(found, sample):
+        key = " The ranks are those of tables/influence.csv, which has the names."
     yield Paragraph(f"{text} {_method(found)}{key}", lead=f"By {label}.")
     rows = []
     for name, (level, row) in zip(names, top.iterrows(), strict=True):
