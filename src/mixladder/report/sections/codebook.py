@@ -36,7 +36,7 @@ def codebook_section(data: pd.DataFrame, sample: Sample) -> Section:
     for name, column in sample.columns.items():
         if column.missing is not None:
             kind, span = _type_and_range(column, data[name], identifiers)
-            title = name if column.label == name else f"{column.label} ({name})"
+            title = name if column.label == name else f"{name}: {column.label}"
             missing = percent(column.missing) if column.missing else "none"
             rows.append(Row((title, kind, _level(column, sample), span, missing)))
     notes = (
