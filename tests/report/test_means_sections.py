@@ -140,7 +140,7 @@ def test_a_model_without_a_usable_fit_gives_its_reason_and_no_means(tmp_path):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"by": "days"}, 'Did you mean "Days"'),
+        ({"by": "Dayz"}, 'Did you mean "Days"'),
         ({"model": "Z"}, "not a model"),
         ({"at": {"Days": []}}, "at least 1"),
     ],
