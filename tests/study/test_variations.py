@@ -56,10 +56,12 @@ def test_a_variation_repeats_long_work_only_if_it_speaks_of_it(patch, long_steps
         "power": {"sizes": [50], "terms": ["gendergirl"]},
         "inference": {"bootstrap": {"replicates": 100}, "profile": True},
     }
-    watched = {"sample", "power", "resample", "intervals"}
+    watched = {"sample", "power", "resample"}
     main, other = plan(default_study(sensitivity={"other": patch}, **long_work))
     assert watched <= {job.step.name for job in main.jobs}
     assert watched & {job.step.name for job in other.jobs} == long_steps
+    assert main.study.inference.profile
+    assert not other.study.inference.profile
 
 
 def test_each_outcome_takes_the_place_of_the_first_in_the_users_models(tmp_path):

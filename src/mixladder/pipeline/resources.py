@@ -42,7 +42,7 @@ _SAMPLING = Needs(megabytes=(3000, 8000), minutes=(60, 600), most_threads=4, sub
 _READING_DRAWS = Needs(megabytes=(2000, 8000), minutes=(15, 60), submitted_from=100_000)
 _WRITING = Needs(megabytes=(1500, 0), minutes=(10, 0), submitted_from=inf)
 _BY_STEP = {
-    **dict.fromkeys(("fit", "intervals"), _FITTING),
+    "fit": _FITTING,
     **dict.fromkeys(("resample", "power_replicates"), _REPLICATING),
     **dict.fromkeys(("sample", "fold"), _SAMPLING),
     **dict.fromkeys(("compare_bayes", "answer_bayes", "check_bayes"), _READING_DRAWS),
