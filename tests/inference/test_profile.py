@@ -1,5 +1,6 @@
 import dense
 import numpy as np
+import pandas as pd
 import pytest
 from datasets import read, reference
 from numpy.testing import assert_allclose
@@ -101,3 +102,12 @@ def test_intervals_follow_the_units_and_ignore_an_offset():
     moved = data.assign(Days=(data.Days + 2000) * 1e3, Reaction=data.Reaction * 1e-4)
     expected = ends(mixladder.fit(SLOPES, data))[[1, 3]] * [[1e-7], [1e-4]]
     assert_allclose(ends(mixladder.fit(SLOPES, moved))[[1, 3]], expected, rtol=1e-4)
+
+
+def test_an_end_that_cannot_be_found_is_missing_and_no_traceback():
+    rows = np.arange(60)
+    frame = pd.DataFrame({"id": rows // 4, "x": np.sin(rows), "y": np.isin(rows, (12, 13)).astype(int)})
+    fit = mixladder.fit("y ~ x + (1 | id)", frame)
+    ends = profile_fixed_effects(fit)
+    assert_allclose(ends["estimate"], fit.coefficients)
+    assert not (ends["lower"] > ends["estimate"]).any() and not (ends["upper"] < ends["estimate"]).any()

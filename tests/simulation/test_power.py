@@ -138,3 +138,11 @@ def test_large_replicates_of_any_fit_recover_its_estimates(formula, file, keys):
 def test_a_wrong_plan_is_refused_by_name(keys, message):
     with pytest.raises(mixladder.MixladderError, match=message):
         power(ARMS, **{"sizes": [10]} | keys)
+
+
+def test_subjects_who_had_no_events_in_the_pilot_can_make_up_a_replicate():
+    frame = pd.DataFrame({"id": np.arange(120) // 4, "y": 0})
+    frame.loc[:3, "y"] = [5, 9, 7, 8]
+    fit = mixladder.fit("y ~ 1 + (1 | id)", frame, family="poisson")
+    population = fitted_population(fit)
+    assert all(len(population.draw(3, np.random.default_rng(seed)).y) == 12 for seed in range(10))

@@ -12,6 +12,7 @@ from mixladder.clusters.rows import at, averaged_rows, grouping_of, plain_column
 from mixladder.errors import MixladderError, did_you_mean
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.solving import fit_design
+from mixladder.inference.comparison.likelihood_ratio import gain, mixture_p
 from mixladder.model.encoding import INTERCEPT
 
 PARTITION = ("group", "units", "variance", "share", "method")
@@ -73,10 +74,10 @@ def cluster_effect(fit: Fit, group: str | None = None) -> pd.Series:
     points = fit.quadrature_points if others and fit.family != "gaussian" else None
     options = msgspec.structs.replace(design.options, quadrature_points=points)
     reduced = fit_design(replace(design, groupings=others, options=options), ("ml",))[0]
-    change = reduced.deviance - full.deviance if reduced.usable and full.usable else np.nan
-    statistic = 0.0 if change < 1e-6 else change
-    naive = float(chdtrc(1, statistic))
-    return pd.Series([tested.name, statistic, naive / 2 if statistic else 1.0, naive], index=TEST)
+    statistic = gain(reduced.deviance - full.deviance) if reduced.usable and full.usable else np.nan
+    return pd.Series(
+        [tested.name, statistic, mixture_p(statistic, 1), float(chdtrc(1, statistic))], index=TEST
+    )
 
 
 def design_effect(fit: Fit) -> pd.Series:

@@ -27,9 +27,8 @@ LARGE_CORRELATION = 0.1  # times the share of the errors' variance that the proj
 
 @dataclass(frozen=True)
 class Autocorrelation:
-    lags: (
-        pd.DataFrame
-    )  # by lag, in rows apart: pairs, observed, and the model's `implied` value with its `sd`
+    # by lag, in rows apart: pairs, observed, and the model's `implied` value with its `sd`
+    lags: pd.DataFrame
     rows: int  # how many it rests on
     regular: bool  # whether the subjects share a schedule
     departure: Departure  # at the first lag

@@ -30,9 +30,8 @@ class Influence:
     grouping: Grouping
     exact: bool  # by refits, or else with the variances held fixed
     changes: pd.DataFrame  # by level and term: the estimate without the group, less that with it
-    groups: (
-        pd.DataFrame
-    )  # by level: rows, cooks_distance, largest_shift in standard errors, its term, and matters
+    # by level: rows, cooks_distance, largest_shift in standard errors, its term, and matters
+    groups: pd.DataFrame
 
     def table(self) -> pd.DataFrame:
         """Both tables as one, the largest Cook's distance first, for at most `MOST_TABULATED` groups."""

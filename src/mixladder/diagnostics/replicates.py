@@ -20,9 +20,8 @@ _RANGE = [0.025, 0.5, 0.975]
 
 @dataclass(frozen=True)
 class SimulationCheck:
-    features: (
-        pd.DataFrame
-    )  # by feature: observed, the simulations' lower, median and upper (95%), p and verdict
+    # by feature: observed, the simulations' lower, median and upper (95%), p and verdict
+    features: pd.DataFrame
     quantiles: pd.DataFrame  # by share of the rows: observed, lower, median and upper
     rows: int  # how many it rests on
     draws: int

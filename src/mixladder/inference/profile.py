@@ -30,7 +30,9 @@ def _height(fit: Fit, column: int, value: float) -> float:
     design = replace(design, shared=shared, upper=triangle(shared), offset=design.offset + held)
     gaussian = fit.family == "gaussian"
     solution = gaussian_likelihood(design).solve(False) if gaussian else general_likelihood(design).solve()
-    return max(2 * (fit.loglik - solution.loglik), 0.0) ** 0.5
+    rise = max(2 * (fit.loglik - solution.loglik), 0.0)
+    # A search that stopped short would overstate the rise, and so narrow the interval.
+    return rise**0.5 if solution.search.optimum.converged else np.nan
 
 
 def _end(fit: Fit, column: int, sign: int) -> float:
@@ -39,17 +41,22 @@ def _end(fit: Fit, column: int, sign: int) -> float:
     def excess(distance: float) -> float:
         return _height(fit, column, estimate + distance * step) - HEIGHT
 
-    for outside in 3.0 * 2.0 ** np.arange(_MOST_DOUBLINGS):
-        if excess(outside) > 0:
-            return float(estimate + step * brentq(excess, 0, outside, xtol=1e-6))
+    try:
+        for outside in 3.0 * 2.0 ** np.arange(_MOST_DOUBLINGS):
+            if not excess(outside) <= 0:
+                return float(estimate + step * brentq(excess, 0, outside, xtol=1e-6))
+    except ValueError:  # the model cannot be refitted at some value on the way
+        return np.nan
     return sign * np.inf
 
 
 def profile_fixed_effects(fit: Fit) -> pd.DataFrame:
-    """By term: estimate, lower and upper. Always by ML, since REML's likelihood has no fixed effects to profile."""
+    """By term: estimate, lower and upper. Always by ML, since REML's likelihood has no fixed effects to profile.
+
+    An end that could not be found is NaN.
+    """
     ml = fit_design(fit.design, ("ml",))[0]
     ml.require_usable()
-    rows = [
-        (value, _end(ml, column, -1), _end(ml, column, 1)) for column, value in enumerate(ml.coefficients)
-    ]
+    with np.errstate(all="ignore"):
+        rows = [(value, _end(ml, j, -1), _end(ml, j, 1)) for j, value in enumerate(ml.coefficients)]
     return pd.DataFrame(rows, index=ml.fixed.index, columns=["estimate", "lower", "upper"])

@@ -135,7 +135,8 @@ class Fitted(Population):
         fit, (table, rows) = self.fit, self._resampled(size, generator)
         source = fit.design
         trials = np.broadcast_to(source.response.trials, fit.n)[rows]
-        filled = table.assign(**stated.outcome_columns(self.response, source.y[rows], trials))
+        stand_in = stated.stand_in(fit.family, trials, generator)
+        filled = table.assign(**stated.outcome_columns(self.response, stand_in, trials))
         design = build_design(replace(self.formula, response=self.response), filled, self.options)
         values = fit.values.residual_values.copy()
         if design.structure and design.structure.count != len(values):
@@ -165,7 +166,10 @@ def analysed_terms(population: Population, power: Power) -> tuple[str, ...]:
     size = power.sizes[-1]
     if (rows := population.rows(size)) > MOST_ROWS:
         raise MixladderError(f"a size of {size:,} gives {rows:,.0f} rows, and the limit is {MOST_ROWS:,}.")
-    formula, table = analysis_formula(population, power), population.draw(size, seeded(0, "plan")).table
+    formula, table = (
+        analysis_formula(population, power),
+        population.draw(size, seeded(0, "plan")).design.table,
+    )
     if absent := [name for name in formula.columns if name not in table]:
         raise MixladderError(f"formula uses {listing(absent)}, which the simulated studies do not have.")
     terms = build_design(formula, table, population.options).terms

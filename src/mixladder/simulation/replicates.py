@@ -41,6 +41,8 @@ def run_replicates(
         try:
             simulated = population.draw(size, seeded(seed, *analysis, "power", size, number))
             rows = len(simulated.y)
+            if np.ptp(simulated.y) == 0:
+                raise MixladderError("The outcome that was drawn is the same in every row.")
             ready = None if power.formula else simulated.as_design(population.options)
             design = ready or build_design(formula, simulated.table, population.options)
             if design.terms != terms:

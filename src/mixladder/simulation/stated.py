@@ -46,7 +46,7 @@ class Simulated:
 
     def as_design(self, options: Options) -> Design | None:
         """The true model on these data, where that needs only the outcome to be put in."""
-        if len(self.y) < len(self.design.y) or np.ptp(self.y) == 0:
+        if len(self.y) < len(self.design.y):
             return None
         return replace(self.design.with_outcome(self.y), options=options)
 
@@ -67,6 +67,13 @@ def outcome_columns(response: Node, y: np.ndarray, trials: np.ndarray | float) -
     return dict(zip(columns_of(response), (y, trials - y), strict=False))
 
 
+def stand_in(family: str | None, trials: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """A design needs some outcome that its family can have, and that no predictor explains exactly."""
+    if family == "gaussian":
+        return generator.random(len(trials))
+    return np.minimum(np.arange(len(trials)) % 2.0, trials)
+
+
 def _trials(simulation: Simulation, columns: Columns, rows: np.ndarray) -> np.ndarray | float:
     if simulation.trials is None:
         return 1.0
@@ -83,9 +90,8 @@ def draw(simulation: Simulation, generator: np.random.Generator) -> Simulated:
     if not (simulation.residuals or simulation.variance_by or observed.all()):
         columns, observed = {name: each[observed] for name, each in columns.items()}, observed[observed]
     rows = np.arange(len(observed))
-    # A design needs some outcome that its family can have, and that no predictor explains exactly.
-    stand_in = generator.random(len(rows)) if simulation.family == "gaussian" else rows % 2.0
-    columns |= outcome_columns(formula.response, stand_in, _trials(simulation, columns, rows))
+    trials = np.broadcast_to(_trials(simulation, columns, rows), len(rows))
+    columns |= outcome_columns(formula.response, stand_in(simulation.family, trials, generator), trials)
     design = build_design(formula, pd.DataFrame(columns, copy=False), true_options(simulation))
     if not design.used.all():
         raise MixladderError("a predictor's expression leaves some rows with no value. Give each row one.")

@@ -12,6 +12,7 @@ from mixladder.fitting.fit import Fit
 from mixladder.fitting.solving import fit_design
 from mixladder.inference.bootstrap import resampling
 from mixladder.inference.bootstrap.percentiles import BootstrapTest, percentile_intervals, ratio_test
+from mixladder.inference.bootstrap.quantities import own_quantities
 from mixladder.inference.bootstrap.refits import full_refit
 from mixladder.progress import with_progress
 
@@ -45,7 +46,7 @@ def bootstrap(
     fit.require_usable()
     numbers = _numbers(replicates, seed)
     if statistic is None:
-        estimates, draws = resampling.estimates(fit), resampling.draw_quantities(fit, numbers, seed)
+        estimates, draws = own_quantities(fit), resampling.draw_quantities(fit, numbers, seed)
     else:
         estimates = pd.Series(statistic(fit), dtype=float)
         refits = (full_refit(fit, y) for y in resampling.simulations(fit, numbers, seed, ()))

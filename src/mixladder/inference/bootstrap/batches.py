@@ -8,6 +8,7 @@ from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.inference.bootstrap import resampling
+from mixladder.inference.bootstrap.quantities import own_quantities
 from mixladder.inference.bootstrap.settings import Batch, ResampleSettings
 from mixladder.progress import with_progress
 
@@ -29,7 +30,7 @@ def draw_batches(
         except MixladderError as error:
             yield Batch(name, omitted=str(error))
             continue
-        own = resampling.estimates(fit)
+        own = own_quantities(fit)
         draws = resampling.draw_quantities(
             fit, with_progress(numbers, f"Model {name}"), seed, (analysis, name)
         )

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mixladder.fitting.wald import CONFIDENCE
+from mixladder.inference.comparison.likelihood_ratio import NO_GAIN, gain
 
 LABELS = ["kind", "group", "term", "term2"]  # of a quantity
-_NO_GAIN = 1e-6  # a smaller difference of deviances is the optimiser's last digits
 
 
 class BootstrapTest(NamedTuple):
@@ -35,8 +35,8 @@ def percentile_intervals(estimates: pd.Series, draws: pd.DataFrame) -> pd.DataFr
 
 def ratio_test(statistic: float, draws: np.ndarray) -> BootstrapTest:
     """The data count as one more replicate, so that p is never zero."""
-    statistic, kept = statistic if statistic > _NO_GAIN else 0.0, draws[np.isfinite(draws)]
-    p = (1 + int((kept >= statistic - _NO_GAIN).sum())) / (1 + len(kept)) if len(kept) else np.nan
+    statistic, kept = gain(statistic), draws[np.isfinite(draws)]
+    p = (1 + int((kept >= statistic - NO_GAIN).sum())) / (1 + len(kept)) if len(kept) else np.nan
     return BootstrapTest(
         statistic, p, (p * (1 - p) / (1 + len(kept))) ** 0.5, len(kept), len(draws) - len(kept)
     )

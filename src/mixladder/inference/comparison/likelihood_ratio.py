@@ -10,6 +10,7 @@ from mixladder.inference.comparison.candidates import Candidate, comparable_sets
 from mixladder.inference.comparison.nesting import bounded_parameters, constraints
 
 FEW_GROUPS = 40
+NO_GAIN = 1e-6  # a smaller difference of deviances is the optimiser's last digits
 COLUMNS = (
     *("smaller", "larger", "test", "statistic", "df", "denominator_df", "p"),
     *("deviance_change", "variances_added", "p_naive", "adjacent", "method"),
@@ -38,17 +39,26 @@ def _chi_square_tail(statistic: float, df: int) -> float:
     return float(chdtrc(df, statistic)) if df else float(statistic == 0)
 
 
+def gain(fall_in_deviance: float) -> float:
+    """The test's statistic. It is exactly 0 where an added variance is estimated at zero."""
+    return 0.0 if fall_in_deviance < NO_GAIN else fall_in_deviance
+
+
+def mixture_p(statistic: float, df: int) -> float:
+    """For `df` added parameters, one of which cannot be below zero (Stram and Lee 1994)."""
+    return (_chi_square_tail(statistic, df) + _chi_square_tail(statistic, df - 1)) / 2
+
+
 def _test(small: Candidate, large: Candidate) -> dict[str, object]:
     change = small.ml.deviance - large.ml.deviance
-    # A variance estimated at zero gains nothing, and the optimiser's last digits must not say otherwise.
-    statistic = 0.0 if change < 1e-6 else change
+    statistic = gain(change)
     df = large.ml.parameters - small.ml.parameters
     added = bounded_parameters(small.spaces, large.spaces) + small.lacks_dispersion_of(large)
     naive = _chi_square_tail(statistic, df)
     row = {"smaller": small.name, "larger": large.name, "deviance_change": change, "variances_added": added}
     row |= {"statistic": statistic, "df": df, "p": naive, "p_naive": naive, "method": "ml"}
     if added == 1:
-        return row | {"test": "mixture", "p": (naive + _chi_square_tail(statistic, df - 1)) / 2}
+        return row | {"test": "mixture", "p": mixture_p(statistic, df)}
     if added > 1:
         return row | {"test": "conservative"}
     fewest_groups = min(large.group_counts.values(), default=large.ml.n)

@@ -48,9 +48,8 @@ class Spaces:
     fixed: np.ndarray
     offset: np.ndarray
     random: tuple[RandomSpace, ...]
-    scales: (
-        np.ndarray
-    )  # spans the logarithm of the residual standard deviation; one column if that is constant
+    # spans the logarithm of the residual standard deviation; one column if that is constant
+    scales: np.ndarray
     serial: SerialSpace | None
 
     @property

@@ -11,9 +11,8 @@ from mixladder.fitting.estimates import Estimates
 from mixladder.model.families import FAMILIES
 
 SCALES = ("typical", "averaged", "median")
-_STEPS = np.linspace(
-    -9, 9, 721
-)  # the trapezoid rule stays exact where a large variance defeats Gauss-Hermite
+# The trapezoid rule stays exact where a large variance defeats Gauss-Hermite.
+_STEPS = np.linspace(-9, 9, 721)
 
 
 def ends_of(scale: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from mixladder.fitting.settings import FitJobSettings
 from mixladder.layout import Layout
@@ -16,9 +16,8 @@ from mixladder.study.plan import fit_settings
 def tasks(analysis: Analysis) -> Iterator[Task]:
     layout = analysis.layout
     for name in model_names(analysis.study):
-        settings = FitJobSettings(
-            *astuple(fit_settings(analysis.study, name)), analysis.study.inference.profile
-        )
+        own = asdict(fit_settings(analysis.study, name))
+        settings = FitJobSettings(**own, always_profile=analysis.study.inference.profile)
         earlier = () if settings.model else rungs_needed(name)
         yield Task(settings, (layout.analysis, layout.sample, *map(layout.fit, earlier)), {"model": name})
 
