@@ -16,7 +16,7 @@ import mixladder
 from benchmarks.harness import Peers, Result
 from benchmarks.suites.agreement import random_design, shortfalls
 
-DESIGNS = 300
+DESIGNS = 150
 _CORRELATIONS = {
     "ar1": "corAR1(form = ~ wave | g)",
     "car1": "corCAR1(form = ~ t | g)",

@@ -13,6 +13,7 @@ data:
     random:
       id: {sd: {(Intercept): 6, month: 1.5}, correlation: -0.2}
     sigma: 4
+design: {outcome: score, subject: id, time: month, focal: [arm], ladder: false}
 models:
   growth: *model # one simulated trial, analysed as the real one will be
 power:

@@ -71,12 +71,12 @@ def test_the_same_study_rewrites_nothing(rewritten):
 
 
 def test_a_new_title_reaches_only_the_report(rewritten):
-    assert rewritten(title="Another") == {"report", "provenance"}
+    assert rewritten(title="Another") == {"report"}
 
 
 def test_a_new_model_on_the_same_columns_leaves_the_sample_and_the_ladder(rewritten):
     changed = rewritten(models={"own": "Reaction ~ I(Days^2) + (1 | Subject)"})
-    assert changed == {"fit_own", "examine_own", "compare", "report", "provenance"}
+    assert changed == {"fit_own", "examine_own", "compare", "infer", "report"}
 
 
 def test_data_count_by_content_and_not_by_date(rewritten, tmp_path):
@@ -115,6 +115,6 @@ def test_an_output_that_is_a_file_gets_a_message(planned, tmp_path):
 
 def test_credentials_in_an_address_stay_out_of_the_provenance(planned):
     data = {"url": "http://me:secret@127.0.0.1:8000/sleep.csv?token=secret", "sha256": "a" * 64}
-    settings = planned(data=data).jobs[-1].settings
+    settings = planned(data=data).jobs[-1].settings.provenance
     assert settings.inputs == {"http://127.0.0.1:8000/sleep.csv": "a" * 64}
     assert "secret" not in repr(settings)

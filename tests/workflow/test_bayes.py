@@ -161,7 +161,6 @@ def test_a_hypothesis_reaches_no_sampling_job_and_a_prior_no_fit(tmp_path):
             for each in ({}, changes)
         )
         return {old.name for old, new in zip(before, after, strict=True) if old.settings != new.settings} - {
-            "provenance",
             "report",
         }
 

@@ -62,14 +62,14 @@ def test_a_study_runs_once_and_then_only_where_it_changes(project):
     assert project.loglik() == pytest.approx(-875.9697, abs=1e-4)
     assert "report.html" not in project.last.stdout
 
-    assert project.jobs_run() == {"explore", "examine_slope", "interpret", "report", "provenance"}
+    assert project.jobs_run() == {"explore", "examine_slope", "interpret", "report"}
     assert "Report: my {results}/it's here/report.html" in project.last.stdout
 
     shutil.rmtree(project.folder / ".snakemake")
     project.data.touch()
     assert project.jobs_run() == set()
 
-    assert project.jobs_run("--config", "title=Tired {drivers}") == {"report", "provenance"}
+    assert project.jobs_run("--config", "title=Tired {drivers}") == {"report"}
     assert "Tired {drivers}" in (project.output / "report.html").read_text()
 
     sample = project.output / "data/analysis.parquet"

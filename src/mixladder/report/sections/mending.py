@@ -7,7 +7,7 @@ from mixladder.fitting.estimates import FittedGrouping
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.model.groupings import random_blocks
-from mixladder.report.sections.remedies import _variant
+from mixladder.report.sections.remedies import variant_lines
 from mixladder.syntax.formula import Terms, term_label
 
 _NO_VARIANCE = 1e-10  # as a share of the residual variance
@@ -78,4 +78,4 @@ def mend(model: StoredModel, *, primary: bool) -> str | None:
         }
     else:
         return None
-    return _variant(model.name, "simpler", fit, **changes) + f"\nprimary: {model.name}_simpler" * primary
+    return variant_lines(model.name, "simpler", fit, **changes) + f"\nprimary: {model.name}_simpler" * primary

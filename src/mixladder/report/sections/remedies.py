@@ -27,7 +27,7 @@ def _yaml(text: str) -> str:
     return text if text.isidentifier() else json.dumps(text, ensure_ascii=False)
 
 
-def _variant(model: str, suffix: str, fit: Fit, **changes: str) -> str:
+def variant_lines(model: str, suffix: str, fit: Fit, **changes: str) -> str:
     """An entry for `models`: this model, with some of its options changed."""
     keys = {"formula": fit.formula, "keep": fit.options.keep}
     if fit.family != "gaussian":
@@ -70,7 +70,7 @@ def unequal_spread(model: str, fit: Fit, columns: list[str], sample: Sample) -> 
         sentences.append(
             f"The model can have a residual variance for each value of {column_label(few[0], sample)}."
         )
-        lines.append(_variant(model, "spread", fit, variance_by=few[0]))
+        lines.append(variant_lines(model, "spread", fit, variance_by=few[0]))
     return " ".join(sentences) or LOOK, "\n".join(lines) or None
 
 
@@ -97,14 +97,14 @@ def correlated(model: str, fit: Fit, found: Autocorrelation, sample: Sample) -> 
     else:
         return "Try other random effects, or a more flexible shape for the trajectory.", None
     advice = f"Try {structure} residuals. A trajectory of the wrong shape can look the same."
-    return advice, _variant(model, structure, fit, residuals=structure)
+    return advice, variant_lines(model, structure, fit, residuals=structure)
 
 
 def miscounted(model: str, fit: Fit, findings: set[str]) -> Advice:
     """For counts whose dispersion, zeros or shape do not suit their family."""
     if fit.family == "poisson" and findings & {"overdispersed", "too often zero"}:
         advice = "The negative binomial allows more spread and more zeros."
-        return advice, _variant(model, "nb", fit, family="negative_binomial")
+        return advice, variant_lines(model, "nb", fit, family="negative_binomial")
     if "overdispersed" in findings and fit.family == "binomial":
         return "A random intercept for each row allows more spread.", None
     if "too often zero" in findings:
