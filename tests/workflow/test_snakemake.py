@@ -58,7 +58,7 @@ def project(tmp_path):
 
 
 def test_a_study_runs_once_and_then_only_where_it_changes(project):
-    assert project.jobs_run("--", "tables") == {"ingest", "prepare", "fit_slope", "compare"}
+    assert project.jobs_run("--", "tables") == {"ingest", "prepare", "fit_slope", "compare", "infer"}
     assert project.loglik() == pytest.approx(-875.9697, abs=1e-4)
     assert "report.html" not in project.last.stdout
 
