@@ -94,22 +94,20 @@ class Prototypes:
         return [other for other in self.predictors if other in shared]
 
     def _find_timetable(self, clock: str, name: str) -> pd.Series | None:
-        """A column by the values of a clock, in order. None unless it has one value at each."""
-        # The first rows usually settle it when there is none.
-        for rows in self.data.head(_TRIAL_ROWS), self.data:
+        """A column by the values of a clock, in order. None unless it has one at each, and not by chance."""
+        repeated = 2 * self.data[clock].nunique() <= len(self.data)
+        for rows in self.data.head(_TRIAL_ROWS), self.data:  # the first rows usually show that there is none
             pairs = rows[list({clock, name})].drop_duplicates()
             if not pairs[clock].is_unique:
                 return None
-        return pairs.dropna(subset=[clock]).set_index(clock, drop=False)[name].sort_index()
+            seen = pairs.dropna(subset=[clock]).set_index(clock, drop=False)[name].sort_index()
+            # Where times seldom repeat, any column has one value at each, so it must also move with them.
+            if not (repeated or seen.is_monotonic_increasing or seen.is_monotonic_decreasing):
+                return None
+        return seen
 
     def _fixes(self, clock: str, name: str) -> bool:
-        """Whether a column has one value at each value of a clock, and not by chance."""
-        if name == clock:
-            return True
-        if (seen := self._timetable(clock, name)) is None:
-            return False
-        # Where times seldom repeat, any column has one value at each, so it must also move with them.
-        return 2 * len(seen) <= len(self.data) or seen.is_monotonic_increasing or seen.is_monotonic_decreasing
+        return name == clock or self._timetable(clock, name) is not None
 
     def _read_off(self, clock: pd.Series, name: str) -> np.ndarray:
         """A column at these values of a clock. Between those observed, only a straight line is known."""
