@@ -7,6 +7,7 @@ scripts/<step>.py. What it asks of a cluster is in mixladder/pipeline/resources.
 from pathlib import Path
 
 from mixladder.layout import Layout
+from mixladder.pipeline.launcher import launch
 from mixladder.pipeline.plan import STEPS
 
 ANY_ANALYSIS = Layout(Path("{analysis}"))
@@ -29,11 +30,10 @@ for step in STEPS:
             mem_mb=CATALOGUE.memory_of(step),
             runtime=CATALOGUE.minutes_of(step),
         localrule: CATALOGUE.is_small(step)
-        conda:
-            "../envs/python.yaml"
         params:
             command=CATALOGUE.command_of(step),
         message:
             step.activity.replace("{", "{wildcards.")
-        shell:
-            "echo {params.command:q} > {log:q} && {params.command} >> {log:q} 2>&1"
+        run:
+            if launch(params.command, log[0], threads):
+                shell("exit 1")  # an exception would be shown with its traceback

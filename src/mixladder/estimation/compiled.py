@@ -16,9 +16,14 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
 
 @cache
-def _cache_folder(own_file: str) -> str:
-    """numba misses a change to a callee in another file, so the folder is keyed by all the kernels' source."""
-    sources = [path.read_bytes() for path in sorted({*Path(__file__).parent.glob("*.py"), Path(own_file)})]
+def _cache_folder(package: Path) -> str:
+    """numba misses a change to a callee in another file, so the folder is keyed by the kernels' source.
+
+    Those of one package may call each other, and this package's.
+    """
+    sources = [
+        path.read_bytes() for path in sorted({*Path(__file__).parent.glob("*.py"), *package.glob("*.py")})
+    ]
     digest = hashlib.sha256(b"".join(source for source in sources if b"estimation.compiled" in source))
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("mixladder")
     return str(Path(root, f"kernels-{digest.hexdigest()[:16]}"))
@@ -26,7 +31,10 @@ def _cache_folder(own_file: str) -> str:
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that Python calls. Its machine code is kept on disk."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(inspect.getfile(function))
+    usual, numba.config.CACHE_DIR = (
+        numba.config.CACHE_DIR,
+        _cache_folder(Path(inspect.getfile(function)).parent),
+    )
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:

@@ -4,3 +4,5 @@ scheduler: greedy
 rerun-triggers: [mtime]
 rerun-incomplete: true
 quiet: [host, reason]
+# A rule only launches its script, which needs no second Snakemake process.
+force-use-threads: true
