@@ -90,7 +90,7 @@ def test_the_linter_finds_nothing(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("option", ["--dry-run", "--lint"])
+@pytest.mark.parametrize("option", ["--dry-run", "--lint", "--summary"])
 def test_looking_removes_no_result(tmp_path, option):
     (tmp_path / "s.yaml").write_text(
         f"data: {{path: '{data_path('sleepstudy.csv')}'}}\nmodels:\n  slope: {SLOPE}"

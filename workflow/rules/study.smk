@@ -12,7 +12,11 @@ from mixladder.study.loader import load_study, read_overrides, study_from
 
 
 IS_MODULE = not workflow.modifier.is_main_snakefile()
-ONLY_LOOKING = workflow.output_settings.dryrun or not workflow.check_envvars  # -n, or --lint
+# The study is read before Snakemake says what it will do, so the options that only look are named here.
+LOOKING = ("--dag", "--rulegraph", "--filegraph", "--d3dag", "--summary", "--detailed-summary", "--list", "--lint")
+ONLY_LOOKING = workflow.output_settings.dryrun or any(
+    word.startswith(LOOKING) or word in ("-S", "-D", "-l") for word in sys.argv
+)
 
 
 def study_of_module(given):

@@ -11,6 +11,8 @@ from typing import Any
 import numba
 from platformdirs import user_cache_dir
 
+from mixladder.estimation.locking import taking_turns
+
 # No fastmath: it lets the process that compiles a kernel and those that load it differ in the last digits.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
@@ -36,7 +38,7 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
         _cache_folder(Path(inspect.getfile(function)).parent),
     )
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return taking_turns(numba.njit(cache=True, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = usual
 
