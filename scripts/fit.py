@@ -8,14 +8,14 @@ from mixladder.data.stored import read_analysis, read_sample
 from mixladder.files import writing
 from mixladder.fitting.models import fit_model, with_intervals
 from mixladder.fitting.profiles import affordable
-from mixladder.fitting.settings import FitJobSettings
 from mixladder.fitting.storage import read_model, write_model
 from mixladder.layout import Layout
 from mixladder.step import run_step
 from mixladder.study.ladders import rungs_needed
+from mixladder.study.settings import FitSettings
 
 
-def main(settings: FitJobSettings, layout: Layout) -> None:
+def main(settings: FitSettings, layout: Layout) -> None:
     name = settings.name
     deciding = () if settings.model else rungs_needed(name)
     term_p = read_model(layout.fit(deciding[0])).term_p if deciding else None
@@ -32,4 +32,4 @@ def main(settings: FitJobSettings, layout: Layout) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, FitJobSettings)
+    run_step(main, FitSettings)

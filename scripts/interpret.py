@@ -22,7 +22,7 @@ from mixladder.study.settings import InterpretSettings
 def main(settings: InterpretSettings, layout: Layout) -> None:
     model, sections, found = headline_model(layout, settings.primary), [], []
     by_term = pd.DataFrame(columns=["ratio", "lower", "upper", "p"]).rename_axis("term")
-    if model.fitted and model.fit().usable:
+    if model.usable:
         data, sample = read_analysis(layout), read_sample(layout)
         fit = model.fit(data=data)
         prototypes = Prototypes(fit, data, sample, read_transforms(layout))

@@ -22,7 +22,7 @@ def main(settings: Means, layout: Layout) -> None:
     for entry in settings.entries:
         assert entry.model
         model, question = headline_model(layout, entry.model), entry.question
-        if not (model.fitted and model.fit().usable):
+        if not model.usable:
             sections.append(unanswered_section(entry, model.name, model.left_out or model.fit().explanation))
             continue
         fit = model.fit(data=data)

@@ -18,7 +18,7 @@ def main(settings: TruthSettings, layout: Layout) -> None:
     simulated, data, tables = draw_study(settings.simulation, settings.seed), read_analysis(layout), {}
     for name in settings.models:
         model = read_model(layout.fit(name))
-        if model.fitted and model.fit().usable:
+        if model.usable:
             fit = model.fit(data=data)
             tables[name] = truth_table(fit, simulated, fit.design.index.to_numpy() - 1)
     parts = [table.assign(model=name) for name, table in tables.items()] or [pd.DataFrame()]

@@ -31,7 +31,13 @@ def trial(effect, subjects=80):
 
 def concerns(layout):
     sections = read_json(layout.sections("assumptions"), list[Section])
-    return [block for section in sections for block in section.blocks if isinstance(block, Concern)]
+    return [
+        block
+        for section in sections
+        if section.chapter == "assumptions"
+        for block in section.blocks
+        if isinstance(block, Concern)
+    ]
 
 
 def test_lack_of_fit_in_a_balanced_trial_is_the_classical_f():

@@ -170,6 +170,7 @@ def test_separation_names_the_term(family):
     [
         ("I(poisson - 1) ~ t", {"family": "poisson"}, "is negative in"),
         ("I(poisson / 2) ~ t", {"family": "negative_binomial"}, "not a whole number"),
+        ("poisson ~ t + offset(1000 * x)", {"family": "poisson"}, "its logarithm"),
         ("poisson ~ t", {"family": "binomial"}, "cbind"),
         ("poisson ~ t", {"family": "poison"}, 'Did you mean "poisson"'),
         ("binomial ~ (1 | pupil) + (1 | room)", {"quadrature_points": 9}, "one grouping"),

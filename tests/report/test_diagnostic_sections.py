@@ -80,12 +80,15 @@ def test_an_influential_subject_is_named_by_its_running_number_for_the_rung_behi
     sleep.loc[sleep["Subject"] == "person330", "Reaction"] += 300
     study = sleep_study(data=saved(sleep, tmp_path))
     study["design"]["focal"] = ["peer"]
-    layout = run_study(study, tmp_path, ("ingest", "prepare", "explore", "fit", "examine_C", "examine_D"))
+    layout = run_study(study, tmp_path, ("ingest", "prepare", "explore", "fit", "assumptions"))
     worst = pd.read_csv(layout.table("influence")).nlargest(1, "cooks_distance").iloc[0]
     assert worst[["model", "level", "method"]].tolist() == ["C", "person330", "refit"]
     running = pd.read_csv(subject_key(layout), index_col="Subject").loc["person330", "running_number"]
-    assert any(f"leans on subject {running}:" in each.text for each in blocks(layout, Concern, "C", None))
-    assert "person" not in layout.sections("examine_C").read_text()
+    found = [
+        block for each in read_json(layout.sections("assumptions"), list[Section]) for block in each.blocks
+    ]
+    assert any(f"leans on subject {running}:" in each.text for each in found if isinstance(each, Concern))
+    assert "person" not in layout.sections("assumptions").read_text()
 
 
 def test_a_rung_written_another_way_refers_to_the_first(tmp_path):

@@ -45,7 +45,7 @@ def test_a_group_that_the_design_does_not_declare_goes_by_its_rank(tmp_path):
     sleep = patients()
     sleep.loc[sleep["Subject"] == "patient330", "Reaction"] += 2000
     study = {"data": saved(sleep, tmp_path), "models": {"own": "Reaction ~ Days + (Days | Subject)"}}
-    layout = run_study(study, tmp_path, ("ingest", "prepare", "fit", "examine"))
+    layout = run_study(study, tmp_path, ("ingest", "prepare", "fit", "examine", "assumptions"))
     assert pd.read_csv(layout.table("influence"))["level"].iloc[0] == "patient330"
     assert "when left out: the Subject ranked 1" in shown(layout)
     assert "patient" not in shown(layout)
@@ -73,9 +73,9 @@ def test_with_time_the_clusters_have_a_caterpillar_plot_and_a_floor_is_no_concer
         "design": {"outcome": "y", "subject": "id", "time": "t", "clusters": ["ward"], "ladder": False},
         "models": {"own": "y ~ t + (1 | id) + (1 | ward)"},
     }
-    layout = run_study(study, tmp_path, ("ingest", "prepare", "fit", "examine"))
+    layout = run_study(study, tmp_path, ("ingest", "prepare", "fit", "examine", "assumptions"))
     picture = (layout.figures / "own_caterpillar.svg").read_text()
     assert "Ward intercepts" in picture and ">w3<" in picture and "Subject" not in picture
-    sections = read_json(layout.sections("examine_own"), list[Section])
+    sections = read_json(layout.sections("assumptions"), list[Section])
     [verdict] = [each.blocks[0] for each in sections if each.title.startswith("Could the model")]
     assert "lowest value" in verdict.text and not isinstance(verdict, Concern)

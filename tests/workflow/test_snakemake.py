@@ -62,7 +62,7 @@ def test_a_study_runs_once_and_then_only_where_it_changes(project):
     assert project.loglik() == pytest.approx(-875.9697, abs=1e-4)
     assert "report.html" not in project.last.stdout
 
-    assert project.jobs_run() == {"explore", "examine_slope", "interpret", "report"}
+    assert project.jobs_run() == {"explore", "examine_slope", "interpret", "assumptions", "report"}
     assert "Report: my {results}/it's here/report.html" in project.last.stdout
 
     shutil.rmtree(project.folder / ".snakemake")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mixladder.errors import MixladderError
 from mixladder.model.families import FAMILIES
 from mixladder.model.response import Response
 
@@ -19,6 +20,7 @@ class Glm(NamedTuple):
     runaway: np.ndarray | None  # the direction in which the likelihood rises for ever, if there is one
 
 
+@np.errstate(all="ignore")
 def fit_glm(x: np.ndarray, offset: np.ndarray, response: Response) -> Glm:
     """Newton's method with step halving; `x` has a column a row. Counts are taken as Poisson."""
     y, trials = response.y, response.trials
@@ -26,6 +28,11 @@ def fit_glm(x: np.ndarray, offset: np.ndarray, response: Response) -> Glm:
     family = FAMILIES["binomial" if binomial else "poisson"]
     beta = x @ (family.link((y + 0.5) / (trials + 1) if binomial else y + 0.5) - offset) / len(y)
     kernel, score = family.kernel(y, offset + beta @ x, trials, 1.0)
+    if not np.isfinite(kernel).all():
+        raise MixladderError(
+            f"The offset runs from {offset.min():g} to {offset.max():g}, which is too wide for the scale of the link. "
+            "An exposure goes in as its logarithm, as in offset(log(weeks))."
+        )
     history = []
     for _ in range(_MOST_STEPS):
         weights = family.curvature(y, offset + beta @ x, trials, 1.0)[0]
@@ -35,10 +42,11 @@ def fit_glm(x: np.ndarray, offset: np.ndarray, response: Response) -> Glm:
             return history[-1]
         reached = kernel.sum()
         for share in 0.5 ** np.arange(30):
-            with np.errstate(over="ignore"):
-                kernel, score = family.kernel(y, offset + (beta + share * step) @ x, trials, 1.0)
+            kernel, score = family.kernel(y, offset + (beta + share * step) @ x, trials, 1.0)
             if kernel.sum() >= reached - 1e-10 * abs(reached):
                 break
+        else:
+            return history[-1]  # a start will do
         beta = beta + share * step
     # Where the likelihood has a maximum, Newton's steps have long since shrunk.
     return history[_START_STEPS]._replace(runaway=history[-1].coefficients - history[-6].coefficients)

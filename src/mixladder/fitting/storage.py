@@ -46,6 +46,10 @@ class StoredModel:
         return self.ml is not None
 
     @property
+    def usable(self) -> bool:
+        return self.fitted and self.fit().usable
+
+    @property
     def status(self) -> str | None:
         return self.fit().status if self.fitted else None
 

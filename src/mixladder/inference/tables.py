@@ -15,7 +15,7 @@ def by_model(
     rows = [
         {"model": model.name, "method": model.method} | row
         for model in models
-        if model.fitted and model.fit().usable
+        if model.usable
         for row in table(model).to_dict("records")
     ]
     return pd.DataFrame(rows, columns=["model", *columns, "method"])

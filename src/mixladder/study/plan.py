@@ -95,4 +95,10 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
 
 def fit_settings(study: Study, name: str) -> FitSettings:
     model = next((model for model in study.models if model.name == name), None)
-    return FitSettings(name, model.method if model else study.method, model, study.degrees_of_freedom)
+    return FitSettings(
+        name,
+        model.method if model else study.method,
+        model,
+        study.degrees_of_freedom,
+        always_profile=study.inference.profile,
+    )

@@ -25,11 +25,7 @@ class FitSettings(Struct, frozen=True):
     method: str
     model: Model | None  # None for a rung of the ladder
     degrees_of_freedom: str = "satterthwaite"
-
-
-class ExamineSettings(Struct, frozen=True):
-    name: str
-    seed: int
+    always_profile: bool = False  # even where the intervals are slow to find
 
 
 class InterpretSettings(Struct, frozen=True):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from mixladder.diagnostics.settings import TABLES
 from mixladder.layout import Layout
 from mixladder.pipeline.inputs import sample_and_fits
 from mixladder.pipeline.jobs import Analysis, Step, Task
@@ -16,7 +17,7 @@ def tasks(analysis: Analysis) -> Iterator[Task]:
 
 
 def outputs(layout: Layout) -> list[Path]:
-    return [layout.sections("assumptions")]
+    return [layout.sections("assumptions"), *map(layout.table, TABLES)]
 
 
 STEPS = (Step("assumptions", "Checking what the findings rest on", tasks, outputs),)

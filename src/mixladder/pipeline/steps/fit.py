@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec.structs import asdict
-
-from mixladder.fitting.settings import FitJobSettings
 from mixladder.layout import Layout
 from mixladder.pipeline.jobs import Analysis, Step, Task
 from mixladder.study.blocks.models import model_names
@@ -16,8 +13,7 @@ from mixladder.study.plan import fit_settings
 def tasks(analysis: Analysis) -> Iterator[Task]:
     layout = analysis.layout
     for name in model_names(analysis.study):
-        own = asdict(fit_settings(analysis.study, name))
-        settings = FitJobSettings(**own, always_profile=analysis.study.inference.profile)
+        settings = fit_settings(analysis.study, name)
         earlier = () if settings.model else rungs_needed(name)
         yield Task(settings, (layout.analysis, layout.sample, *map(layout.fit, earlier)), {"model": name})
 
