@@ -22,7 +22,7 @@ class Layout:
 
     @property
     def ingested(self) -> Path:
-        return self.folder / "data/ingested.parquet"
+        return self.folder / "data/ingested.arrow"
 
     @property
     def analysis(self) -> Path:

@@ -37,13 +37,15 @@ def _check_copies(table: pd.DataFrame, design: Design, outcomes: list[str]) -> N
     if not constant or subjects.count < _FEWEST_TO_JUDGE:
         return
     times = values_of(table[design.time])
-    first = table[times == subjects.spread(subjects.summarise(times, "min"))]
+    starts = np.full(subjects.count + 1, np.nan)
+    np.fmin.at(starts, subjects.codes, times)
+    first = np.flatnonzero((times == starts[subjects.codes]) & (subjects.codes >= 0))
     for name in constant:
         for outcome in outcomes:
             with np.errstate(invalid="ignore", divide="ignore"):
-                correlation = np.corrcoef(values_of(first[name]), values_of(first[outcome]))[0, 1]
+                correlation = np.corrcoef([values_of(table[each])[first] for each in (name, outcome)])[0, 1]
             if abs(correlation) > 1 - 1e-9:
-                _refuse(name, design.time, values_of(first[design.time]))
+                _refuse(name, design.time, times[first])
 
 
 def check_baselines(table: pd.DataFrame, transforms: dict[str, Transform], settings: PrepareSettings) -> None:

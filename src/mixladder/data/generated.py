@@ -33,7 +33,7 @@ class Generator:
         names = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
         name = next(name for name in names if name not in self.taken)
         self.taken.add(name)
-        self.table[name] = values
+        self.table[name] = pd.Series(values, self.table.index, copy=False)
         self.transforms[name] = transform
         return name
 

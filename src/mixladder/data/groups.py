@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,16 @@ class Groups:
         rows[self.codes] = np.arange(len(self.codes))
         return rows[:-1]
 
+    @cached_property
+    def _continues(self) -> np.ndarray:
+        """For each row after the first, whether it is in the group of the row above."""
+        return self.codes[1:] == self.codes[:-1]
+
+    @cached_property
+    def _in_runs(self) -> bool:
+        """Whether the rows are in the order of their groups, so that only neighbours need comparing."""
+        return bool((self.codes[1:] >= self.codes[:-1]).all())
+
     def spread(self, values: np.ndarray | Sequence[float | None]) -> np.ndarray:
         """One value for each group as one for each row."""
         return np.append(np.asarray(values, dtype=float), np.nan)[self.codes]
@@ -41,6 +52,8 @@ class Groups:
     def hold_constant(self, values: np.ndarray) -> bool:
         """Whether the values are the same throughout each group, missing ones and rounding aside."""
         codes = self.codes
+        if self._in_runs and not ((values[1:] != values[:-1]) & self._continues).any():
+            return True
         if not (known := (codes >= 0) & ~np.isnan(values)).all():
             codes, values = codes[known], values[known]
         if not len(values):
@@ -59,10 +72,15 @@ class Groups:
         return self.hold_constant(np.where(other.codes < 0, np.nan, other.codes))
 
 
+def _codes(column: pd.Series) -> np.ndarray:
+    """Unlike `column.cat.codes`, this makes no copy."""
+    return cast(pd.Categorical, column.array).codes
+
+
 def values_of(column: pd.Series) -> np.ndarray:
     """Numbers as they are, and labels as the positions of their levels."""
     if column.dtype == "category":
-        codes = column.cat.codes.to_numpy()
+        codes = _codes(column)
         return np.where(codes < 0, np.nan, codes)
     return column.to_numpy(dtype=float, na_value=np.nan)
 
@@ -71,7 +89,7 @@ def _of_column(column: pd.Series) -> Groups:
     if column.dtype != "category":
         codes, values = pd.factorize(column, sort=True)
         return Groups(codes, len(values))
-    codes = column.cat.codes.to_numpy().astype(np.intp)
+    codes = _codes(column).astype(np.intp)
     used = np.zeros(len(column.cat.categories) + 1, dtype=bool)
     used[codes] = True
     used = used[:-1]

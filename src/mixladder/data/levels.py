@@ -8,10 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mixladder.data.numerals import is_in, parse
+from mixladder.data.numerals import floats, is_in, parse
 from mixladder.syntax.labels import as_labels, label_of
 
 type ValueLabels = dict[float | str, str]
+
+_TRIAL_ROWS = 1000
 
 
 def numeric_codes(codes: tuple[str, ...]) -> np.ndarray:
@@ -44,6 +46,31 @@ def _spelt(levels: pa.Array) -> pa.Array:
     return pa.array([unicodedata.normalize("NFC", level) for level in text.to_pylist()], pa.string())
 
 
+def categorical(places: np.ndarray, levels: pa.Array, ordered: bool = False) -> pd.Categorical:
+    """The levels must be distinct. pandas has no public way to skip proving it, which is slow for identifiers."""
+    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(levels.to_pandas()), ordered)  # type: ignore[attr-defined]
+    return pd.Categorical.from_codes(places, dtype=dtype, validate=False)
+
+
+def _encoded(values: pa.Array) -> pa.DictionaryArray:
+    """Subjects' numbers usually rise down the file, and then need no hashing to be told apart."""
+    if values.type == pa.string() and not values.null_count and _rise(values[:_TRIAL_ROWS], strictly=False):
+        runs = pc.run_end_encode(values)
+        if _rise(runs.values, strictly=True):
+            lengths = np.diff(runs.run_ends.to_numpy(), prepend=0)
+            return pa.DictionaryArray.from_arrays(
+                np.arange(len(lengths), dtype=np.int32).repeat(lengths), runs.values
+            )
+    return values.dictionary_encode()
+
+
+def _rise(text: pa.Array, strictly: bool) -> bool:
+    if not pc.all(pc.ascii_is_decimal(text)).as_py():
+        return False
+    numbers = floats(text)
+    return bool((numbers[1:] > numbers[:-1] if strictly else numbers[1:] >= numbers[:-1]).all())
+
+
 def as_levels(values: pa.Array, codes: tuple[str, ...]) -> pd.Series:
     """A categorical of text, in which the codes are missing. A dictionary keeps its order."""
     if isinstance(values, pa.ChunkedArray):
@@ -51,7 +78,7 @@ def as_levels(values: pa.Array, codes: tuple[str, ...]) -> pd.Series:
     has_order = pa.types.is_dictionary(values.type)
     if pa.types.is_floating(values.type):
         values = pc.add(values, 0.0)  # so that -0.0 and 0.0 are one level
-    encoded = values if has_order else values.dictionary_encode()
+    encoded = values if has_order else _encoded(values)
     indices, levels = encoded.indices.cast(pa.int32()), _spelt(encoded.dictionary)
     if not levels.equals(encoded.dictionary):
         merged = levels.dictionary_encode()
@@ -65,9 +92,8 @@ def as_levels(values: pa.Array, codes: tuple[str, ...]) -> pd.Series:
     order = order[~absent[order]]
     positions = np.full(len(levels) + 1, -1, dtype=np.int32)
     positions[order] = np.arange(len(order))
-    categories = pd.Index(levels.take(order).to_pandas(), dtype="str")
     places = positions[indices.fill_null(-1).to_numpy()]
-    return pd.Series(pd.Categorical.from_codes(places, categories, validate=False))
+    return pd.Series(categorical(places, levels.take(order)), copy=False)
 
 
 def labels_by_code(value_labels: ValueLabels) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Text as numbers, with a decimal point or a decimal comma."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -78,6 +78,12 @@ def _shows(text: pa.Array, mark: str) -> bool:
     return bool((matching(text, _decimal(mark)) & ~matching(text, _EITHER_WAY)).any())
 
 
+def plain_fractions(text: pa.Array) -> bool:
+    """Whether these are numbers, not all whole, that show a decimal point. Their spelling then says no more."""
+    numbers = _plain(text)
+    return numbers is not None and bool((numbers > np.floor(numbers)).any()) and _shows(text, ".")
+
+
 @dataclass(frozen=True)
 class Notation:
     """How a file writes its decimals."""
@@ -86,12 +92,15 @@ class Notation:
     usual: str | None = None  # what its columns, or else its separator, suggest
 
     @classmethod
-    def of(cls, columns: Iterable[pa.ChunkedArray], stated: str | None, separator: str | None) -> "Notation":
+    def of(
+        cls, columns: Collection[pa.ChunkedArray], stated: str | None, separator: str | None
+    ) -> "Notation":
         tops = [column[:_TRIAL_ROWS] for column in columns if column.type == pa.string()]
         text = pc.utf8_trim_whitespace(
             pa.chunked_array([part for top in tops for part in top.chunks], pa.string())
         )
-        if _shows(text, "."):
+        # A column of a text file comes as floats only if it has `plain_fractions`.
+        if _shows(text, ".") or (separator and any(column.type == pa.float64() for column in columns)):
             return cls(stated, ".")
         return cls(stated, "," if separator == ";" or _shows(text, ",") else None)
 

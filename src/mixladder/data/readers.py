@@ -4,7 +4,7 @@ import csv
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -86,4 +86,8 @@ def open_file(path: Path, reading: Reading | None = None) -> Opened:
         with _naming(path, reader):
             return opened.read(places) if places else []
 
-    return replace(opened, read=read)
+    def read_numbers(places: list[int], numeric: Collection[int]) -> list[pa.ChunkedArray]:
+        with _naming(path, reader):
+            return opened.read_numbers(places, numeric) if places and opened.read_numbers else []
+
+    return replace(opened, read=read, read_numbers=opened.read_numbers and read_numbers)

@@ -13,8 +13,8 @@ _MOST_CELLS, _MOST_OFFERED = 20_000_000, 3
 
 def repeated_visits(groups: Groups, times: np.ndarray) -> np.ndarray:
     """The positions of the rows whose group has an earlier row at the same time."""
-    steps = np.diff(groups.codes)
-    if ((steps > 0) | ((steps == 0) & (np.diff(times) > 0))).all():
+    before, after = groups.codes[:-1], groups.codes[1:]
+    if ((after > before) | ((after == before) & (times[1:] > times[:-1]))).all():
         return np.array([], dtype=int)
     repeated = pd.DataFrame({"group": groups.codes, "time": times}).duplicated().to_numpy()
     return np.flatnonzero(repeated & (groups.codes >= 0) & ~np.isnan(times))
@@ -30,8 +30,9 @@ def telling_apart(
     if not subject or not {*subject, *([time] if time else [])} <= set(table.columns):
         return ()
     subjects = groups_of(table, subject)
-    times = np.zeros(len(table))
-    if time:
+    if not time:
+        times = np.zeros(len(table))
+    else:
         times = values_of(table[time].astype("category") if table[time].dtype.kind == "M" else table[time])
     if not len(repeated_visits(subjects, times)):
         return ()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from mixladder.data.flow import Flow
@@ -109,6 +110,11 @@ def _check_labels(table: pd.DataFrame, settings: PrepareSettings) -> Iterator[No
         yield from check_comparisons(key, tree, table, groupings)
 
 
+def _share(gaps: pd.DataFrame) -> float:
+    """That of the rows with any gap."""
+    return int(np.count_nonzero(gaps.to_numpy(dtype=bool).any(axis=1))) / len(gaps)
+
+
 def select(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSettings) -> Selection:
     """The sample's rows, with every variable of the study."""
     design, schedule = settings.design, Schedule.of(settings.variables)
@@ -125,9 +131,7 @@ def select(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSe
     if settings.data.keep:
         _apply_keep(flow, settings.data.keep, schedule)
     gaps = flow.table.isna()
-    missing = {
-        name: float(gaps[schedule.behind([name])].any(axis=1).mean()) for name in [*gaps, *schedule.late]
-    }
+    missing = {name: _share(gaps[schedule.behind([name])]) for name in [*gaps, *schedule.late]}
     required = design_columns(design) if design.ladder else list(settings.required)
     # A lag lacks each subject's first row by design.
     lags = {variable.name for variable in settings.variables if variable.kind == "lag"}

@@ -61,13 +61,23 @@ class _File:
         codes = tuple(code for each in lists for code in each)
         return Missing(codes, named=bool(lists), all_real=bool(lists) and not codes)
 
-    def _raw(self, columns: list[str]) -> dict[str, pa.ChunkedArray]:
-        header = self.opened.header
+    def _needs_text(self, role: Role, *names: str) -> bool:
+        """Whether a column's spelling matters even if it has fractions. A code such as 99.9 may be its only one."""
+        codes = self._missing(*names).codes
+        return role in ("identifier", "labels") or self.decimal == "," or any("." in code for code in codes)
+
+    def _raw(self, columns: list[str], as_text: Collection[str]) -> dict[str, pa.ChunkedArray]:
+        opened, header = self.opened, self.opened.header
         if twice := [column for column in columns if header.count(column) > 1]:
             raise MixladderError(f"it has several columns called {quoted(twice)}. Keep one of each.")
         # One column is read in any case, to count the rows.
         columns = list(dict.fromkeys(columns)) or header[:1]
-        raw = dict(zip(columns, self.opened.read(list(map(header.index, columns))), strict=True))
+        places = list(map(header.index, columns))
+        if opened.read_numbers:
+            values = opened.read_numbers(places, [place for place in places if header[place] not in as_text])
+        else:
+            values = opened.read(places)
+        raw = dict(zip(columns, values, strict=True))
         if not raw or not len(raw[columns[0]]):
             raise MixladderError("it has no rows of data.")
         return raw
@@ -88,7 +98,11 @@ class _File:
         measures = wide_columns(self.wide, opened.header, "the file") if self.wide else {}
         plain = [column for column in used if column in opened.header]
         spread = {stub: columns for stub, columns in measures.items() if stub in used}
-        raw = self._raw([*plain, *(column for columns in spread.values() for column in columns.values())])
+        feeds = [(each, each) for each in plain] + [
+            (each, stub) for stub in spread for each in spread[stub].values()
+        ]
+        as_text = {each for each, made in feeds if self._needs_text(roles[used[made]], each, made)}
+        raw = self._raw([each for each, _ in feeds], as_text)
         notation = None if opened.states_types else Notation.of(raw.values(), self.decimal, opened.separator)
 
         def typed(column: str, role: Role, *aliases: str) -> pd.Series:

@@ -1,57 +1,87 @@
 """The tables and records that ingest and prepare leave in a results folder."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import msgspec
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
+from mixladder.data.levels import categorical
 from mixladder.data.sample import Origin, Sample
 from mixladder.files import read_json, writing
 from mixladder.layout import Layout
 
 _ORIGINS = b"mixladder.origins"
+_PAGE_ROWS = 1 << 16
 
 
-def _write_table(path: Path, frame: pd.DataFrame, metadata: dict[bytes, bytes]) -> None:
-    table = pa.Table.from_pandas(frame, nthreads=1)
-    with writing(path) as partial:
-        parquet.write_table(
-            table.replace_schema_metadata(table.schema.metadata | metadata),
-            partial,
-            compression="none",
-            write_statistics=False,
-            use_dictionary=[field.name for field in table.schema if pa.types.is_dictionary(field.type)],
-            # Levels keep their order only while they fit in one dictionary page.
-            dictionary_pagesize_limit=(1 << 31) - 1,
-            row_group_size=max(len(frame), 1),
-        )
+def _as_table(frame: pd.DataFrame) -> pa.Table:
+    """Numbers without gaps are declared so, which spares marking each value as present."""
+    full = [
+        name
+        for name, column in frame.items()
+        if column.dtype == float and not np.isnan(column.to_numpy().min(initial=0))
+    ]
+    table = pa.Table.from_pandas(frame.drop(columns=full), nthreads=1)
+    for name in full:
+        field = pa.field(name, pa.float64(), nullable=False)
+        table = table.add_column(list(frame).index(name), field, pa.array(frame[name].to_numpy()))
+    return table
 
 
-def _read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
-    with parquet.ParquetFile(path) as file:
-        return file.read(columns, use_threads=False, use_pandas_metadata=True)
+def _as_frame(table: pa.Table, split_blocks: bool) -> pd.DataFrame:
+    """Arrow's own conversion of labels would check each of 200,000 identifiers again."""
+    levels = {}
+    for place, field in enumerate(table.schema):
+        if pa.types.is_dictionary(field.type):
+            labels = table[place].combine_chunks()
+            levels[field.name] = labels.dictionary, field.type.ordered
+            table = table.set_column(place, field.name, labels.indices.fill_null(-1))
+    frame = table.to_pandas(use_threads=False, split_blocks=split_blocks)
+    for name, (labels, ordered) in levels.items():
+        frame[name] = pd.Series(categorical(frame[name].to_numpy(), labels, ordered), frame.index, copy=False)
+    return frame
 
 
 def write_ingested(layout: Layout, table: pd.DataFrame, origins: tuple[Origin, ...]) -> None:
-    _write_table(layout.ingested, table, {_ORIGINS: msgspec.json.encode(origins)})
+    """As an Arrow file, which is read back without decoding or copying."""
+    columns = _as_table(table)
+    schema = columns.schema.with_metadata(columns.schema.metadata | {_ORIGINS: msgspec.json.encode(origins)})
+    with writing(layout.ingested) as partial, pa.ipc.new_file(partial, schema) as file:
+        file.write_table(columns)
 
 
 def read_ingested(layout: Layout) -> tuple[pd.DataFrame, tuple[Origin, ...]]:
-    table = _read_table(layout.ingested)
+    with pa.memory_map(str(layout.ingested)) as file:
+        table = pa.ipc.open_file(file).read_all()
     origins = msgspec.json.decode(table.schema.metadata[_ORIGINS], type=tuple[Origin, ...])
-    return table.to_pandas(use_threads=False, split_blocks=True), origins
+    return _as_frame(table, split_blocks=True), origins
 
 
 def write_analysis(layout: Layout, table: pd.DataFrame) -> None:
-    _write_table(layout.analysis, table, {})
+    columns = _as_table(table)
+    with writing(layout.analysis) as partial:
+        parquet.write_table(
+            columns,
+            partial,
+            compression="none",
+            write_statistics=False,
+            use_dictionary=[field.name for field in columns.schema if pa.types.is_dictionary(field.type)],
+            # Levels keep their order only while they fit in one dictionary page.
+            dictionary_pagesize_limit=(1 << 31) - 1,
+            row_group_size=max(len(table), 1),
+            write_batch_size=_PAGE_ROWS,
+            max_rows_per_page=_PAGE_ROWS,
+        )
 
 
 def read_analysis(layout: Layout, columns: Iterable[str] | None = None) -> pd.DataFrame:
     wanted = None if columns is None else list(dict.fromkeys(columns))
-    return _read_table(layout.analysis, wanted).to_pandas(use_threads=False)
+    with parquet.ParquetFile(layout.analysis) as file:
+        table = file.read(wanted, use_threads=False, use_pandas_metadata=True)
+    return _as_frame(table, split_blocks=False)
 
 
 def read_sample(layout: Layout) -> Sample:

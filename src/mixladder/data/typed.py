@@ -30,7 +30,8 @@ def _rows(chosen: np.ndarray) -> str:
 
 def _merged_spellings(text: pa.Array, numbers: np.ndarray) -> list[str]:
     """Two strings of digits, such as 01 and 1, that reading as numbers would make one value."""
-    if (numbers > np.floor(numbers)).any():
+    # One digit has one spelling, and a column with fractions is a measurement.
+    if pc.max(pc.binary_length(text)).as_py() == 1 or (numbers > np.floor(numbers)).any():
         return []
     spellings = text.unique()
     spellings = spellings.filter(pc.ascii_is_decimal(spellings))

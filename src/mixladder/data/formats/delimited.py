@@ -9,7 +9,8 @@ import lzma
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import batched, islice
 from pathlib import Path
@@ -23,6 +24,7 @@ from pyarrow import csv as arrow_csv
 
 from mixladder.data.formats.grid import TOP_ROWS, find_heading
 from mixladder.data.formats.opened import Opened, require_within_limits
+from mixladder.data.numerals import plain_fractions
 from mixladder.data.wording import counted
 from mixladder.errors import MixladderError
 from mixladder.study.spec.source import Reading
@@ -95,11 +97,14 @@ class _Body:
     lines_above: int
     width: int
     quotes_text: bool  # as R does, so that a bare NA is no label
+    floats: Collection[int]  # the places of the columns that are parsed straight to numbers
 
     def _require_closed_quotes(self, last: pa.Array) -> None:
         """In the last column, a quote that is never closed takes in whole rows and leaves no line short."""
-        mark, text = re.escape(self.separator), last.buffers()[2]
-        if self.width > 1 and text and re.search(rb"[\r\n]", memoryview(text).cast("B")):
+        if last.type != pa.string():
+            return
+        mark, text = re.escape(self.separator), bytes(last.buffers()[2] or b"")
+        if self.width > 1 and (b"\n" in text or b"\r" in text):
             row = rf"[^{mark}\r\n]*({mark}[^{mark}\r\n]*){{{min(self.width - 1, 1000)},}}"
             if len(found := last.filter(pc.match_substring_regex(last, rf"\n{row}\r?\n|\r{row}\r"))):
                 raise MixladderError(
@@ -127,16 +132,16 @@ class _Body:
         cells = arrow_csv.ParseOptions(
             delimiter=self.separator, newlines_in_values=True, invalid_row_handler=skip_if_blank
         )
-        as_text = arrow_csv.ConvertOptions(
+        types = arrow_csv.ConvertOptions(
             include_columns=wanted,
             include_missing_columns=True,
-            column_types=dict.fromkeys(wanted, pa.string()),
+            column_types={name: pa.float64() if int(name) in self.floats else pa.string() for name in wanted},
             null_values=["", "NA"] if self.quotes_text else [""],
             quoted_strings_can_be_null=not self.quotes_text,
             strings_can_be_null=True,
         )
         try:
-            for batch in arrow_csv.open_csv(file, lines, cells, as_text):
+            for batch in arrow_csv.open_csv(file, lines, cells, types):
                 self._require_closed_quotes(batch[str(self.width - 1)])
                 yield batch
         except pa.ArrowInvalid as error:
@@ -177,10 +182,11 @@ def open_delimited(path: Path, reading: Reading) -> Opened:
     quotes_text = bool(
         re.fullmatch(f'"[^"]*"({re.escape(separator)}"[^"]*")*', lines[lines_above - 1].strip())
     )
-    padded = f'{separator} "' in re.sub('(?<! )"[^"]*"', "", text) or (separator == " " and "  " in text)
+    unquoted = re.sub('(?<! )"[^"]*"', "", text) if '"' in text else ""
+    padded = f'{separator} "' in unquoted or (separator == " " and "  " in text)
     choices = [*heading.choices, *([] if reading.encoding else _guessed(encoding))]
 
-    def read(places: list[int]) -> list[pa.ChunkedArray]:
+    def read(places: list[int], floats: Collection[int] = ()) -> list[pa.ChunkedArray]:
         whole = encoding
         if not reading.encoding and encoding == "utf-8" and top.isascii():
             whole = _encoding(_beyond_ascii(path))
@@ -188,13 +194,35 @@ def open_delimited(path: Path, reading: Reading) -> Opened:
         # Half of what the first lines suggest, since later ones may be longer.
         require_within_limits(path.stat().st_size * len(lines) / len(top) / 2, len(places))
         width = _width(heading.names, rows[heading.rows :])
-        body = _Body(whole, separator, lines_above, width, quotes_text)
+        body = _Body(whole, separator, lines_above, width, quotes_text, floats)
         batches, count = [], 0
         with _bytes(path) as file:
             if len(rows) > heading.rows:
                 for batch in (body.padded_batches if padded else body.batches)(file, places):
                     batches.append(batch)
                     require_within_limits(count := count + len(batch), len(places))
-        return [pa.chunked_array([batch[str(place)] for batch in batches], pa.string()) for place in places]
+        return [
+            pa.chunked_array([batch[str(place)] for batch in batches] or [pa.array([], pa.string())])
+            for place in places
+        ]
 
-    return Opened(heading.names, read, False, heading.labels, separator=separator, choices=choices)
+    def first_cells(place: int) -> pa.Array:
+        absent = ("", "NA") if quotes_text else ("",)
+        cells = (row[place] for row in rows[heading.rows :][:TOP_ROWS] if place < len(row))
+        return pa.array([cell for cell in cells if cell not in absent], pa.string())
+
+    def read_numbers(places: list[int], numeric: Collection[int]) -> list[pa.ChunkedArray]:
+        if floats := {place for place in numeric if plain_fractions(first_cells(place))}:
+            with suppress(pa.ArrowInvalid):  # a later cell is no plain number, so its text must be seen
+                return read(places, floats)
+        return read(places)
+
+    return Opened(
+        heading.names,
+        read,
+        False,
+        heading.labels,
+        separator=separator,
+        choices=choices,
+        read_numbers=read_numbers,
+    )

@@ -1,6 +1,6 @@
 """What every reader gives, and how much may be read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -21,6 +21,8 @@ class Opened:
     value_labels: dict[str, dict[float | str, str]] = field(default_factory=dict)  # by column, then by code
     separator: str | None = None
     choices: list[str] = field(default_factory=list)  # sentences on what was chosen for the user
+    # A quicker `read` for text: of the places given second, those with plain fractions may come as floats.
+    read_numbers: Callable[[list[int], Collection[int]], list[pa.ChunkedArray]] | None = None
 
 
 def require_within_limits(rows: float, columns: int) -> None:
