@@ -14,7 +14,7 @@ from mixladder.study.loader import load_study
 
 DOCS = ROOT / "docs"
 MANUAL = (DOCS / "outputs.md").read_text()
-USERS_OWN_COLUMNS = ("data/ingested.parquet", "data/analysis.parquet")
+USERS_OWN_COLUMNS = ("data/ingested.arrow", "data/analysis.parquet")
 SHORT_SAMPLING = {"draws": 100, "tune": 100, "chains": 2, "refits": 0}
 
 

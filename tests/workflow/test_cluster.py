@@ -95,9 +95,9 @@ def test_looking_removes_no_result(tmp_path, option):
     (tmp_path / "s.yaml").write_text(
         f"data: {{path: '{data_path('sleepstudy.csv')}'}}\nmodels:\n  slope: {SLOPE}"
     )
-    snakemake(tmp_path, "--config", "study=s.yaml", "--", "results/s/data/ingested.parquet")
+    snakemake(tmp_path, "--config", "study=s.yaml", "--", "results/s/data/ingested.arrow")
     snakemake(tmp_path, option, "--config", "study=s.yaml", "models={other: Days ~ (1 | Subject)}")
-    assert (tmp_path / "results/s/data/ingested.parquet").exists()
+    assert (tmp_path / "results/s/data/ingested.arrow").exists()
 
 
 def host(folder, more=""):
