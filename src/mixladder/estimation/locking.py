@@ -16,12 +16,12 @@ def taking_turns[Kernel: Callable[..., Any]](kernel: Kernel) -> Kernel:
     """A cached numba function that waits for any process that is compiling it, and then loads its work."""
     dispatcher: Any = kernel
     compile_or_load = dispatcher.compile
-    lock = FileLock(Path(dispatcher.stats.cache_path, f"{kernel.__module__}.{kernel.__name__}.lock"))
+    path = Path(dispatcher.stats.cache_path, f"{kernel.__module__}.{kernel.__name__}.lock")
 
     def in_turn(signature: Any) -> Any:
         with global_compiler_lock:  # always first, so that two threads cannot wait for each other
             dispatcher.targetctx.refresh()  # most of the time that loading takes, and it needs no turn
-            with lock:
+            with FileLock(path):  # a new one each time, since a lock does not survive a fork
                 return compile_or_load(signature)
 
     dispatcher.compile = in_turn
