@@ -21,8 +21,9 @@ from mixladder.report.sections.diagrams import links_section
 from mixladder.report.sections.methods import methods_sections
 from mixladder.report.sections.models import doubts_section, models_section
 from mixladder.report.sections.results import results_section
+from mixladder.report.sections.second_looks import with_second_look
 from mixladder.report.sections.specification import specification_sections
-from mixladder.report.sections.study import relative_standing, study_section
+from mixladder.report.sections.study import preface, study_section
 from mixladder.step import run_step
 from mixladder.study.bayes_settings import PosteriorFiles
 from mixladder.study.blocks.bayes import sampled_models
@@ -36,6 +37,8 @@ def main(settings: ReportSettings, layout: Layout) -> None:
     # Whatever the order of the jobs, the findings come straight after what was studied.
     jobs = sorted(settings.sections, key=lambda job: (job != "explore", job != "interpret"))
     found = [section for job in jobs for section in read_json(layout.sections(job), list[Section])]
+    data = read_analysis(layout)
+    found = [with_second_look(section, headline, data, sample) for section in found]
     done = {table.name for table in tables_of(found)}
     methods, references = methods_sections(
         study, sample, read_flow(layout), models, headline, records, done, versions()
@@ -45,7 +48,7 @@ def main(settings: ReportSettings, layout: Layout) -> None:
         doubts_section(models, headline),
         models_section(models, sample),
         *found,
-        *specification_sections(study, sample, read_analysis(layout), models, headline, layout.figures),
+        *specification_sections(study, sample, data, models, headline, layout.figures),
         links_section(study.report, sample, layout.figures),
         methods,
         results_section(headline, [section for section in found if section.chapter == "summary"], sample),
@@ -53,7 +56,7 @@ def main(settings: ReportSettings, layout: Layout) -> None:
         files_section(),
     ]
     sections = without_identifiers(sections, study, sample)
-    document = assemble(settings.title, relative_standing(sample), sections, headline.name)
+    document = assemble(settings.title, preface(study, sample), sections, headline.name)
     with writing(layout.report) as partial:
         partial.write_text(render_html(document, layout.figures), encoding="utf-8")
     for suffix, write in {"docx": write_word, "tex": write_latex, "xlsx": write_excel}.items():

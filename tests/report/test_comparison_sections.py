@@ -93,7 +93,7 @@ def test_labels_cannot_run_in_a_spreadsheet_and_numbers_keep_every_digit(tmp_pat
         (
             [0, 1.9],
             [0, 5],
-            "The criteria do not single out one model. AIC is lowest for model a, with b within 2",
+            "The criteria do not single out one model. Each is lowest for model a, with b within 2 of it on AIC.",
         ),
         (
             [9, 0],

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from mixladder.data.sample import Sample
 from mixladder.errors import listing
+from mixladder.report.numbers import MINUS
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import Call, Node, quote
 
@@ -12,11 +13,13 @@ _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
 
 
 def column_label(name: str, sample: Sample) -> str:
-    return sample.columns[name].label if name in sample.columns else name
+    label = sample.columns[name].label if name in sample.columns else name
+    is_shifted_time = name == sample.model_time != sample.time and sample.columns[name].shift > 0
+    return f" {MINUS} ".join(label.rsplit(" - ", 1)) if is_shifted_time else label
 
 
 def generated_columns(formulas: Iterable[str], sample: Sample) -> str:
-    """What the ladder's own columns in these formulas stand for: "age_t0 is age - 14". Empty if none."""
+    """What the ladder's own columns in these formulas stand for: "age_t0 is age − 14". Empty if none."""
     made = {name for name, column in sample.columns.items() if column.source}
     made |= {name for each in sample.predictors.values() for name in each.within + each.between}
     used = dict.fromkeys(name for formula in formulas for name in parse_formula(formula).predictors)
@@ -35,18 +38,23 @@ def _spellings(sample: Sample) -> dict[str, str]:
 
 def _part_label(part: str, spellings: dict[str, str]) -> str:
     """`factor(month)3` is "month: 3", and `I(age^2)` is "age²"."""
-    if (found := re.fullmatch(r"factor\((.+?)\)(.+)", part)) and found[1] in spellings:
-        return f"{spellings[found[1]]}: {found[2]}"
+    if (found := re.fullmatch(r"factor\((.+?)\)(.*)", part)) and found[1] in spellings:
+        return spellings[found[1]] + f": {found[2]}" * bool(found[2])
     if (found := re.fullmatch(r"I\((.+)\^2\)", part)) and found[1] in spellings:
         return f"({label})²" if " " in (label := spellings[found[1]]) else f"{label}²"
     return spellings.get(part, part)
 
 
 def term_label(term: str, sample: Sample) -> str:
-    """`gendergirl:age_t0` is "gender: girl × (age - 14)". What is not a column stays as it was written."""
+    """`gendergirl:age_t0` is "gender: girl × (age − 14)". What is not a column stays as it was written."""
+    time = quote(sample.model_time) if sample.model_time else None
+    return spelt_label(term, _spellings(sample), time, shifted=sample.model_time != sample.time)
+
+
+def spelt_label(term: str, spellings: dict[str, str], time: str | None = None, shifted: bool = False) -> str:
+    """As `term_label`, from the labels of columns and levels by how a fit spells them."""
     if term == "(Intercept)":
         return "Intercept"
-    spellings = _spellings(sample)
     if term in spellings:
         return spellings[term]
     parts: list[str] = []
@@ -55,11 +63,9 @@ def term_label(term: str, sample: Sample) -> str:
             parts[-1] += f":{part}"
         else:
             parts.append(part)
-    time = quote(sample.model_time) if sample.model_time else None
     parts.sort(key=lambda part: part == time)  # one interaction has one label, whichever way it was written
-    shifted = time if sample.model_time != sample.time else None
     return " × ".join(
-        f"({spellings[part]})" if part == shifted else _part_label(part, spellings) for part in parts
+        f"({spellings[part]})" if shifted and part == time else _part_label(part, spellings) for part in parts
     )
 
 

@@ -15,6 +15,7 @@ from mixladder.report.labels import column_label
 from mixladder.report.numbers import estimate_and_interval, number, value_text
 from mixladder.syntax.tree import Call, Name
 
+_NEGLIGIBLE = 0.005  # in standard deviations
 _TESTS = {
     "satterthwaite": "Satterthwaite's degrees of freedom",
     "kenward_roger": "Kenward and Roger's method",
@@ -44,6 +45,7 @@ def link_label(fit: Fit, sample: Sample) -> str:
 class Outcome:
     def __init__(self, fit: Fit, prototypes: Prototypes) -> None:
         self.fit, self.sample = fit, prototypes.sample
+        self._data = prototypes.data
         self.name = outcome_label(fit, self.sample)
         self.ratio = FAMILIES[fit.family].ratio  # empty for the Gaussian
         event = self.name if fit.event is None else f"{self.name} = {fit.event}"
@@ -67,6 +69,16 @@ class Outcome:
 
     def stating(self, values: dict[str, Value]) -> list[str]:
         return [f"{self.label(name)} = {value_text(value)}" for name, value in values.items()]
+
+    def holding(self, values: dict[str, Value]) -> list[str]:
+        """As `stating`, for means: one that is nothing beside its column's spread is about zero."""
+        return [
+            f"{self.label(name)} ≈ 0" if self._is_negligible(name, value) else text
+            for (name, value), text in zip(values.items(), self.stating(values), strict=True)
+        ]
+
+    def _is_negligible(self, name: str, value: Value) -> bool:
+        return not isinstance(value, str) and 0 < abs(value) < _NEGLIGIBLE * self._data[name].std()
 
     def scales(self, means: pd.DataFrame) -> dict[str, str]:
         """The scales of these predictions that a reader is shown, each with its heading."""

@@ -18,6 +18,7 @@ from mixladder.report.numbers import count, estimate_and_interval, number, p_val
 HEAVY_DROPOUT = 0.2  # a concern if those who left differ from the others
 SEVERE_DROPOUT = 0.4  # and a concern even if they do not seem to
 SLIGHT_GAP = 0.1  # in the outcome's standard deviations, or on the scale of a link
+DROPOUT = "Dropout"
 _SCALES = {"gaussian": "", "binomial": " in log odds"}
 
 
@@ -49,17 +50,15 @@ def time_shape_section(found: LackOfFit, model: StoredModel, sample: Sample) -> 
         f"at {time} {value_text(found.at_time)}."
     )
     block: Block
+    chapter = "assumptions"
     if found.test is None:
         block = Paragraph(f"Model {model.name} was not tested against {rival}, which has no usable fit.")
     elif found.test.p < LEVEL and _is_slight(found):
+        chapter = "summary"
+        size = "under a tenth of the outcome's standard deviation" if wider.family == "gaussian" else "small"
         block = Paragraph(
-            f"Model {model.name} misses the shape of change only slightly: {rival} fits better "
-            f"({_test_text(found.test)}). {gap} That is "
-            + (
-                "under a tenth of the outcome's standard deviation."
-                if wider.family == "gaussian"
-                else "small."
-            )
+            f"Model {model.name} misses the shape of change, but only slightly: {rival} fits better "
+            f"({_test_text(found.test)}). {gap} That is {size}."
         )
     elif found.test.p < LEVEL:
         text = (
@@ -77,7 +76,7 @@ def time_shape_section(found: LackOfFit, model: StoredModel, sample: Sample) -> 
             f"There is no clear sign that model {model.name} misses the shape of change: {rival} does not fit "
             f"clearly better ({_test_text(found.test)}). {gap}"
         )
-    return Section("assumptions", "The shape of change", (block, *_thinning(model, wider.n)), model.name)
+    return Section(chapter, "The shape of change", (block, *_thinning(model, wider.n)), model.name)
 
 
 def _quoted(text: str) -> str:
@@ -140,7 +139,7 @@ def _baseline_table(found: Dropout, sample: Sample) -> Table:
 
 def dropout_section(found: Dropout, clock: str, sample: Sample) -> Section:
     if not found.left:
-        return Section("assumptions", "Dropout", ())
+        return Section("assumptions", DROPOUT, ())
     how = f"had fewer than the usual {count(found.usual_visits, 'visit')}"
     if found.last_time is not None:
         how = f"were not seen at the last wave ({column_label(clock, sample)} {value_text(found.last_time)})"
@@ -169,4 +168,4 @@ def dropout_section(found: Dropout, clock: str, sample: Sample) -> Section:
         )
     if not found.baseline.empty:
         blocks.append(_baseline_table(found, sample))
-    return Section("assumptions", "Dropout", tuple(blocks))
+    return Section("assumptions", DROPOUT, tuple(blocks))

@@ -29,19 +29,18 @@ def _label(kind: str, group: str, term: str, term2: str, sample: Sample) -> str 
     return component_label(group, term, term2, sample)
 
 
-def _failures(failed: int, total: int, subject: str) -> Iterator[Block]:
-    if failed:
-        text = f"{failed:,} of {total:,} bootstrap refits of {subject} failed and are left out."
-        yield (
-            Concern(f"{text} The rest may not be typical.")
-            if failed > MANY_FAILURES * total
-            else Paragraph(text)
-        )
+def _failures(failed: int, total: int, subject: str, advice: str, remedy: str | None) -> Iterator[Block]:
+    text = f"{failed:,} of {total:,} bootstrap refits of {subject} failed and are left out."
+    if failed > MANY_FAILURES * total:
+        text += f" The rest may not be typical. {advice}"
+        yield Concern(text, remedy) if remedy else Paragraph(text)
+    elif failed:
+        yield Paragraph(text)
 
 
 def _interval_blocks(model: StoredModel, table: pd.DataFrame, sample: Sample) -> Iterator[Block]:
     if note := table["note"].iloc[0]:
-        yield Concern(f"There is no bootstrap of model {model.name}. {note}")
+        yield Paragraph(f"There is no bootstrap of model {model.name}. {note}")
         return
     failed, hidden = table["failed"].iloc[0], subject_terms(model.fit(), sample)
     total = table["replicates"].max() + failed
@@ -49,7 +48,8 @@ def _interval_blocks(model: StoredModel, table: pd.DataFrame, sample: Sample) ->
         f"Model {model.name} was refitted to {count(total, 'outcome')} drawn from its own estimates. Each interval "
         "holds the middle 95% of the refits. It takes the model to be right, and needs no large sample."
     )
-    yield from _failures(failed, total, f"model {model.name}")
+    advice = "Compare the profile intervals, which need no simulation."
+    yield from _failures(failed, total, f"model {model.name}", advice, "inference: {profile: true}")
     rows = tuple(
         Row(
             (
@@ -83,14 +83,15 @@ def _test_blocks(tests: pd.DataFrame) -> Iterator[Block]:
     for test in tests.itertuples():
         pair = f"model {test.smaller} against {test.larger}"
         if test.note:
-            yield Concern(f"There is no bootstrap test of {pair}. {test.note}")
+            yield Paragraph(f"There is no bootstrap test of {pair}. {test.note}")
             continue
         if test.replicates:
             verdict = "fits better" if test.p < 0.05 else "does not fit clearly better"
             yield Paragraph(
                 f"Model {test.larger} {verdict} than model {test.smaller} ({p_value(test.p, named=True)})."
             )
-        yield from _failures(test.failed, test.failed + test.replicates, pair)
+        advice = "Compare the test under Comparing the models, or simplify the random effects."
+        yield from _failures(test.failed, test.failed + test.replicates, pair, advice, None)
         cells = (number(test.statistic, 2), p_value(test.p), number(test.p_error, 3), count(test.replicates))
         rows.append(Row((f"{test.smaller} against {test.larger}", *cells)))
     if rows:

@@ -87,6 +87,13 @@ def favoured(criteria: pd.DataFrame) -> str:
             for label, values in criteria.items()
         )
         return f"Every criterion favours model {named.pop()}. It leads the next model by {margins}."
+    if len(lowest := {names[0] for names in leaders.values()}) == 1:
+        rivals = listing(sorted(named - lowest), 8)
+        unsure = listing(label for label, names in leaders.items() if names[1:])
+        return (
+            f"The criteria do not single out one model. Each is lowest for model {lowest.pop()}, with {rivals} "
+            f"within {SMALL_DIFFERENCE:g} of it on {unsure}."
+        )
     agreeing: dict[tuple[str, ...], list[str]] = {}
     for label, names in leaders.items():
         agreeing.setdefault(tuple(names), []).append(label)

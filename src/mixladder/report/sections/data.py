@@ -68,16 +68,12 @@ def sample_section(flow: pd.DataFrame, data: pd.DataFrame, sample: Sample) -> Se
     )
 
 
-def _variable_rows(label: str, values: pd.Series, unit: str) -> Iterator[Row]:
-    counted = count(len(values), unit)
+def _variable_rows(label: str, values: pd.Series) -> Iterator[Row]:
     if is_number(values) and values.nunique() > 2:
         places = decimals_for(values.std())
         mean, sd = (number(each, places) for each in values.agg(["mean", "std"]))
-        whole = (values % 1 == 0).all()
-        low, median, high = (
-            exact(each) if whole else number(each, places) for each in values.quantile([0, 0.5, 1])
-        )
-        yield Row((label, counted, f"{mean} ({sd})", median, f"{low} to {high}"))
+        median = exact(values.median()) if (values % 1 == 0).all() else number(values.median(), places)
+        yield Row((label, count(len(values)), f"{mean} ({sd})", median))
         return
     sizes = values.value_counts(sort=False).sort_index()
     shown = sizes[sizes > 0].nlargest(MOST_LEVELS).sort_index()
@@ -85,7 +81,7 @@ def _variable_rows(label: str, values: pd.Series, unit: str) -> Iterator[Row]:
     if others := len(values) - shown.sum():
         levels.append(("all others", others))
     for level, size in levels:
-        yield Row((f"{label} = {level}", f"{count(size, unit)} ({percent(size / len(values))})", "", "", ""))
+        yield Row((f"{label} = {level}", f"{count(size)} ({percent(size / len(values))})", "", ""))
 
 
 def design_columns(sample: Sample, transforms: dict[str, Transform]) -> list[str]:
@@ -101,22 +97,19 @@ def design_columns(sample: Sample, transforms: dict[str, Transform]) -> list[str
 
 
 def variables_section(subjects: Subjects, names: list[str], sample: Sample) -> Section:
-    identifiers = sample.subject.columns if sample.subject else ()
-    names = [name for name in names if sample.columns[name].levels or is_number(subjects.observations(name))]
+    """What changes between visits. The table of characteristics describes everything else."""
     rows = [
         row
-        for name in names
-        if name not in identifiers
-        for row in _variable_rows(
-            column_label(name, sample),
-            subjects.observations(name),
-            "subject" if subjects.described_by(name) else "row",
-        )
+        for name in (names if sample.subject and sample.time else ())
+        if not subjects.described_by(name)
+        and (sample.columns[name].levels or is_number(subjects.observations(name)))
+        for row in _variable_rows(column_label(name, sample), subjects.observations(name))
     ]
-    header = ("Variable", "Count", "Mean (SD)", "Median", "Range")
-    notes = ("A variable that is constant within subjects counts each subject once.",) * bool(sample.subject)
-    table = Table("variables", "The variables in the sample", header, tuple(rows), notes)
-    return Section("data", "Variables", (table,) if rows else ())
+    header = ("Variable", "Rows", "Mean (SD)", "Median")
+    table = Table(
+        "variables", "The variables that change within subjects, over all visits", header, tuple(rows)
+    )
+    return Section("data", "Over all visits", (table,) if rows else ())
 
 
 def _draw_distribution(axes: Axes, values: np.ndarray) -> None:

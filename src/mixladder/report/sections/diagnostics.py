@@ -161,10 +161,14 @@ def _concerns(model: str, fit: Fit, checks: pd.DataFrame, sample: Sample) -> Ite
             remedy,
         )
     if not of_rows.all():
-        yield Concern(
+        text = (
             f"In model {model}, {_shapes(shapes[~of_rows], sample)}. Fixed effects usually withstand this; "
             "predictions for single groups do not. Look for a few unusual groups, or a missing predictor."
         )
+        if remedies.allows_robust_errors(fit):
+            yield Concern(f"{text} Cluster-robust standard errors assume no shape.", remedies.ROBUST)
+        else:
+            yield Paragraph(text)
     if not spreads.empty:
         text = (
             f"In model {model}, {_spreads(spreads, sample)}. Standard errors may be too small or too large."

@@ -70,7 +70,7 @@ def _level_label(level: int, model: Algebra, names: Sequence[str]) -> str:
     return f"Level {level} ({listing(own) or 'observation'})"
 
 
-def equation_blocks(model: Algebra) -> list[Block]:
+def equation_blocks(model: Algebra, priors: Iterable[Parts] = ()) -> list[Block]:
     names = [grouping_label(grouping.name, model.sample) for grouping in model.fit.groupings]
     sums, lines = model.by_level() if names else [], []
     for level in dict.fromkeys(each.level for each in sums):
@@ -78,6 +78,7 @@ def equation_blocks(model: Algebra) -> list[Block]:
         lines += _labelled(_level_label(level, model, names), own)
     lines += _labelled("Composite" if names else "Model", [_equation(model.composite, model)])
     lines += _labelled("Distributions", _distributions(model))
+    lines += _labelled("Priors", priors)
     indices = [f"{index} the {name}" for index, name in zip(model.indices, names, strict=True)]
     key = f"Here {listing(['i is the observation', *indices], 12)}. Each β is a fixed effect."
     key += " The groupings are not all nested, so they share level 2." * (not model.nested)

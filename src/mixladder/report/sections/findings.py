@@ -16,6 +16,7 @@ from mixladder.report.labels import grouping_label, term_label
 from mixladder.report.numbers import p_value, value_text
 from mixladder.report.outcome import Outcome, ratio_and_interval
 from mixladder.report.sections.prediction_plots import prediction_figure
+from mixladder.syntax.tree import Name, columns_of
 
 MOST_SENTENCES = 4  # on the first screen, for one predictor
 _QUARTILES = "A numeric predictor is compared at its quartiles, or at its extremes if those tie."
@@ -70,7 +71,7 @@ class _Wording:
         return "" if contrast.at is None else f" at {self.time} {_value(contrast.at)}"
 
     def _depending_on(self, moderators: list[str]) -> str:
-        held = self.outcome.stating({name: self.profile.held[name] for name in moderators})
+        held = self.outcome.holding({name: self.profile.held[name] for name in moderators})
         return f" That is where {listing(held)}; the model lets it differ at other values." if held else ""
 
     def _level(self) -> str:
@@ -89,9 +90,30 @@ class _Wording:
                 return f" This is the contextual effect: it compares rows with the same {own}."
         return ""
 
+    @property
+    def per_unit(self) -> bool:
+        """A part of a split predictor has values that mean little, so a straight line in it goes by its slope."""
+        name, variables = self.profile.predictor, self.outcome.fit.parsed.fixed.variables
+        is_part = any(
+            name in each.within + each.between for each in self.sample.predictors.values() if each.within
+        )
+        straight = all(isinstance(each, Name) for each in variables if name in columns_of(each))
+        return is_part and straight and not self.profile.discrete
+
+    def _slope(self, own: list[Contrast]) -> str:
+        ends: Any = own[0].reference, own[0].value
+        units, gaps = ends[1] - ends[0], [each for each in own if each.kind == "difference"]
+        sizes = listing((self._size(each, units) + self._when(each) for each in gaps), MOST_LEVELS)
+        text = f"For each unit of {self.predictor}, the {self.outcome.gap} is {sizes}."
+        if (change := own[-1]).kind == "difference in change":
+            text += f" F{self.span[1:]} it changes by {self._step(change, units)}."
+        return text
+
     def _comparison(self, own: list[Contrast]) -> str:
         """One value against the reference. It names a direction only where every interval agrees on it."""
         gaps = [each for each in own if each.kind == "difference"]
+        if gaps and self.per_unit:
+            return self._slope(own)
         case, reference = self._case(own[0].value), self._case(own[0].reference)
         quantity, pair = self.outcome.quantity, self._pair(own[0])
         sizes = listing((self._size(each) + self._when(each) for each in gaps), MOST_LEVELS)
@@ -143,7 +165,7 @@ class _Wording:
         column = self.sample.columns.get(self.profile.predictor or "")
         if column and len(column.levels) > MOST_LEVELS:
             sentences.append(f"Only the {MOST_LEVELS} commonest levels of {self.predictor} are shown.")
-        if held := self.outcome.stating(self.profile.held):
+        if held := self.outcome.holding(self.profile.held):
             sentences.append(f"Other predictors are at their mean or commonest value: {listing(held, 12)}.")
         return sentences
 
@@ -177,9 +199,10 @@ def findings_sections(
     """The headline, with the first figure, and a section on each predictor."""
     headline: list[str] = []
     first_figure: list[blocks.Block] = []
-    sections = []
+    sections, numeric = [], False
     for position, profile in enumerate(profiles, 1):
         wording = _Wording(profile, model, outcome)
+        numeric |= not (profile.discrete or wording.per_unit)
         headline += wording.differences() + (wording.changes() if position == 1 else [])
         details: list[blocks.Block] = []
         if profile.curves["estimate"].notna().any():
@@ -193,7 +216,6 @@ def findings_sections(
         if details:
             title = f"{outcome.name} by {wording.predictor or wording.time}"
             sections.append(blocks.Section("findings", f"Model {model}: {title}", tuple(details), model))
-    numeric = not all(profile.discrete for profile in profiles)
     if headline and (notes := [_QUARTILES] * numeric + outcome.ratio_notes()):
         headline[-1] = " ".join([headline[-1], *notes])
     if not profiles:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from mixladder.data.sample import Sample
-from mixladder.diagnostics.collinearity import LARGE_INFLATION
 from mixladder.diagnostics.influence import MOST_REFITS, Influence, notable_shift
 from mixladder.diagnostics.leverage import one_row_each
 from mixladder.errors import listing
@@ -19,6 +18,8 @@ from mixladder.report.identifiers import identifiers, subject_terms
 from mixladder.report.labels import grouping_label, term_label
 from mixladder.report.numbers import MISSING, count, number
 from mixladder.report.sections.caterpillar import is_declared
+from mixladder.report.sections.remedies import ROBUST, allows_robust_errors
+from mixladder.report.sections.second_looks import OVERLAP, overlapping, without_group
 
 MOST_LISTED = 5
 MOST_DRAWN = 40
@@ -99,10 +100,16 @@ def _grouping_blocks(
             )
         )
         if len(rows) == 1 and sizes[level] > 2 * threshold:
+            advice, remedy = "Check its rows for errors, and report both.", None
+            if is_declared(found.grouping, sample):
+                first = one_row_each(found.grouping.codes)[level]
+                remedy = without_group(model, fit, found.grouping.columns, first)
+            elif allows_robust_errors(fit):  # a line that left it out would spell its identifier
+                advice, remedy = f"{advice} Cluster-robust standard errors allow for such a group.", ROBUST
             yield Concern(
                 f"Model {model} leans on {name}: without it, the estimate for {term} goes from {before} to {after}, "
-                f"a shift of {number(sizes[level], 1)} standard errors. "
-                f"Check its rows for errors, and report both.{key}"
+                f"a shift of {number(sizes[level], 1)} standard errors. {advice}{key}",
+                remedy,
             )
     if rows:
         header = ("Left out", "Rows", "Cook's distance", "Term most moved", "With", "Without", "Shift (SE)")
@@ -161,15 +168,15 @@ def influence_section(
 
 
 def collinearity_section(model: str, inflation: pd.DataFrame, sample: Sample) -> Section:
-    title = "Overlap between predictors"
+    title = OVERLAP
     if len(inflation) < 2:
         return Section("diagnostics", title, (), model)
     main = inflation["main_se_factor"].dropna()
-    if len(large := main[main**2 > LARGE_INFLATION]):
+    if len(large := overlapping(inflation)):
         verdict: Block = Concern(
             f"In model {model}, the predictors overlap so much that standard errors are up to "
             f"{number(large.max(), 1)} times what they would otherwise be, for "
-            f"{listing(term_label(term, sample) for term in large.index)}. Read such terms together, or keep one."
+            f"{listing(term_label(term, sample) for term in large.index)}."
         )
     else:
         verdict = Paragraph(

@@ -7,14 +7,10 @@ from mixladder.fitting.estimates import FittedGrouping
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.model.groupings import random_blocks
-from mixladder.report.sections.remedies import variant_lines
-from mixladder.syntax.formula import Terms, term_label
+from mixladder.report.sections.remedies import rewritten, variant_lines
+from mixladder.syntax.formula import Term, Terms
 
 _NO_VARIANCE = 1e-10  # as a share of the residual variance
-
-
-def _sum(terms: Terms) -> str:
-    return " + ".join(["0"] * (not terms.intercept) + [*map(term_label, terms.terms)]) or "1"
 
 
 def _independent(fit: Fit, grouping: FittedGrouping, blocks: list[Terms]) -> list[Terms]:
@@ -39,11 +35,11 @@ def _simpler(fit: Fit, grouping: FittedGrouping, blocks: list[Terms]) -> list[Te
     return [Terms(True, ())] * any(block.terms for block in blocks)
 
 
-def _random_terms(fit: Fit, blamed: list[str]) -> Iterator[str]:
+def _random_terms(fit: Fit, blamed: list[str]) -> Iterator[tuple[Terms, Term]]:
     for grouping in fit.groupings:
         variables, blocks = random_blocks(fit.parsed)[grouping.name]
         for block in _simpler(fit, grouping, blocks) if grouping.name in blamed else blocks:
-            yield f"({_sum(block)} | {term_label(variables)})"
+            yield block, variables
 
 
 def _blamed(fit: Fit) -> list[str]:
@@ -65,12 +61,7 @@ def mend(model: StoredModel, *, primary: bool) -> str | None:
     if "separation" in fit.explanation:
         return f'bayes: {{models: ["{model.name}"]}}'
     if blamed := _blamed(fit):
-        parts = (
-            _sum(fit.parsed.fixed),
-            *(f"offset({each})" for each in fit.parsed.offsets),
-            *_random_terms(fit, blamed),
-        )
-        changes = {"formula": f"{fit.outcome} ~ {' + '.join(parts)}"}
+        changes = {"formula": rewritten(fit, fit.parsed.fixed, _random_terms(fit, blamed))}
     elif fit.structure:
         changes = {
             "residuals": "ar1" * (fit.options.residuals in ("toeplitz", "unstructured")),

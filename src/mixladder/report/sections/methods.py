@@ -93,7 +93,9 @@ def _specification(models: Sequence[StoredModel], headline: StoredModel, sample:
         source = "Singer and Willett, 2003" if sample.time else "Raudenbush and Bryk, 2002"
         steps = "; ".join(f"{each.name}, {each.description}" for each in rungs)
         yield f"We fitted a sequence of multilevel models ({source}): {steps}."
-    if chosen := [each.name for each in rungs if sample.time and rungs_needed(each.name)]:
+    names = [each.name for each in rungs]
+    # Where E would repeat D, it is not fitted, and nothing was dropped.
+    if chosen := [name for name in names if sample.time and "E" in names and rungs_needed(name)]:
         yield (
             f"The terms of {_models(chosen)} were chosen from these data, by dropping from model D each "
             f"interaction with time that had p > {LARGEST_P_TO_KEEP:.2f}."
@@ -133,8 +135,9 @@ def _estimation(models: Sequence[StoredModel], study: Study, tables: set[str]) -
     yield f"Estimation was by {_by_model({name: _likelihood(fit) for name, fit in fits.items()})}."
     tests = _by_model({name: _TESTS[fit.test_method] for name, fit in fits.items()})
     yield f"Two-sided tests and 95% confidence intervals for fixed effects used {tests}."
-    if any(each.intervals for each in models):
-        yield "Intervals for standard deviations are by profile likelihood."
+    if profiled := [each.name for each in models if each.intervals]:
+        which = f" in {_models(profiled)}" * (len(profiled) < len(fits))
+        yield f"Intervals for standard deviations{which} are by profile likelihood."
     if "comparison" in tables:
         yield "Models of the same rows were compared on their ML fits, by AIC (Akaike, 1974) and BIC (Schwarz, 1978)."
     if "robust_effects" in tables:

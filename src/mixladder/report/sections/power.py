@@ -10,12 +10,14 @@ from matplotlib.ticker import PercentFormatter
 from mixladder.model.encoding import INTERCEPT
 from mixladder.report.blocks import Block, Code, Concern, Figure, Paragraph, Row, Section, Table
 from mixladder.report.canvas import GREY, MARKERS, new_figure, save_figure, series_style
+from mixladder.report.labels import spelt_label
 from mixladder.report.numbers import count, decimals_for, exact, number, percent
 from mixladder.report.sections.truth import design_in_words, model_in_words
 from mixladder.simulation.parameters import spelt_as
 from mixladder.simulation.populations import Population, Stated
 from mixladder.simulation.settings import Plan
 from mixladder.study.spec.simulate import ROWS
+from mixladder.syntax.tree import quote
 
 _MOST_TERMS, _MOST_TICKS = 6, 10
 _MANY_FAILED, _MANY_SINGULAR, _POOR_COVERAGE = 0.02, 0.2, 0.93
@@ -154,13 +156,23 @@ def _concerns(shown: pd.DataFrame, explanations: pd.Series, plan: Plan) -> list[
     return concerns
 
 
+def _labels(terms: list[str], plan: Plan, population: Population) -> dict[str, str]:
+    """A power analysis may have no sample, so the levels come from a drawn study."""
+    drawn = population.draw(plan.power.sizes[0], np.random.default_rng(0)).design.table
+    spellings = {quote(name): name for name in drawn.columns}
+    for name, values in drawn.select_dtypes("category").items():
+        spellings |= {quote(str(name)) + level: f"{name}: {level}" for level in values.cat.categories}
+    return {term: spelt_label(term, spellings) for term in terms}
+
+
 def power_sections(
     plan: Plan, population: Population, table: pd.DataFrame, explanations: pd.Series, folder: Path
 ) -> list[Section]:
     """`explanations` says why each replicate failed, and is empty where it did not."""
     names, counted = [*table["term"].unique()], _counted(population)
     wanted = spelt_as("terms", plan.power.terms, names) or [n for n in names if n != INTERCEPT] or names
-    terms = {name: table[table["term"] == name] for name in wanted}
+    table = table.assign(term=table["term"].map(labels := _labels(names, plan, population)))
+    terms = {labels[name]: table[table["term"] == labels[name]] for name in wanted}
     leading = dict([*terms.items()][:_MOST_TERMS])
     verdicts = [_verdict(term, own, plan, counted) for term, own in leading.items()]
     blocks = [*verdicts, *_method(plan, population)]

@@ -1,6 +1,7 @@
 """Advice on a departure from a model's assumptions, and the line of the study file that follows it."""
 
 import json
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -15,15 +16,17 @@ from mixladder.model.groupings import is_nested, level_codes
 from mixladder.model.scheduled import Unstructured
 from mixladder.report.labels import column_label
 from mixladder.report.numbers import percent
+from mixladder.syntax.formula import Term, Terms, term_label
 from mixladder.syntax.tree import Name
 
 HEAVY_TIES = 0.2  # the share of rows at one value beyond which no transformation gives a normal outcome
 LOOK = "Look for unusual rows, or for a term that the model lacks."
+ROBUST = "inference: {robust: true}"
 
 type Advice = tuple[str, str | None]
 
 
-def _yaml(text: str) -> str:
+def yaml_text(text: str) -> str:
     return text if text.isidentifier() else json.dumps(text, ensure_ascii=False)
 
 
@@ -33,8 +36,22 @@ def variant_lines(model: str, suffix: str, fit: Fit, **changes: str) -> str:
     if fit.family != "gaussian":
         keys["family"] = fit.family
     keys |= {"residuals": fit.options.residuals, "variance_by": fit.options.variance_by} | changes
-    entry = ", ".join(f"{key}: {_yaml(value)}" for key, value in keys.items() if value)
+    entry = ", ".join(f"{key}: {yaml_text(value)}" for key, value in keys.items() if value)
     return f"models: {{{model}_{suffix}: {{{entry}}}}}"
+
+
+def _sum(terms: Terms) -> str:
+    return " + ".join(["0"] * (not terms.intercept) + [*map(term_label, terms.terms)]) or "1"
+
+
+def rewritten(fit: Fit, fixed: Terms, random: Iterable[tuple[Terms, Term]]) -> str:
+    """The model's formula with these fixed terms, and these pairs of random effects and their grouping."""
+    parts = (
+        _sum(fixed),
+        *(f"offset({each})" for each in fit.parsed.offsets),
+        *(f"({_sum(effects)} | {term_label(group)})" for effects, group in random),
+    )
+    return f"{fit.outcome} ~ {' + '.join(parts)}"
 
 
 def transformation(fit: Fit, lopsided: bool) -> Advice:
@@ -50,11 +67,16 @@ def transformation(fit: Fit, lopsided: bool) -> Advice:
     if not isinstance(outcome, Name) or not (skewed or tails.large):
         return LOOK, None
     if values[0] > 0 and skewed and skew.size > 0:
-        name, recipe = f"log_{outcome.name}", f"expression: {_yaml(f'log({outcome})')}"
+        name, recipe = f"log_{outcome.name}", f"expression: {yaml_text(f'log({outcome})')}"
     else:
-        name, recipe = f"{outcome.name}_z", f"normalise: {_yaml(outcome.name)}"
-    remedy = f"variables: {{{_yaml(name)}: {{{recipe}}}}}"
+        name, recipe = f"{outcome.name}_z", f"normalise: {yaml_text(outcome.name)}"
+    remedy = f"variables: {{{yaml_text(name)}: {{{recipe}}}}}"
     return f"See whether the conclusions hold with {name} as the outcome.", remedy
+
+
+def allows_robust_errors(fit: Fit) -> bool:
+    dependent = bool(fit.groupings or fit.options.residuals)
+    return fit.family == "gaussian" and dependent and independent_sets(fit.design) is not None
 
 
 def unequal_spread(model: str, fit: Fit, columns: list[str], sample: Sample) -> Advice:
@@ -62,9 +84,9 @@ def unequal_spread(model: str, fit: Fit, columns: list[str], sample: Sample) -> 
     if fit.family != "gaussian":
         return LOOK, None
     lines, sentences = [], []
-    if (fit.groupings or fit.options.residuals) and independent_sets(fit.design) is not None:
+    if allows_robust_errors(fit):
         sentences.append("Cluster-robust standard errors allow for it.")
-        lines.append("inference: {robust: true}")
+        lines.append(ROBUST)
     few = [name for name in columns if fit.design.table[name].nunique() <= MOST_DISTINCT]
     if few and not fit.options.variance_by:
         sentences.append(

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from mixladder.data.sample import Sample
 from mixladder.diagnostics.replicates import SimulationCheck
 from mixladder.errors import listing
@@ -10,6 +12,7 @@ from mixladder.report.blocks import Block, Concern, Figure, Paragraph, Row, Sect
 from mixladder.report.canvas import BLUE, GREY, PALE, new_figure, save_figure
 from mixladder.report.numbers import count, estimate_and_interval, number, p_value
 from mixladder.report.outcome import outcome_label
+from mixladder.report.sections import remedies
 
 _FEATURES = {
     "mean": "mean",
@@ -26,7 +29,18 @@ _OF_SINGLE_VALUES = {"lowest", "highest", "skewness"}
 _VERDICTS = {"fine": "In range", "possible": "Unusual", "concern": "Beyond every simulation"}
 
 
-def _verdict(model: str, check: SimulationCheck) -> Block:
+def _advice(model: str, fit: Fit, beyond: pd.DataFrame) -> remedies.Advice:
+    if fit.family != "gaussian":
+        above = beyond.index[beyond["observed"] > beyond["median"]]
+        findings = {"zeros": "too often zero", "sd": "overdispersed", "sd_within": "overdispersed"}
+        return remedies.miscounted(model, fit, {findings[name] for name in above if name in findings})
+    advice, remedy = remedies.transformation(fit, "skewness" in beyond.index)
+    if not remedy and remedies.allows_robust_errors(fit):
+        return f"{advice} Cluster-robust standard errors do not rest on the model's spreads.", remedies.ROBUST
+    return advice, remedy
+
+
+def _verdict(model: str, fit: Fit, check: SimulationCheck) -> Block:
     features, simulations = check.features, count(check.draws, "simulation")
     if len(beyond := features[features["verdict"] == "concern"]):
         gaps = listing(
@@ -36,11 +50,14 @@ def _verdict(model: str, check: SimulationCheck) -> Block:
             ),
             len(_FEATURES),
         )
-        kind = Paragraph if set(beyond.index) <= _OF_SINGLE_VALUES else Concern
-        return kind(
+        text = (
             f"Model {model} does not reproduce the outcome's {gaps}: the data lie beyond all {simulations}. "
             "Do not rely on it for the range of single values."
         )
+        if set(beyond.index) <= _OF_SINGLE_VALUES:
+            return Paragraph(text)
+        advice, remedy = _advice(model, fit, beyond)
+        return Concern(f"{text} {advice}", remedy)
     text = f"In the features checked, the data are within the range of {simulations} from model {model}."
     if unusual := [_FEATURES[name] for name in features.index[features["verdict"] == "possible"]]:
         text += f" They are outside the middle 95% in their {listing(unusual)}, which could be chance."
@@ -75,8 +92,9 @@ def simulation_section(model: str, fit: Fit, check: SimulationCheck, sample: Sam
     note = "The model was fitted to these data, so agreement on the mean and the spreads is weak evidence."
     note += f" A random sample of {count(check.rows, 'row')} stands for the whole." * (check.rows < fit.n)
     header = ("Feature of the outcome", "Verdict", "Observed", "95% of simulations", "p")
-    caption = f"The data against outcomes simulated from model {model}, each with new random effects"
-    blocks = [_verdict(model, check), Table(f"{model}_features", caption, header, rows, (note,))]
+    caption = f"The data against outcomes simulated from model {model}"
+    caption += ", each with new random effects" * bool(fit.groupings)
+    blocks = [_verdict(model, fit, check), Table(f"{model}_features", caption, header, rows, (note,))]
     if "sd" in check.features.index:  # a yes/no outcome has no distribution to draw
         label = "Share of successes" if fit.family == "binomial" else outcome_label(fit, sample)
         blocks.append(_figure(model, label, check, folder))

@@ -5,19 +5,32 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mixladder.data.sample import Sample
+from mixladder.diagnostics.covariates import MOST_DISTINCT
 from mixladder.errors import listing
 from mixladder.fitting.storage import StoredModel
 from mixladder.report.blocks import Block, Concern, Paragraph, Row, Section, Table
 from mixladder.report.identifiers import subject_terms
 from mixladder.report.labels import term_label
 from mixladder.report.numbers import count, estimate_and_interval, number, p_value
+from mixladder.report.sections.remedies import Advice, variant_lines
 
 FEW_DEGREES = 4  # below this, Tipton (2015) finds that the tests reject too often
 
 
+def _own_variances(model: StoredModel, sample: Sample) -> Advice:
+    """Where the two kinds of standard error disagree, the model's variances are in doubt."""
+    fit = model.fit()
+    columns = (sample.columns.get(name) for name in fit.parsed.fixed.columns)
+    few = [each for each in columns if each and 0 < len(each.levels) <= MOST_DISTINCT]
+    if few and not fit.options.variance_by:
+        advice = f"The model may need a residual variance for each value of {few[0].label}."
+        return advice, variant_lines(model.name, "spread", fit, variance_by=few[0].name)
+    return "The model may need other random slopes or another residual structure.", None
+
+
 def _blocks(model: StoredModel, robust: pd.DataFrame, sample: Sample) -> Iterator[Block]:
     if note := robust["note"].iloc[0]:
-        yield Concern(f"Model {model.name} has no robust standard errors. {note}")
+        yield Paragraph(f"Model {model.name} has no robust standard errors. {note}")
         return
     fit, clusters = model.fit(), count(robust["clusters"].iloc[0], "independent unit")
     table = (
@@ -38,7 +51,9 @@ def _blocks(model: StoredModel, robust: pd.DataFrame, sample: Sample) -> Iterato
             f"{row.label} ({p_value(row.p_model, named=True)} becomes {p_value(row.p, named=True)})"
             for row in changed.itertuples()
         ]
-        yield Concern(f"Robust standard errors change the conclusion at the 5% level for {listing(shifts)}.")
+        advice, remedy = _own_variances(model, sample)
+        text = f"Robust standard errors change the conclusion at the 5% level for {listing(shifts)}."
+        yield Concern(f"{text} Report both. {advice}", remedy)
     rows = []
     for row in table.itertuples():
         estimate, ends = estimate_and_interval(row.estimate, row.lower, row.upper)

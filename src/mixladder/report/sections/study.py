@@ -7,6 +7,7 @@ from mixladder.report.blocks import Block, Code, Paragraph, Section
 from mixladder.report.labels import column_label, generated_columns, grouping_label
 from mixladder.report.numbers import count
 from mixladder.report.sections.models import kind_of_model
+from mixladder.study.spec import Study
 
 
 def _labels(names: tuple[str, ...], sample: Sample) -> str:
@@ -27,6 +28,12 @@ def relative_standing(sample: Sample) -> str | None:
     if others := tuple(name for name in sample.relative_within if name != sample.time):
         text += f" Average differences by {_labels(others, sample)} are zero by construction."
     return text
+
+
+def preface(study: Study, sample: Sample) -> str | None:
+    """What must be known before any number is read."""
+    simulated = study.data.simulate and f"These data are simulated, with seed {study.seed}."
+    return " ".join(filter(None, (simulated, relative_standing(sample)))) or None
 
 
 def sample_in_words(sample: Sample, headline: StoredModel) -> str:

@@ -105,9 +105,7 @@ def truth_sections(settings: TruthSettings, tables: dict[str, pd.DataFrame], sam
                 "mean something else in a model that leaves out a real effect, or has another outcome or family."
             )
         )
-    notice = Paragraph(f"They were drawn with seed {settings.seed}.", lead="These data are simulated.")
     return [
-        Section("summary", "Simulated data", (notice,)),
         Section("simulation", "How the data were simulated", tuple(blocks)),
         *(_model_section(name, table, sample) for name, table in known.items()),
     ]

@@ -10,50 +10,30 @@ from mixladder.bayes.parameters import Parameter
 from mixladder.bayes.posterior import Posterior
 from mixladder.bayes.record import Record, Summary
 from mixladder.bayes.summary import derived
-from mixladder.report.blocks import Block, Code, Figure, Paragraph, Row, Table
+from mixladder.report.algebra import Algebra
+from mixladder.report.blocks import Block, Figure, Paragraph, Row, Symbol, Table
 from mixladder.report.canvas import BLUE, new_figure, save_figure
 from mixladder.report.labels import grouping_label
+from mixladder.report.nesting import Nesting
 from mixladder.report.numbers import MISSING, count, estimate_and_interval, number
 from mixladder.report.sections.bayes.wording import model_label, parameter_label, public_parameters
+from mixladder.report.sections.equations import equation_blocks
 
-_DISTRIBUTIONS = {
-    "gaussian": ("normal(μ, σ)", "μ"),
-    "binomial": ("binomial(trials, μ)", "logit μ"),
-    "poisson": ("Poisson(μ)", "log μ"),
-    "negative_binomial": ("negative binomial with mean μ and variance μ + (φμ)²", "log μ"),
-}
 _DERIVED = {"variance": "Variance between: {}", "icc": "ICC: {}", "r2": "R², {}"}
 APART = 1.0  # posterior standard deviations between the two kinds of estimate that are worth a word
 
 
-def _symbol(parameter: Parameter, at: int, model: StudyModel) -> str:
-    if parameter.grouping is None:
-        return {"fixed": f"β{at}", "sigma": "σ", "overdispersion": "φ"}[parameter.kind]
-    group = grouping_label(model.fit.groupings[parameter.grouping].name, model.sample)
-    effects = parameter.positions if parameter.kind == "sd" else parameter.block
-    return f"{'sd' if parameter.kind == 'sd' else 'cor'}({', '.join(f'u{a}[{group}]' for a in effects)})"
+def _prior(at: int, model: StudyModel, algebra: Algebra) -> tuple[str | Symbol, ...]:
+    parameter = model.parameters[at]
+    numbered = parameter.kind == "fixed" and len(algebra.fixed) == len(model.fit.terms)
+    name = algebra.fixed[at].symbol if numbered else parameter_label(parameter, model)
+    meaning = " (φ, for a variance of μ + (φμ)²)" * (parameter.kind == "overdispersion")
+    return name, f"{meaning} ~ {parameter.prior}" + " (default)" * (parameter.source is None)
 
 
-def equations(model: StudyModel) -> Code:
-    fit, public = model.fit, public_parameters(model)
-
-    def times(symbol: str, term: str) -> str:
-        return symbol if term == "(Intercept)" else f"{symbol} × {term}"
-
-    parts = [times(f"β{at}", term) for at, term in enumerate(fit.terms) if at in public]
-    parts += ["a fixed effect for each subject"] * (len(public) < len(model.parameters))
-    parts += map(str, fit.parsed.offsets)
-    effects = []
-    for grouping in fit.groupings:
-        symbols = [f"u{a}[{grouping_label(grouping.name, model.sample)}]" for a in range(len(grouping.terms))]
-        parts += map(times, symbols, grouping.terms)
-        effects += [
-            f"{', '.join(symbols[a] for a in block)} ~ normal with mean 0" for block in grouping.blocks
-        ]
-    priors = (f"{_symbol(model.parameters[at], at, model)} ~ {model.parameters[at].prior}" for at in public)
-    outcome, link = _DISTRIBUTIONS[fit.family]
-    predictor = f"{link} = " + f"\n{' ' * len(link)} + ".join(parts or ["0"])
-    return Code("\n".join([f"{fit.outcome} ~ {outcome}", predictor, *effects, "", *dict.fromkeys(priors)]))
+def equations(model: StudyModel) -> list[Block]:
+    algebra = Algebra(model.fit, model.sample, Nesting(model.fit.design.table))
+    return equation_blocks(algebra, (_prior(at, model, algebra) for at in public_parameters(model)))
 
 
 def likelihood_estimate(parameter: Parameter, at: int, model: StudyModel) -> float:
@@ -76,11 +56,9 @@ def _derived_label(name: str, model: StudyModel) -> str:
     )
 
 
-def _row(label: str, summary: Summary, likelihood: str, prior: str) -> Row:
+def _row(label: str, summary: Summary, likelihood: str) -> Row:
     estimate, interval = estimate_and_interval(summary.mean, summary.lower, summary.upper)
-    return Row(
-        (label, estimate, interval, likelihood, prior, number(summary.rhat, 3), count(summary.ess_bulk))
-    )
+    return Row((label, estimate, interval, likelihood, number(summary.rhat, 3), count(summary.ess_bulk)))
 
 
 def estimate_blocks(model: StudyModel, record: Record, name: str) -> Iterator[Block]:
@@ -93,11 +71,11 @@ def estimate_blocks(model: StudyModel, record: Record, name: str) -> Iterator[Bl
         )
         places = len(estimate_and_interval(summary.mean, summary.lower, summary.upper)[0].partition(".")[2])
         shown = number(other, places) if 1e-4 < summary.sd < 1e8 else number(other)
-        rows.append(_row(label, summary, shown, summary.prior + " (default)" * (parameter.source is None)))
+        rows.append(_row(label, summary, shown))
         apart += [label] * bool(parameter.kind == "fixed" and abs(other - summary.mean) > APART * summary.sd)
     rows.append(Row(("Variance explained",), heading=True))
     rows += [
-        _row(_derived_label(each.parameter, model), each, MISSING, MISSING)
+        _row(_derived_label(each.parameter, model), each, MISSING)
         for each in record.summary[len(model.parameters) :]
     ]
     if not record.converged and record.convergence:
@@ -113,20 +91,16 @@ def estimate_blocks(model: StudyModel, record: Record, name: str) -> Iterator[Bl
         "Posterior mean",
         "95% interval",
         f"By {fit.method.upper()}",
-        "Prior",
         "R-hat",
         "Bulk ESS",
     )
-    note = (
-        "Default priors are weakly informative and scaled to the data. With random slopes, a variance "
-        "between groups is its mean over the rows."
-    )
+    note = "With random slopes, a variance between groups is its mean over the rows."
     latent = " Variances, the ICC and R² are on the scale of the linear predictor." * (
         fit.family != "gaussian"
     )
     yield Table(name, f"The posterior of model {model_label(record)}.", header, tuple(rows), (note + latent,))
-    yield Paragraph("The model, with its priors:")
-    yield equations(model)
+    yield Paragraph("The model, with its priors. The defaults are weakly informative and scaled to the data.")
+    yield from equations(model)
 
 
 def variance_figure(
