@@ -7,11 +7,12 @@ import json
 import pandas as pd
 import pytest
 from datasets import data_path, read, reference
+from msgspec.structs import replace
 from studies import TABLES, alcohol_study, default_study, run_study, saved, sleep_study, table
 
 from mixladder.errors import MixladderError
-from mixladder.pipeline.jobs import Analysis
 from mixladder.pipeline.messages import closing_message
+from mixladder.pipeline.plan import plan
 from mixladder.study.loader import study_from
 
 ALCOHOL_DEVIANCES = dict(zip("ABCDEFG", [670.156, 636.611, 621.203, 588.691, *[588.703] * 3], strict=True))
@@ -187,7 +188,9 @@ def test_no_variance_between_groups_is_singular_and_the_provenance_covers_every_
     )
     layout = run_study(study, tmp_path)
     intercept = table(layout, "fixed_effects").loc["m"]
-    assert "Model m: singular." in closing_message(Analysis(study, layout, {}), ["compare"])
+    assert "Model m: singular." in closing_message(
+        plan(replace(study, output=str(layout.folder)))[0], ["compare"]
+    )
     assert (intercept.estimate, intercept.se) == pytest.approx((5.6656, 0.678), abs=5e-4)
     assert "is singular" in report_text(layout)
 
