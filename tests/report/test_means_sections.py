@@ -111,7 +111,7 @@ def test_a_split_predictor_is_described_and_asked_for_by_its_parts(tmp_path):
     design = {"outcome": "cesd", "subject": "id", "time": "months", "focal": ["unemp"]}
     study = {"data": {"path": str(data_path("unemployment_pp.csv"))}, "design": design}
     layout, text = run(study | {"means": {"m": {"slope": "unemp_within"}}}, tmp_path)
-    assert f"on average {table(layout, 'means')['estimate'].item():.2f} (95% CI" in text
+    assert f"mean cesd is {table(layout, 'means')['estimate'].item():.2f} (95% CI" in text
     assert "This compares occasions of the same subject" in text
     with pytest.raises(MixladderError, match=r"means\.m, of model C: .* unemp_within and unemp_between"):
         run(study | {"means": {"m": {"compare": "unemp"}}}, tmp_path)

@@ -39,7 +39,7 @@ def value_text(value: float | str) -> str:
     """A level as it is, and a number in full if that is short, or else rounded."""
     if isinstance(value, str):
         return value
-    if len(exact(value)) <= 6:
+    if len(exact(value)) <= 6 and len(exact(value).partition(".")[2]) <= 3:
         return exact(value)
     return exact(round(value, 1)) if abs(value) >= 100 else number(value)
 

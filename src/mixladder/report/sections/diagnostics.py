@@ -224,4 +224,6 @@ def _table(model: str, checks: pd.DataFrame, sample: Sample) -> Table:
     sizes = "; ".join(f"for {kind}, {size}" for kind, size in _SIZES.items() if kind in set(checks["check"]))
     note = f"Size is, {sizes}. The verdicts allow for the number of checks, and the p-values do not."
     header = ("Check", "Verdict", "Size", "p")
-    return Table(f"{model}_checks", f"Checks of model {model}'s assumptions", header, tuple(rows), (note,))
+    return Table(
+        f"{model}_checks", f"Checks of the assumptions of model {model}", header, tuple(rows), (note,)
+    )

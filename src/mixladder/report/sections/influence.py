@@ -124,7 +124,7 @@ def _grouping_blocks(
             caption,
             header,
             tuple(rows),
-            ("More are in tables/influence.csv.",),
+            ("More are in tables/influence.csv.",) * (len(rows) < len(groups)),
         )
 
 

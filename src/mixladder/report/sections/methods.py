@@ -105,7 +105,7 @@ def _specification(models: Sequence[StoredModel], headline: StoredModel, sample:
     if headline.fitted:
         kind = kind_of_model(headline.fit(), sample)
         yield (
-            f"The primary model was {headline.name}, in lme4's notation (Bates et al., 2015) {headline.formula}"
+            f"The primary model was {headline.name}, in lme4's notation (Bates et al., 2015): {headline.formula}"
             + f", with {kind}" * bool(kind)
             + "."
         )

@@ -32,7 +32,7 @@ def relative_standing(sample: Sample) -> str | None:
 
 def preface(study: Study, sample: Sample) -> str | None:
     """What must be known before any number is read."""
-    simulated = study.data.simulate and f"These data are simulated, with seed {study.seed}."
+    simulated = f"These data are simulated, with seed {study.seed}." * bool(study.data.simulate)
     return " ".join(filter(None, (simulated, relative_standing(sample)))) or None
 
 

@@ -127,14 +127,16 @@ class Ranking:
 
     def blocks(self, folder: Path) -> Iterator[Block]:
         table, size = self.tables[0], len(self.order)
+        above, below = (table["lower"] > 0).sum(), (table["upper"] < 0).sum()
         pairs = (
             f"the {count(comb(size, 2))} pairs"
             if size <= MOST_PAIRED
             else f"the pairs in a selection of {MOST_PAIRED}"
         )
         yield Paragraph(
-            f"Of the {count(size)} levels of {self.name}, {count((table['lower'] > 0).sum())} lie above the average "
-            f"and {count((table['upper'] < 0).sum())} below it, by the 95% intervals of their “{self.terms[0]}”. "
+            f"Of the {count(size)} levels of {self.name}, {count(above) if above else 'none'} "
+            f"{'lie' if above > 1 else 'lies'} above the average "
+            f"and {count(below) if below else 'none'} below it, by the 95% intervals of their “{self.terms[0]}”. "
             f"{percent(share_resolved(self.draws))} of {pairs} are resolved, with one above the other at a probability "
             f"of {RESOLVED} or more. A typical rank's interval spans "
             f"{count((table['rank_upper'] - table['rank_lower'] + 1).median(), 'place')}."
