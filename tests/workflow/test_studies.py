@@ -198,7 +198,9 @@ def test_no_variance_between_groups_is_singular_and_the_provenance_covers_every_
         return hashlib.sha256(path.read_bytes()).hexdigest()
 
     provenance = json.loads(layout.provenance.read_text())
-    results = [path for path in layout.folder.rglob("*.*") if path.parent.name != "settings"]
+    results = [
+        path for path in layout.folder.rglob("*.*") if not {"settings", ".mixladder"} & set(path.parts)
+    ]
     assert provenance["outputs"] == {
         str(path.relative_to(layout.folder)): digest(path) for path in results if path != layout.provenance
     }
