@@ -59,6 +59,7 @@ def run_study(study, folder, steps=None):
     analyses = plan(replace(study, output=str(folder / "results")))
     for analysis in analyses:
         write_settings(analysis)
+    for analysis in reversed(analyses):  # the main one reads the others
         for job in analysis.jobs:
             if steps is None or job.step.name in steps or job.name in steps:
                 run_job(job)
