@@ -222,7 +222,7 @@ def _tests(tests: pd.DataFrame) -> Iterator[Block]:
                 f"{row.larger} against {row.smaller}",
                 _TEST_NAMES[row.test],
                 number(row.statistic, 2),
-                count(row.df) + (f", {number(row.denominator_df, 1)}" if row.test == "F" else ""),
+                count(row.df) + (f" and {number(row.denominator_df, 1)}" if row.test == "F" else ""),
                 p_value(row.p)
                 + f" ({p_value(row.p_naive)})" * (row.test == "mixture" and row.p_naive >= 0.001),
             )
