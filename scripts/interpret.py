@@ -4,7 +4,6 @@ import pandas as pd
 
 from mixladder.data.stored import read_analysis, read_sample
 from mixladder.data.transforms import read_transforms
-from mixladder.exploration.subjects import Subjects
 from mixladder.files import write_json
 from mixladder.inference.prediction.prototypes import Prototypes
 from mixladder.inference.prediction.scales import ratios
@@ -13,7 +12,6 @@ from mixladder.layout import Layout
 from mixladder.report.csv_tables import write_csv
 from mixladder.report.outcome import Outcome
 from mixladder.report.primary import headline_model
-from mixladder.report.sections.data import variables_section
 from mixladder.report.sections.findings import findings_sections, ratios_section
 from mixladder.step import run_step
 from mixladder.study.settings import InterpretSettings
@@ -31,9 +29,6 @@ def main(settings: InterpretSettings, layout: Layout) -> None:
         if outcome.ratio:
             by_term = ratios(fit)
             sections.append(ratios_section(by_term, model.name, outcome))
-        if sample.outcome is None:  # without a design, only the formula says which columns matter
-            names = [name for name in fit.parsed.columns if name not in fit.parsed.groups]
-            sections.append(variables_section(Subjects(data, sample), names, sample))
     for name, table in {"predictions": curves_table(found), "ratios": by_term.reset_index()}.items():
         write_csv(layout.table(name), table.assign(model=model.name)[["model", *table.columns]])
     write_json(layout.sections("interpret"), sections)

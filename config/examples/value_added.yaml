@@ -3,6 +3,7 @@ name: value_added
 title: School value added in the Junior School Project
 data:
   path: ../data/jsp_scores.csv
+design: {clusters: [school, social], crossed: true} # these are not people, so the report may name them
 models:
   m1: score_5_z ~ 0 + gender + score_3_z + raven_z + (1 | school)
   m2: score_5_z ~ 0 + gender + score_3_z + raven_z + (1 + score_3_z | school) + (1 + raven_z | social)

@@ -55,6 +55,17 @@ def test_the_penguin_example_gives_the_posterior_of_brms(tmp_path):
     assert "SD, Site: Intercept”. The data say little" in sections(layout, "check_bayes_intercepts")
 
 
+def test_groups_that_may_be_people_are_not_named(tmp_path):
+    data = saved(
+        read("sleepstudy").assign(Subject=lambda rows: "patient" + rows.Subject.astype(str)), tmp_path
+    )
+    study = {"data": data, "models": {"own": "Reaction ~ Days + (1 | Subject)"}, "bayes": {}}
+    layout = run_study(study, tmp_path, WITH_SECTIONS)
+    shown = [*layout.figures.glob("*.svg"), *layout.sections("own").parent.glob("*.json")]
+    assert any("no. 18" in path.read_text() for path in shown)
+    assert not [path.name for path in shown if "patient3" in path.read_text()]
+
+
 @pytest.fixture(scope="module")
 def sleep(tmp_path_factory):
     """Rung D repeats B here, and the subjects have identifiers that must not be shown."""

@@ -12,6 +12,7 @@ from mixladder.model.groupings import Grouping
 from mixladder.report.identifiers import identifiers, subject_terms
 from mixladder.report.labels import grouping_label, term_label
 from mixladder.report.numbers import number
+from mixladder.report.sections.caterpillar import is_declared
 
 
 def model_label(record: Record) -> str:
@@ -38,7 +39,12 @@ def public_parameters(model: StudyModel) -> list[int]:
 
 
 def level_labels(grouping: Grouping, model: StudyModel, levels: Sequence[int] | np.ndarray) -> list[str]:
-    """Subjects go by their running numbers, and anything within a subject by a number of its own."""
+    """Subjects go by their running numbers, and anything within a subject by a number of its own.
+
+    In a study that names no subject, any grouping but a declared cluster may be one, so it is numbered too.
+    """
+    if model.sample.subject is None and not is_declared(grouping, model.sample):
+        return [f"no. {each + 1}" for each in np.random.default_rng(0).permutation(grouping.count)[levels]]
     if not identifiers(model.sample) & set(grouping.columns):
         return grouping.levels[levels].tolist()
     subjects = Subjects(model.fit.source, model.sample)  # type: ignore[arg-type]
