@@ -15,7 +15,7 @@ from mixladder.pipeline.plan import plan
 from mixladder.pipeline.settings_files import pending_jobs, write_settings
 from mixladder.study.loader import study_from
 
-TWO_MODELS = {"slope": SLOPE, "flat": INTERCEPT}
+TWO_MODELS = {"slope": SLOPE, "spare": INTERCEPT}
 
 
 @pytest.fixture
@@ -52,16 +52,16 @@ def pretend_to_run(analyses):
 
 def test_a_dropped_model_leaves_no_file(planned, out):
     pretend_to_run(planned())
-    assert (out / "figures/examine_flat.svg").exists()
+    assert (out / "figures/examine_spare.svg").exists()
     write_settings(planned(models={"slope": SLOPE})[0])
-    assert not list(out.rglob("*flat*"))
+    assert not list(out.rglob("*spare*"))
     assert (out / "models/slope/fit.json").exists()
 
 
 def test_what_is_out_of_date_goes_before_any_job_starts(planned, out):
     pretend_to_run(planned())
-    write_settings(planned(models=TWO_MODELS | {"flat": "Reaction ~ 1 + (1 | Subject)"})[0])
-    for name in ("report.html", "provenance.json", "tables/models.csv", "models/flat/fit.json"):
+    write_settings(planned(models=TWO_MODELS | {"spare": "Reaction ~ 1 + (1 | Subject)"})[0])
+    for name in ("report.html", "provenance.json", "tables/models.csv", "models/spare/fit.json"):
         assert not (out / name).exists()
     assert (out / "figures/examine_slope.svg").exists()
 
@@ -70,7 +70,7 @@ def test_a_dry_run_removes_no_result_and_the_next_run_still_does(planned, out):
     pretend_to_run(planned())
     changed = planned(models={"slope": INTERCEPT})[0]
     write_settings(changed, dry_run=True)
-    kept = [out / name for name in ("report.html", "models/flat/fit.json", "models/slope/fit.json")]
+    kept = [out / name for name in ("report.html", "models/spare/fit.json", "models/slope/fit.json")]
     assert all(path.exists() for path in kept)
     write_settings(changed)
     assert not any(path.exists() for path in kept)
@@ -94,7 +94,7 @@ def test_a_dropped_variation_leaves_only_the_users_files(planned, out):
 
 def test_the_users_files_survive_every_change(planned, out):
     pretend_to_run(planned())
-    mine = [out / name for name in ("models/flat/notes.txt", "figures/flat.png", "tables/.partial-1-x.csv")]
+    mine = [out / name for name in ("models/spare/notes.txt", "figures/spare.png", "tables/.partial-1-x.csv")]
     for path in mine:
         path.write_text("mine")
     pretend_to_run(planned(models={"other": SLOPE}, seed=5))
@@ -133,7 +133,7 @@ def test_a_result_that_has_become_the_data_stays(planned, out):
     pretend_to_run(planned())
     source = planned()[0].study.data.path
     promoted = out / "tables/promoted.csv"
-    write_as(next(job for job in planned()[0].jobs if job.name == "fit_flat"), promoted)
+    write_as(next(job for job in planned()[0].jobs if job.name == "fit_spare"), promoted)
     shutil.copyfile(source, promoted)
     write_settings(planned(data={"path": str(promoted)}, models={"slope": SLOPE})[0])
     assert promoted.exists()
