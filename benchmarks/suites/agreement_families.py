@@ -1,6 +1,6 @@
 """Agreement with glmmTMB and nlme on random designs.
 
-The designs of the section above, with yes/no, count and overdispersed count outcomes (Laplace's approximation,
+The designs of `agreement`, with yes/no, count and overdispersed count outcomes (Laplace's approximation,
 against `glmmTMB`), and series of 3 to 8 waves with missed visits and each residual structure (against `gls` and `lme`).
 Designs with separation, and those that the peer fails to fit, are not compared.
 """

@@ -1,6 +1,6 @@
 """Ten times the rows.
 
-The whole workflow of the section above, at one million rows and at ten million.
+The study of the `workflow` suite, at one million rows and at ten million.
 """
 
 from collections.abc import Iterator
