@@ -66,7 +66,7 @@ def _term_blocks(name: str, fit: Fit, sample: Sample) -> Iterator[Block]:
 
 
 def terms_section(model: StoredModel, sample: Sample) -> Section:
-    blocks = _term_blocks(model.name, model.fit(), sample) if model.fitted and model.fit().usable else ()
+    blocks = _term_blocks(model.name, model.fit(), sample) if model.usable else ()
     return Section("inference", "Tests of whole terms", tuple(blocks), model.name)
 
 
@@ -116,5 +116,5 @@ def _profile_blocks(model: StoredModel, sample: Sample) -> Iterator[Block]:
 
 
 def profile_section(model: StoredModel, sample: Sample) -> Section:
-    blocks = _profile_blocks(model, sample) if model.fitted and model.fit().usable else ()
+    blocks = _profile_blocks(model, sample) if model.usable else ()
     return Section("inference", "How well the variances are known", tuple(blocks), model.name)

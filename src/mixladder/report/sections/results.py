@@ -76,6 +76,6 @@ def results_section(headline: StoredModel, summary: Sequence[Section], sample: S
         blocks += (
             [Paragraph(" ".join(words), section.title + "." * section.title[-1].isalnum())] if words else []
         )
-    if headline.fitted and headline.fit().usable and (text := " ".join(_estimates(headline, sample))):
+    if headline.usable and (text := " ".join(_estimates(headline, sample))):
         blocks.append(Paragraph(text, "Estimates."))
     return Section("paper", "Results", tuple(blocks))

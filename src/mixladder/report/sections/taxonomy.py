@@ -31,7 +31,7 @@ type Cells = Iterable[tuple[str, str]]  # one model's row labels and cells
 
 
 def taxonomy_sections(models: Sequence[StoredModel], comparison: Comparison, sample: Sample) -> list[Section]:
-    fits = {model.name: model.fit() for model in models if model.fitted and model.fit().usable}
+    fits = {model.name: model.fit() for model in models if model.usable}
     columns = MOST_COLUMNS if len(fits) <= MOST_COLUMNS else len(RUNGS)  # a whole ladder stays by itself
     tables = [
         _table(f"taxonomy_{part + 1}" if part else "taxonomy", dict(batch), models, comparison, sample)
@@ -226,5 +226,5 @@ def _absences(models: Sequence[StoredModel]) -> Iterator[str]:
             continue
         if model.left_out:
             yield f"Model {model.name} is left out. {model.left_out}"
-        elif not (model.fitted and model.fit().usable):
+        elif not model.usable:
             yield f"Model {model.name} is not shown: its status is {str(model.status).replace('_', ' ')}."
