@@ -116,7 +116,7 @@ def test_new_code_and_a_new_version_rerun_everything(work, tmp_path):
         shutil.copytree(ROOT / name, copy / name)
     path = str(copy / "src")
     everything = work.jobs_run("tables", PYTHONPATH=path)
-    with (copy / "src/mixladder/estimation/optimiser.py").open("a") as file:
+    with (copy / "src/mixladder/engines/optimiser.py").open("a") as file:
         file.write("# changed\n")
     assert work.jobs_run("tables", PYTHONPATH=path) == everything
 

@@ -6,7 +6,7 @@ from datasets import read, reference
 from scipy import integrate, optimize, special, stats
 
 from mixladder import MixladderError, fit
-from mixladder.estimation.likelihoods import general_likelihood
+from mixladder.engines.likelihoods import general_likelihood
 from mixladder.model.design import build_design
 from mixladder.model.options import Options
 from mixladder.syntax.formula import parse_formula

@@ -6,7 +6,7 @@ from datasets import read, reference
 from scipy.linalg import toeplitz
 
 from mixladder import MixladderError, fit
-from mixladder.estimation.likelihoods import gaussian_likelihood
+from mixladder.engines.likelihoods import gaussian_likelihood
 from mixladder.model.options import RESIDUAL_STRUCTURES
 
 

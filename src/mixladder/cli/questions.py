@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-def _stand_in(design: Design) -> "xr.Dataset":
+def _stand_in(design: Design) -> xr.Dataset:
     """A posterior with the model's names and levels, whose one draw is missing."""
     from mixladder.bayes.tree import to_tree  # xarray is slow to import
 

@@ -69,7 +69,7 @@ class Groups:
                 return False
         return True
 
-    def lie_within(self, other: "Groups") -> bool:
+    def lie_within(self, other: Groups) -> bool:
         return self.hold_constant(np.where(other.codes < 0, np.nan, other.codes))
 
 

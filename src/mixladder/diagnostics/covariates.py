@@ -26,7 +26,7 @@ class Covariate:
     def varies(self) -> bool:
         return bool(np.count_nonzero(self.counts) > 1)
 
-    def at(self, positions: np.ndarray) -> "Covariate":
+    def at(self, positions: np.ndarray) -> Covariate:
         values = self.values[positions]
         return Covariate(self.name, values, self.levels, values if self.levels else _bands(values))
 

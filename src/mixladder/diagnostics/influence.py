@@ -10,8 +10,8 @@ from msgspec import structs
 
 from mixladder.diagnostics.deletion import Deletion
 from mixladder.diagnostics.subsets import design_rows
+from mixladder.engines.independent import independent_sets
 from mixladder.errors import MixladderError
-from mixladder.estimation.independent import independent_sets
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.solving import fit_design
 from mixladder.model.basis import independent

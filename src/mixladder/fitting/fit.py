@@ -39,7 +39,7 @@ class Fit(Estimates):
     @cached_property
     def conditional(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each grouping, its effects' modes (levels, terms) and covariances (levels, terms, terms)."""
-        from mixladder.estimation.likelihoods import conditional_effects  # numba is slow to import
+        from mixladder.engines.likelihoods import conditional_effects  # numba is slow to import
 
         return conditional_effects(self.design, self.values)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from mixladder.engines.likelihoods import laplace_is_biased, quadrature_points
 from mixladder.errors import listing
-from mixladder.estimation.likelihoods import laplace_is_biased, quadrature_points
 from mixladder.model.design import Design
 from mixladder.model.encoding import INTERCEPT
 

@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from mixladder.estimation.factors import Block, lower
-from mixladder.estimation.gaussian import GaussianLikelihood
-from mixladder.estimation.independent import independent_sets
-from mixladder.estimation.likelihoods import gaussian_likelihood, general_likelihood
-from mixladder.estimation.optimiser import Objective, Point
-from mixladder.estimation.profile import Profile, Quantity
-from mixladder.estimation.system import System
+from mixladder.engines.factors import Block, lower
+from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.independent import independent_sets
+from mixladder.engines.likelihoods import gaussian_likelihood, general_likelihood
+from mixladder.engines.optimiser import Objective, Point
+from mixladder.engines.profile import Profile, Quantity
+from mixladder.engines.system import System
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import CONFIDENCE
 from mixladder.model.residuals import Structure

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mixladder.estimation.identifiability import absorbed, confounded, structure_is_redundant
-from mixladder.estimation.kenward_roger import kenward_roger
-from mixladder.estimation.likelihoods import gaussian_likelihood, general_likelihood, quadrature_points
-from mixladder.estimation.solution import Solution
+from mixladder.engines.identifiability import absorbed, confounded, structure_is_redundant
+from mixladder.engines.kenward_roger import kenward_roger
+from mixladder.engines.likelihoods import gaussian_likelihood, general_likelihood, quadrature_points
+from mixladder.engines.solution import Solution
 from mixladder.fitting import status
 from mixladder.fitting.estimates import FittedGrouping, FittedScale, FittedStructure, Optimiser
 from mixladder.fitting.fit import Fit
@@ -83,7 +83,7 @@ def _fit(design: Design, method: str, solution: Solution, verdict: status.Verdic
         covariance=solution.covariance,
         covariance_changes=solution.covariance_changes,
         dispersion=solution.dispersion,
-        groupings=tuple(map(_fitted_grouping, design.groupings, solution.random_covariances)),
+        groupings=tuple(map(_fitted_grouping, design.groupings, solution.random_covariances, strict=False)),
         structure=_fitted_structure(design.structure, solution.residual_values) if design.structure else None,
         fixed_variance=float((design.x @ solution.coefficients).var(ddof=1)),
         residual_variance=_residual_variance(design, solution),

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mixladder.engines.factors import SINGULAR, Block
+from mixladder.engines.glm import explain_offset
+from mixladder.engines.identifiability import RESIDUAL
+from mixladder.engines.search import Search
+from mixladder.engines.system import System
 from mixladder.errors import listing
-from mixladder.estimation.factors import SINGULAR, Block
-from mixladder.estimation.glm import explain_offset
-from mixladder.estimation.identifiability import RESIDUAL
-from mixladder.estimation.search import Search
-from mixladder.estimation.system import System
 from mixladder.fitting.estimates import Status
 from mixladder.model.design import Design
 from mixladder.model.encoding import INTERCEPT

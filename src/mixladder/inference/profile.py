@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
-from mixladder.estimation.likelihoods import gaussian_likelihood, general_likelihood
+from mixladder.engines.likelihoods import gaussian_likelihood, general_likelihood
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.profiles import HEIGHT, variance_intervals
 from mixladder.fitting.solving import fit_design

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from mixladder.data.sample import Sample
+from mixladder.engines.independent import batches, independent_sets
+from mixladder.engines.precision import Precision
 from mixladder.errors import MixladderError, listing
-from mixladder.estimation.independent import batches, independent_sets
-from mixladder.estimation.precision import Precision
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import TEST_COLUMNS, t_table
 from mixladder.model.basis import inverse_triangle

@@ -54,7 +54,7 @@ class Design:
     def index(self) -> pd.Index:
         return self.table.index
 
-    def with_outcome(self, y: np.ndarray) -> "Design":
+    def with_outcome(self, y: np.ndarray) -> Design:
         shared = self.shared.copy()
         shared[-1] = y - self.offset
         return replace(self, response=replace(self.response, y=y), shared=shared, upper=triangle(shared))

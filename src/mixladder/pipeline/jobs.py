@@ -20,9 +20,9 @@ class Analysis:
     layout: Layout
     hashes: dict[str, str]  # SHA-256 of each local data file, by path
     address: str = field(default="", repr=False)  # `data.url` in full
-    jobs: list["Job"] = field(default_factory=list)
-    outcomes: tuple["Analysis", ...] = ()  # with any, this one is only their overview
-    sensitivity: tuple["Analysis", ...] = ()
+    jobs: list[Job] = field(default_factory=list)
+    outcomes: tuple[Analysis, ...] = ()  # with any, this one is only their overview
+    sensitivity: tuple[Analysis, ...] = ()
 
     def outputs_of(self, step: str, **wildcards: str) -> tuple[Path, ...]:
         """What the jobs of an earlier step write: all of them, or those with these wildcards."""

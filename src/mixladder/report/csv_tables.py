@@ -49,7 +49,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
         safe.to_csv(unfinished, index=False, lineterminator="\n")
 
 
-def estimate_tables(models: Sequence["StoredModel"]) -> dict[str, pd.DataFrame]:
+def estimate_tables(models: Sequence[StoredModel]) -> dict[str, pd.DataFrame]:
     """The models and their estimates, each by its own method. A rung that was left out has no row."""
     listed: list[dict[str, object]] = []
     fixed: list[dict[str, object]] = []

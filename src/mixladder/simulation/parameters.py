@@ -70,7 +70,7 @@ def _random_covariances(groupings: Sequence[Grouping], stated: dict[str, Spread]
     # The inner grouping of (1 | school/pupil) is "pupil:school", and "pupil" will do.
     in_full = {name.partition(":")[0]: name for name in names} | {name: name for name in names}
     spreads = _for_each("random", {in_full.get(name, name): each for name, each in stated.items()}, names)
-    return list(map(_covariance, groupings, spreads))
+    return list(map(_covariance, groupings, spreads, strict=False))
 
 
 def time_unit(structure: Structure | None) -> float:

@@ -85,7 +85,7 @@ class Document:
             root = yaml.compose(text, Loader=yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
             raise _syntax_error(text, error) from None
-        except (yaml.YAMLError, RecursionError):
+        except yaml.YAMLError, RecursionError:
             raise StudyError((), "this is not a YAML file. Save the study as plain text.") from None
         self.content = None if root is None else self._value(root, ())
 

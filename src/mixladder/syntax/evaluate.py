@@ -72,7 +72,7 @@ def _call(node: Call, table: pd.DataFrame, learnt: Learnt) -> pd.Series | pd.Dat
         return function.apply(learnt[str(node)], *columns)
     except MixladderError as error:
         raise MixladderError(f"Cannot work out {node}: {error}") from None
-    except (TypeError, ValueError, AttributeError, OverflowError):
+    except TypeError, ValueError, AttributeError, OverflowError:
         raise MixladderError(
             f"Cannot work out {node}: {node.function} does not take those arguments."
         ) from None

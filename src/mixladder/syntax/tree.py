@@ -34,8 +34,8 @@ class Literal:
 @dataclass(frozen=True)
 class Call:
     function: str
-    arguments: tuple["Node", ...]
-    keywords: tuple[tuple[str, "Node"], ...] = ()
+    arguments: tuple[Node, ...]
+    keywords: tuple[tuple[str, Node], ...] = ()
 
     def __str__(self) -> str:
         """The call as R prints it, which is how lme4 spells a term."""

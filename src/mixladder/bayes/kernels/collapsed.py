@@ -14,9 +14,9 @@ import numpy as np
 from mixladder.bayes.kernels.coordinates import BLOCKS, coordinates, fill_factors, finish, pull_factors
 from mixladder.bayes.kernels.packing import Packed, at_addresses, integer_part, number_part
 from mixladder.bayes.kernels.triangles import backward, cholesky, times
-from mixladder.estimation.kernels.compiled import inlined, kernel
-from mixladder.estimation.kernels.elimination import differentiate, eliminate, new_workspace
-from mixladder.estimation.kernels.pattern import FACTOR, Pattern
+from mixladder.engines.kernels.compiled import inlined, kernel
+from mixladder.engines.kernels.elimination import differentiate, eliminate, new_workspace
+from mixladder.engines.kernels.pattern import FACTOR, Pattern
 
 # MAPPING takes the flattened factors from the model's order and units to the system's. MIXING has the coordinate
 # of each λ, or -1. SIZES are the pattern's, and then the coordinate of σ. CONSTANTS are n and y's scale in S.

@@ -1,6 +1,6 @@
 """Exact draws of a Gaussian model's effects given its variances, by substituting back through the elimination.
 
-The notation is that of `estimation.kernels.nested`.
+The notation is that of `engines.kernels.nested`.
 """
 
 import numpy as np
@@ -8,10 +8,10 @@ import numpy as np
 from mixladder.bayes.kernels.collapsed import factorise_with_prior
 from mixladder.bayes.kernels.coordinates import fill_factors
 from mixladder.bayes.kernels.triangles import backward, cholesky, times
-from mixladder.estimation.kernels.compiled import kernel, routine
-from mixladder.estimation.kernels.elimination import Workspace
-from mixladder.estimation.kernels.lanes import LANES
-from mixladder.estimation.kernels.pattern import (
+from mixladder.engines.kernels.compiled import kernel, routine
+from mixladder.engines.kernels.elimination import Workspace
+from mixladder.engines.kernels.lanes import LANES
+from mixladder.engines.kernels.pattern import (
     FIRST_COLUMN,
     INVERSES,
     LEVELS,

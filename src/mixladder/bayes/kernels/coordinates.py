@@ -9,7 +9,7 @@ import numpy as np
 
 from mixladder.bayes.kernels.packing import Packed, integer_part, number_part
 from mixladder.bayes.kernels.triangles import times
-from mixladder.estimation.kernels.compiled import inlined, routine
+from mixladder.engines.kernels.compiled import inlined, routine
 
 # The parts that every density's data start with.
 CENTRE, ROOT, PRIORS, BLOCKS = range(4)

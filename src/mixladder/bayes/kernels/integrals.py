@@ -8,7 +8,7 @@ import numpy as np
 
 from mixladder.bayes.kernels.rows import row_terms
 from mixladder.bayes.kernels.triangles import backward, cholesky, forward, level_precision, times
-from mixladder.estimation.kernels.compiled import inlined, kernel, routine
+from mixladder.engines.kernels.compiled import inlined, kernel, routine
 
 # Leaving a row out needs nodes of its own when its leverage, or its squared pull on the mode, is above these.
 _LEVERAGE, _PULL = 0.25, 0.5

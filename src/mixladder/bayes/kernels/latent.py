@@ -16,8 +16,8 @@ from mixladder.bayes.kernels.coordinates import BLOCKS, coordinates, fill_factor
 from mixladder.bayes.kernels.packing import Packed, at_addresses, integer_part, number_part
 from mixladder.bayes.kernels.rows import NEGATIVE_BINOMIAL, rising, row_terms
 from mixladder.bayes.kernels.triangles import backward, forward, level_precision, times
-from mixladder.estimation.kernels.compiled import inlined, kernel, routine
-from mixladder.estimation.kernels.lanes import clear
+from mixladder.engines.kernels.compiled import inlined, kernel, routine
+from mixladder.engines.kernels.lanes import clear
 
 # SIZES are the family's code, then each grouping's terms and levels. COLUMNS are X and each Z, one a row. ROWS are
 # y, trials, offset and whether the row counts. WORKING is each W and t. TALLY is each value of y, and its count.

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba import carray, types
 
-from mixladder.estimation.kernels.compiled import inlined
+from mixladder.engines.kernels.compiled import inlined
 
 type Packed = np.ndarray
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixladder.estimation.kernels.compiled import inlined
+from mixladder.engines.kernels.compiled import inlined
 
 FAMILY_CODES = {"binomial": 0, "poisson": 1, "negative_binomial": 2}
 BINOMIAL, POISSON, NEGATIVE_BINOMIAL = FAMILY_CODES.values()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixladder.estimation.kernels.compiled import inlined
+from mixladder.engines.kernels.compiled import inlined
 
 
 @inlined

@@ -9,7 +9,7 @@ import pandas as pd
 from mixladder.bayes.kernels.integrals import gaussian_densities, general_densities
 from mixladder.bayes.kernels.rows import FAMILY_CODES
 from mixladder.bayes.posterior import Posterior
-from mixladder.estimation.quadrature import hermite_grid
+from mixladder.engines.quadrature import hermite_grid
 from mixladder.model.design import Design
 from mixladder.model.groupings import is_nested, level_codes
 

@@ -134,9 +134,7 @@ class Notation:
     shown: bool = False  # whether its columns do
 
     @classmethod
-    def of(
-        cls, columns: Collection[pa.ChunkedArray], stated: str | None, separator: str | None
-    ) -> "Notation":
+    def of(cls, columns: Collection[pa.ChunkedArray], stated: str | None, separator: str | None) -> Notation:
         tops = [column[:_TRIAL_ROWS] for column in columns if column.type == pa.string()]
         text = pc.utf8_trim_whitespace(
             pa.chunked_array([part for top in tops for part in top.chunks], pa.string())

@@ -182,7 +182,7 @@ class Interpreter:
             whole = values if in_pieces else widened(values.combine_chunks())
             labels = labels_by_code(value_labels or {})
             column = self._labelled(whole, labels) if labels else self._unlabelled(whole)
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        except pa.ArrowNotImplementedError, pa.ArrowInvalid:
             raise MixladderError(
                 f'"{self.name}" holds {values.type}, which is neither numbers nor labels.'
             ) from None

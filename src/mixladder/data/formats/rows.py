@@ -87,7 +87,7 @@ class Dialect:
 
     def checked(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """The same rows in blocks that Arrow reads rightly, or the fault in them."""
-        for rows in batched(self._checked_rows(blocks), _BLOCK_CELLS // self.width + 100):
+        for rows in batched(self._checked_rows(blocks), _BLOCK_CELLS // self.width + 100, strict=False):
             yield "".join(rows).encode()
 
 

@@ -24,7 +24,7 @@ class Level:
     groups: Groups
 
     @classmethod
-    def of(cls, table: pd.DataFrame, columns: tuple[str, ...]) -> "Level":
+    def of(cls, table: pd.DataFrame, columns: tuple[str, ...]) -> Level:
         groups = groups_of(table, columns)
         return cls(Grouping(":".join(map(quote, columns)), columns, groups.count), groups)
 

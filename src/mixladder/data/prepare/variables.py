@@ -43,7 +43,7 @@ class Schedule:
     late: dict[str, Variable]  # on the sample
 
     @classmethod
-    def of(cls, variables: Iterable[Variable]) -> "Schedule":
+    def of(cls, variables: Iterable[Variable]) -> Schedule:
         schedule = cls({}, {})
         for variable in variables:
             waits = variable.kind in OF_THE_SAMPLE or not schedule.late.keys().isdisjoint(inputs_of(variable))

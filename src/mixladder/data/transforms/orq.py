@@ -33,7 +33,7 @@ class OrderedQuantiles:
     counts: np.ndarray
 
     @classmethod
-    def fit(cls, observed: ArrayLike) -> "OrderedQuantiles":
+    def fit(cls, observed: ArrayLike) -> OrderedQuantiles:
         values = np.asarray(observed, dtype=float)
         return cls(*np.unique(values[~np.isnan(values)], return_counts=True))
 

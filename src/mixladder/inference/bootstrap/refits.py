@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.likelihoods import gaussian_likelihood
+from mixladder.engines.newton import nearest_minimum
+from mixladder.engines.optimiser import CHECK_TOLERANCE
+from mixladder.engines.search import RESTART_VARIANCES
 from mixladder.errors import MixladderError
-from mixladder.estimation.gaussian import GaussianLikelihood
-from mixladder.estimation.likelihoods import gaussian_likelihood
-from mixladder.estimation.newton import nearest_minimum
-from mixladder.estimation.optimiser import CHECK_TOLERANCE
-from mixladder.estimation.search import RESTART_VARIANCES
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.solving import fit_design
 from mixladder.model.drawing import Parameters
@@ -30,7 +30,7 @@ def full_refit(fit: Fit, y: np.ndarray) -> Fit | None:
     """The fit of the same model to another outcome, from scratch. None unless it is converged or singular."""
     try:
         refitted = fit_design(fit.design.with_outcome(y), (fit.method,))[0]
-    except (MixladderError, np.linalg.LinAlgError):
+    except MixladderError, np.linalg.LinAlgError:
         return None
     return refitted if refitted.usable else None
 

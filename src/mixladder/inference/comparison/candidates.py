@@ -38,7 +38,7 @@ class Candidate:
         """That of the ML fit, unless the model's own fit failed."""
         return self.ml.status if self.fit.usable else self.fit.status
 
-    def within(self, other: "Candidate") -> bool:
+    def within(self, other: Candidate) -> bool:
         """Whether this is `other`, or a special case of it. Both must be of one comparable set."""
         return (
             (self.ml.family == other.ml.family or self.lacks_dispersion_of(other))
@@ -46,10 +46,10 @@ class Candidate:
             and covariance_within(self.spaces, other.spaces)
         )
 
-    def lacks_dispersion_of(self, other: "Candidate") -> bool:
+    def lacks_dispersion_of(self, other: Candidate) -> bool:
         return (self.ml.family, other.ml.family) == ("poisson", "negative_binomial")
 
-    def same_as(self, other: "Candidate") -> bool:
+    def same_as(self, other: Candidate) -> bool:
         """A random intercept and compound symmetry are the same only while the correlation is positive."""
         if self.ml.parameters != other.ml.parameters:
             return False
@@ -64,7 +64,7 @@ class Candidate:
             counts[frozenset(self.ml.options.subject)] = self.spaces.serial.subjects
         return counts
 
-    def simpler_than(self, other: "Candidate") -> bool:
+    def simpler_than(self, other: Candidate) -> bool:
         return self.ml.parameters < other.ml.parameters and self.within(other)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from mixladder.diagnostics.autocorrelation import Autocorrelation
 from mixladder.diagnostics.covariates import MOST_DISTINCT
-from mixladder.estimation.independent import independent_sets
+from mixladder.engines.independent import independent_sets
 from mixladder.model.groupings import is_nested, level_codes
 from mixladder.model.scheduled import Unstructured
 from mixladder.report.remedies.lines import Advice, Examined

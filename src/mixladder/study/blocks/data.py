@@ -53,7 +53,7 @@ def _reading(key: Key, entry: dict[str, Any], folder: Path) -> Reading:
         stated["separator"] = "\t"
     try:
         b"text".decode(stated.get("encoding", "utf-8"), "ignore")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         message = f'{spell(key)}.encoding is "{stated["encoding"]}", which is not an encoding, as cp1252 is.'
         raise StudyError((*key, "encoding"), message) from None
     return Reading(**stated)

@@ -30,8 +30,8 @@ class Study(Struct, frozen=True):
     means: Means
     power: Power | None
     report: Report
-    outcomes: tuple["Variation", ...] = ()  # with any, the rest of this study is that of the first
-    sensitivity: tuple["Variation", ...] = ()
+    outcomes: tuple[Variation, ...] = ()  # with any, the rest of this study is that of the first
+    sensitivity: tuple[Variation, ...] = ()
 
 
 class Variation(Struct, frozen=True):

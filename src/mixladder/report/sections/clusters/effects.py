@@ -113,7 +113,7 @@ def slope_sections(
         slopes = list[Any](own.itertuples())
         subject, moderator = _subject(slopes[0], sample), column_label(slopes[0].moderator, sample)
         cases = [f"{moderator} = {value_text(slope.at)}" for slope in slopes]
-        rows += [blocks.Row((f"{subject}, by {moderator}",), True), *map(_row, cases, slopes)]
+        rows += [blocks.Row((f"{subject}, by {moderator}",), True), *map(_row, cases, slopes, strict=False)]
         sizes = listing((f"{_size(slope)} at {case}" for slope, case in zip(slopes, cases, strict=True)), 4)
         sentences.append(f"The slope for {subject} is {sizes}.")
     notes = (

@@ -112,7 +112,7 @@ class _Grouping:
             f"{self.model.name}_influence_{position}",
             f"The groups that move an estimate most, by {self.label}",
             ("Left out", "Rows", "Cook's distance", "Term most moved", "With", "Without", "Shift (SE)"),
-            tuple(map(self._row, self.top, self.names)),
+            tuple(map(self._row, self.top, self.names, strict=False)),
             ("More are in tables/influence.csv.",) * (len(self.top) < len(self.groups)),
         )
 

@@ -82,7 +82,7 @@ class Algebra:
 
     def _terms(self, columns: list[tuple[Term, tuple[int, ...]]]) -> list[tuple[Factor, ...]]:
         """Each term's factors, the highest level first, so that a × b and b × a are one."""
-        terms = (map(self._factor, *column) for column in columns)
+        terms = (map(self._factor, *column, strict=False) for column in columns)
         return list(
             dict.fromkeys(tuple(sorted(term, key=lambda each: (-each.level, each.label))) for term in terms)
         )

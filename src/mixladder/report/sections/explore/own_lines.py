@@ -80,7 +80,7 @@ def own_lines_section(
         "Both overstate how much subjects differ, since they include each line's own error."
     )
     lines = lines.set_axis([f"Intercept at {time} {value_text(origin)}", f"Slope per unit of {time}"], axis=1)
-    batches = batched(range(min(predictors.shape[1], MOST_PREDICTORS)), PREDICTORS_ACROSS)
+    batches = batched(range(min(predictors.shape[1], MOST_PREDICTORS)), PREDICTORS_ACROSS, strict=False)
     figures = [
         _figure(lines, predictors.iloc[lines.index, list(batch)], seed, folder, f"own_lines_{position}")
         for position, batch in enumerate(batches, 1)

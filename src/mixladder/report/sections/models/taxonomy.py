@@ -37,7 +37,7 @@ def taxonomy_sections(models: Sequence[StoredModel], comparison: Comparison, sam
     columns = MOST_COLUMNS if len(fits) <= MOST_COLUMNS else len(RUNGS)  # a whole ladder stays by itself
     tables = [
         _table(f"taxonomy_{part + 1}" if part else "taxonomy", dict(batch), models, comparison, sample)
-        for part, batch in enumerate(batched(fits.items(), columns))
+        for part, batch in enumerate(batched(fits.items(), columns, strict=False))
     ]
     return [Section("models", "The models side by side", tuple(tables))] if tables else []
 

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from mixladder.engines.factors import Factors, cholesky_of
+from mixladder.engines.kernels import elimination
+from mixladder.engines.kernels.crossproducts import exchange, own_blocks, shared_blocks
+from mixladder.engines.kernels.lanes import LANES, aligned
+from mixladder.engines.kernels.pattern import BLOCKS, FACTOR, INVERSES, build_pattern
 from mixladder.errors import MixladderError
-from mixladder.estimation.factors import Factors, cholesky_of
-from mixladder.estimation.kernels import elimination
-from mixladder.estimation.kernels.crossproducts import exchange, own_blocks, shared_blocks
-from mixladder.estimation.kernels.lanes import LANES, aligned
-from mixladder.estimation.kernels.pattern import BLOCKS, FACTOR, INVERSES, build_pattern
 from mixladder.model.basis import orthogonaliser
 from mixladder.model.groupings import Grouping, nested_and_crossed
 

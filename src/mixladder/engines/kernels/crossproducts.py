@@ -5,8 +5,8 @@
 
 import numpy as np
 
-from mixladder.estimation.kernels.compiled import inlined, kernel
-from mixladder.estimation.kernels.pattern import FIRST_COLUMN, LEVELS, TERMS, Pattern, locate, row_of
+from mixladder.engines.kernels.compiled import inlined, kernel
+from mixladder.engines.kernels.pattern import FIRST_COLUMN, LEVELS, TERMS, Pattern, locate, row_of
 
 _ROWS_AT_ONCE = 512
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixladder.estimation.system import System
+from mixladder.engines.system import System
 from mixladder.model.design import Design
 from mixladder.model.drawing import Parameters
 

@@ -7,9 +7,9 @@ independent: when their Gram matrix, tr(V_φ V_ψ), is not singular.
 import numpy as np
 import pandas as pd
 
-from mixladder.estimation.factors import lower
-from mixladder.estimation.kernels.crossproducts import level_blocks, own_blocks
-from mixladder.estimation.system import System
+from mixladder.engines.factors import lower
+from mixladder.engines.kernels.crossproducts import level_blocks, own_blocks
+from mixladder.engines.system import System
 from mixladder.model.groupings import is_nested
 from mixladder.model.residuals import Structure
 from mixladder.model.schedule import Series, series_of

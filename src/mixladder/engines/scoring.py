@@ -7,9 +7,9 @@ derivative of the deviance is then about Σ tr(RΔRΔ) over the levels. With σ 
 
 import numpy as np
 
-from mixladder.estimation.factors import lower
-from mixladder.estimation.optimiser import Objective, Point, positive_inverse
-from mixladder.estimation.system import System
+from mixladder.engines.factors import lower
+from mixladder.engines.optimiser import Objective, Point, positive_inverse
+from mixladder.engines.system import System
 
 _MOST_STEPS, _CLOSE_ENOUGH, _MOST_SHRINKAGE = 5, 2.0, 0.1
 

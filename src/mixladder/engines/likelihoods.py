@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.laplace import LaplaceLikelihood
+from mixladder.engines.quadrature import QuadratureLikelihood
+from mixladder.engines.serial import SerialLikelihood
+from mixladder.engines.system import System
 from mixladder.errors import MixladderError
-from mixladder.estimation.gaussian import GaussianLikelihood
-from mixladder.estimation.laplace import LaplaceLikelihood
-from mixladder.estimation.quadrature import QuadratureLikelihood
-from mixladder.estimation.serial import SerialLikelihood
-from mixladder.estimation.system import System
 from mixladder.model.design import Design
 from mixladder.model.drawing import Parameters
 

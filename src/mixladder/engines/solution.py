@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixladder.estimation.search import Search
+from mixladder.engines.search import Search
 from mixladder.model.drawing import Parameters
 
 

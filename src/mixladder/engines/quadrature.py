@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mixladder.estimation.independent import batches
-from mixladder.estimation.laplace import LaplaceLikelihood, Mode
+from mixladder.engines.independent import batches
+from mixladder.engines.laplace import LaplaceLikelihood, Mode
 from mixladder.model.design import Design
 
 _CELLS_AT_ONCE = 2**15  # rows times nodes, so that the arrays stay in the cache

@@ -6,12 +6,12 @@ in Python. It handles no hard case. Where it finds no strict minimum it says so,
 
 import numpy as np
 
-from mixladder.estimation.gaussian import GaussianLikelihood
-from mixladder.estimation.kernels import lapack
-from mixladder.estimation.kernels.compiled import kernel
-from mixladder.estimation.kernels.elimination import Workspace, profiled_deviance
-from mixladder.estimation.kernels.pattern import Pattern
-from mixladder.estimation.optimiser import SEARCH_TOLERANCE, Point
+from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.kernels import lapack
+from mixladder.engines.kernels.compiled import kernel
+from mixladder.engines.kernels.elimination import Workspace, profiled_deviance
+from mixladder.engines.kernels.pattern import Pattern
+from mixladder.engines.optimiser import SEARCH_TOLERANCE, Point
 
 _MOST_STEPS, _MOST_HALVINGS, _DIFFERENCE = 40, 20, 1e-6
 _NEARLY_THERE = 1e-4  # after a step that gains less, the Hessian has hardly changed

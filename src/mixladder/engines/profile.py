@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixladder.estimation.factors import Factors
-from mixladder.estimation.optimiser import Objective, Point, minimise, positive_inverse, survey
+from mixladder.engines.factors import Factors
+from mixladder.engines.optimiser import Objective, Point, minimise, positive_inverse, survey
 
 _STIFFNESS, _STIFFEST = 100.0, 1e8  # μ, times the squared distance from the estimate
 _MOST_STEPS, _CLOSE_ENOUGH, _OFF_BOUNDARY = 40, 3e-3, 0.01

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mixladder.estimation.glm import fit_glm
-from mixladder.estimation.optimiser import Objective, Point, error_directions, positive_inverse
-from mixladder.estimation.scoring import score
-from mixladder.estimation.search import search
-from mixladder.estimation.solution import Solution
-from mixladder.estimation.system import System
+from mixladder.engines.glm import fit_glm
+from mixladder.engines.optimiser import Objective, Point, error_directions, positive_inverse
+from mixladder.engines.scoring import score
+from mixladder.engines.search import search
+from mixladder.engines.solution import Solution
+from mixladder.engines.system import System
 from mixladder.model.basis import inverse_triangle
 from mixladder.model.design import Design
 from mixladder.model.drawing import row_effects

@@ -10,7 +10,7 @@ PROGRAM = """
 import sys
 import numba
 import numpy as np
-from mixladder.estimation.kernels.locking import taking_turns
+from mixladder.engines.kernels.locking import taking_turns
 
 @taking_turns
 @numba.njit(cache=True)

@@ -10,10 +10,10 @@ log-determinant. With C = M⁻¹Λ'B, U = CΩ and N = w M⁻¹ + UC', the deriva
 
 import numpy as np
 
-from mixladder.estimation.kernels import lanes, lapack
-from mixladder.estimation.kernels.compiled import inlined, routine
-from mixladder.estimation.kernels.lanes import LANES
-from mixladder.estimation.kernels.pattern import (
+from mixladder.engines.kernels import lanes, lapack
+from mixladder.engines.kernels.compiled import inlined, routine
+from mixladder.engines.kernels.lanes import LANES
+from mixladder.engines.kernels.pattern import (
     BLOCKS,
     FIRST_NODE,
     INVERSES,

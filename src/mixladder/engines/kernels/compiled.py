@@ -11,7 +11,7 @@ from typing import Any
 import numba
 from platformdirs import user_cache_dir
 
-from mixladder.estimation.kernels.locking import taking_turns
+from mixladder.engines.kernels.locking import taking_turns
 
 # No fastmath: it lets the process that compiles a kernel and those that load it differ in the last digits.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mixladder.estimation.factors import Factors
-from mixladder.estimation.optimiser import CHECK_TOLERANCE, Objective, Optimum, Point, minimise, survey
+from mixladder.engines.factors import Factors
+from mixladder.engines.optimiser import CHECK_TOLERANCE, Objective, Optimum, Point, minimise, survey
 
 RESTART_VARIANCES = (0.3, 30.0)
 

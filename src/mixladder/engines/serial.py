@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from mixladder.estimation.gaussian import GaussianLikelihood
-from mixladder.estimation.kernels.elimination import profiled_deviance
-from mixladder.estimation.optimiser import Objective, Point, survey
+from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.kernels.elimination import profiled_deviance
+from mixladder.engines.optimiser import Objective, Point, survey
 from mixladder.model.groupings import Grouping
 from mixladder.model.residuals import Structure
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mixladder.estimation.kernels import lapack
-from mixladder.estimation.kernels.compiled import kernel
-from mixladder.estimation.kernels.crossed import differentiate_tail, eliminate_tail, mirror
-from mixladder.estimation.kernels.lanes import aligned
-from mixladder.estimation.kernels.nested import differentiate_grouping, eliminate_grouping
-from mixladder.estimation.kernels.pattern import BLOCKS, INVERSES, Pattern, tail_of, tail_size
+from mixladder.engines.kernels import lapack
+from mixladder.engines.kernels.compiled import kernel
+from mixladder.engines.kernels.crossed import differentiate_tail, eliminate_tail, mirror
+from mixladder.engines.kernels.lanes import aligned
+from mixladder.engines.kernels.nested import differentiate_grouping, eliminate_grouping
+from mixladder.engines.kernels.pattern import BLOCKS, INVERSES, Pattern, tail_of, tail_size
 
 
 class Workspace(NamedTuple):

@@ -6,10 +6,10 @@ and it is the identity on the columns of S.
 
 import numpy as np
 
-from mixladder.estimation.kernels import lapack
-from mixladder.estimation.kernels.compiled import routine
-from mixladder.estimation.kernels.lanes import LANES, clear
-from mixladder.estimation.kernels.pattern import (
+from mixladder.engines.kernels import lapack
+from mixladder.engines.kernels.compiled import routine
+from mixladder.engines.kernels.lanes import LANES, clear
+from mixladder.engines.kernels.pattern import (
     FIRST_COLUMN,
     INVERSES,
     LEVELS,

@@ -9,7 +9,7 @@ from llvmlite.binding import add_symbol
 from numba import types
 from numba.extending import get_cython_function_address
 
-from mixladder.estimation.kernels.compiled import routine
+from mixladder.engines.kernels.compiled import routine
 
 
 def _bind(name: str, arguments: int, library: str = "lapack") -> types.ExternalFunction:

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from mixladder.estimation.kernels.elimination import profiled_deviance
-from mixladder.estimation.optimiser import Objective, Optimum, Point, error_directions
-from mixladder.estimation.scoring import score
-from mixladder.estimation.search import search
-from mixladder.estimation.solution import Solution
-from mixladder.estimation.system import System
+from mixladder.engines.kernels.elimination import profiled_deviance
+from mixladder.engines.optimiser import Objective, Optimum, Point, error_directions
+from mixladder.engines.scoring import score
+from mixladder.engines.search import search
+from mixladder.engines.solution import Solution
+from mixladder.engines.system import System
 from mixladder.model.basis import inverse_triangle
 from mixladder.model.groupings import Grouping
 

@@ -5,7 +5,7 @@ An array of shape (rows, columns, LANES) holds the matrices of LANES levels of a
 
 import numpy as np
 
-from mixladder.estimation.kernels.compiled import kernel, routine
+from mixladder.engines.kernels.compiled import kernel, routine
 
 LANES = 160  # not a power of two, whose stride would put every entry in the same cache set
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mixladder.engines.factors import cholesky_of
+from mixladder.engines.independent import batches, independent_sets
+from mixladder.engines.precision import Precision
+from mixladder.engines.system import System
 from mixladder.errors import MixladderError
-from mixladder.estimation.factors import cholesky_of
-from mixladder.estimation.independent import batches, independent_sets
-from mixladder.estimation.precision import Precision
-from mixladder.estimation.system import System
 from mixladder.model.basis import inverse_triangle
 from mixladder.model.design import Design
 from mixladder.model.drawing import Parameters, covariance_root

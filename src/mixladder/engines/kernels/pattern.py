@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mixladder.estimation.kernels.compiled import inlined
-from mixladder.estimation.kernels.lanes import LANES
+from mixladder.engines.kernels.compiled import inlined
+from mixladder.engines.kernels.lanes import LANES
 
 # The columns of Pattern.groupings. All but the first two are offsets.
 TERMS, LEVELS, FIRST_COLUMN, FIRST_NODE, BLOCKS, LINKS, FACTOR, INVERSES = range(8)
