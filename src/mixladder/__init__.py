@@ -6,6 +6,7 @@ from typing import Any
 # Exported lazily, so that a job imports only what it uses.
 _MODULES = {
     "errors": ("MixladderError",),
+    "analysis": ("analyse",),
     "fitting.api": ("fit",),
     "fitting.fit": ("Fit",),
     "fitting.storage": ("load",),

@@ -1,0 +1,1 @@
+"""The questions that a design asks, their answers, and the concerns about them."""

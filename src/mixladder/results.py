@@ -1,0 +1,69 @@
+"""What a step may read: the sample, the fits and the outputs of earlier steps, wherever they are kept."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from mixladder.data.sample import Sample
+from mixladder.data.transforms import Transform
+from mixladder.fitting.storage import StoredModel
+
+
+class Results(ABC):
+    """One analysis: in memory for `analyse`, and in a folder for the workflow. Nothing read from it may be changed."""
+
+    key: str  # for seeds: "" for the study itself, or such as "outcomes/math"
+
+    @property
+    @abstractmethod
+    def data(self) -> pd.DataFrame:
+        """The rows that the models saw."""
+
+    @property
+    @abstractmethod
+    def sample(self) -> Sample: ...
+
+    @property
+    @abstractmethod
+    def transforms(self) -> Mapping[str, Transform]: ...
+
+    @abstractmethod
+    def parts(self, name: str) -> tuple[str, ...]:
+        """The parts for which an output was made: ("",) for a step of one run, and none if it was not made."""
+
+    @abstractmethod
+    def output(self, name: str, part: str = "") -> Any:
+        """An earlier step's output. If that step could not be done, a `MixladderError` says why."""
+
+    @property
+    @abstractmethod
+    def not_done(self) -> Mapping[str, str]:
+        """Why each optional run that this one needs, such as "robust" or "examine_D", could not be done."""
+
+    @abstractmethod
+    def variation(self, key: str) -> Results:
+        """Another of the study's analyses. A task needs its runs as, say, "sensitivity/raw/findings"."""
+
+    @abstractmethod
+    def model(self, name: str) -> StoredModel: ...
+
+    def columns(self, names: Iterable[str]) -> pd.DataFrame:
+        """Those of the columns that `data` has. In a folder, the others are not read."""
+        return self.data[[name for name in dict.fromkeys(names) if name in self.data]]
+
+    def fitted(self, name: str) -> StoredModel:
+        """The model or, where it is a rung that repeats an earlier one, that one."""
+        model = self.model(name)
+        return self.model(model.same_as) if model.same_as else model
+
+    def table(self, name: str, part: str = "") -> pd.DataFrame:
+        """A table; empty if the study has no such step or it could not be done."""
+        return self.output(name, part) if part in self.parts(name) else pd.DataFrame()
+
+    def record[T](self, name: str, kind: type[T], part: str = "") -> T:
+        """An output that is kept as JSON."""
+        found = self.output(name, part)
+        return msgspec.json.decode(found, type=kind) if isinstance(found, bytes) else found
