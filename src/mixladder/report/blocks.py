@@ -1,39 +1,24 @@
-"""What a job hands to the report: sections made of blocks, kept as `sections/<job>.json`.
-
-All text is plain, and stays text in every format that it is rendered to.
-"""
+"""What the report is made of. All text is plain, and stays text in every format."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
+BLANK_FIGURE = "nothing-to-show"  # the id within the SVG of a figure that is left out
 _BRACKET = re.compile(r"(?<=[\d*%]) (?=\()")
 
 
-class Paragraph(Struct, frozen=True, tag=True):
+class Paragraph(Struct, frozen=True):
     text: str
     lead: str = ""  # words in bold before it
-    pressing: bool = False  # whether it goes on the first screen, as a concern would
+    see: Sequence[str] = ()  # names of tables and figures, which it ends by linking to: "(Table 2)"
 
 
-class Code(Struct, frozen=True, tag=True):
+class Code(Struct, frozen=True):
     """A formula, or lines of a study file."""
 
     text: str
-
-
-class Concern(Struct, frozen=True, tag=True):
-    """A reason for care. Those of a section that bears on the headline also go on the first screen."""
-
-    text: str
-    remedy: str  # the line of the study file that would address it
-    minor: bool = False  # whether it goes after the others, whatever its chapter
-
-
-def advised(text: str, remedy: str | None, *, minor: bool = False) -> Concern | Paragraph:
-    """A concern or, where no line of a study file would address it, a note. Its text then says what to do."""
-    return Concern(text, remedy, minor) if remedy else Paragraph(text, "Note.", pressing=True)
 
 
 class Row(Struct, frozen=True):
@@ -41,12 +26,35 @@ class Row(Struct, frozen=True):
     heading: bool = False  # a row that titles those below it
 
 
-class Table(Struct, frozen=True, tag=True):
+class Table(Struct, frozen=True):
+    """One with no rows is left out."""
+
     name: str
     caption: str
     header: tuple[str, ...]
     rows: tuple[Row, ...]
-    notes: tuple[str, ...] = ()
+    notes: Sequence[str] = ()
+    csv: Sequence[str] = ()  # the stems of the files in tables/ that hold its numbers, if not its name
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        caption: str,
+        columns: Mapping[str, Iterable[str]],
+        *,
+        under: Iterable[str] | None = None,
+        notes: Sequence[str] = (),
+        csv: Sequence[str] = (),
+    ) -> Table:
+        """From formatted columns by their headings. `under` gives each row the title that it goes under."""
+        body = list(zip(*columns.values(), strict=True))
+        rows, current = [], ""
+        for title, cells in zip([""] * len(body) if under is None else under, body, strict=True):
+            if title != current:
+                rows.append(Row((current := title,), heading=True))
+            rows.append(Row(cells))
+        return cls(name, caption, tuple(columns), tuple(rows), notes, csv)
 
     @property
     def wide(self) -> bool:
@@ -57,10 +65,13 @@ class Table(Struct, frozen=True, tag=True):
         return row.cells[0], *(_BRACKET.sub("\n", cell) if self.wide else cell for cell in row.cells[1:])
 
 
-class Figure(Struct, frozen=True, tag=True):
-    name: str  # the stem of its files in figures/
+class Figure(Struct, frozen=True):
+    """One that was not drawn, or had nothing to show, is left out."""
+
+    name: str  # as a step declares it
     caption: str
     description: str  # for a reader who cannot see it
+    part: str = ""
 
 
 class Symbol(Struct, frozen=True):
@@ -73,25 +84,28 @@ class Equation(Struct, frozen=True):
     parts: tuple[str | Symbol, ...]
 
 
-class Equations(Struct, frozen=True, tag=True):
+class Equations(Struct, frozen=True):
     lines: tuple[Equation, ...]
 
 
-class Items(Struct, frozen=True, tag=True):
+class Items(Struct, frozen=True):
     """A list, such as references."""
 
-    texts: tuple[str, ...]
+    texts: Sequence[str]
 
 
-type Block = Paragraph | Code | Concern | Table | Figure | Equations | Items
+class Fold(Struct, frozen=True):
+    """Closed until it is asked for. One with nothing in it is left out."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+type Block = Paragraph | Code | Table | Figure | Equations | Items | Fold
 
 
 class Section(Struct, frozen=True):
-    chapter: str  # "summary" for the first screen, or a key of `document.CHAPTERS`
+    """One with nothing in it is left out."""
+
     title: str
-    blocks: tuple[Block, ...]
-    model: str | None = None  # the model that it is about, if it is about one
-
-
-def tables_of(sections: Iterable[Section]) -> list[Table]:
-    return [block for section in sections for block in section.blocks if isinstance(block, Table)]
+    blocks: Sequence[Block]

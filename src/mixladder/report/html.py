@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from mixladder.report.blocks import Table
 from mixladder.report.document import Document
-from mixladder.report.wording.numbers import count
+from mixladder.wording.numbers import count
 
 MOST_SHOWN = 3  # of the concerns on the first screen, and of the blocks under each of its headings
 

@@ -8,12 +8,14 @@ import textwrap
 import unicodedata
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
+from functools import cache
+from io import BytesIO, StringIO
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
@@ -21,8 +23,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import AutoLocator, EngFormatter, ScalarFormatter, StrMethodFormatter
 from PIL import Image
 
-from mixladder.files import writing
-from mixladder.report import blocks
+from mixladder.report.blocks import BLANK_FIGURE
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and markers say it again.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
@@ -190,27 +191,34 @@ def _finish(axes: Axes, size: np.ndarray) -> None:
             line.set_rasterized(True)
 
 
-def _save_png(figure: Figure, path: Path) -> None:
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
+def _png(figure: Figure) -> bytes:
     figure.set_dpi(PRINT_DPI)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    picture.save(path, compress_level=1, dpi=(PRINT_DPI, PRINT_DPI))
+    picture, file = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"), BytesIO()
+    picture.save(file, "png", compress_level=1, dpi=(PRINT_DPI, PRINT_DPI))
+    return file.getvalue()
 
 
-def save_figure(figure: Figure, folder: Path, name: str, caption: str, description: str) -> blocks.Figure:
-    """Write `<name>.svg`, which the report embeds, and `<name>.png` at 300 dpi."""
+def _files(figure: Figure) -> tuple[str, bytes]:
     for axes in figure.axes:
         _finish(axes, figure.get_size_inches())
     with warnings.catch_warnings():
         # The SVG keeps its text, so a letter that this machine has no font for still shows in the report.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        with writing(folder / f"{name}.svg") as partial:
-            figure.savefig(
-                partial, dpi=_CLOUD_DPI, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            )
-        with writing(folder / f"{name}.png") as partial:
-            _save_png(figure, partial)
-    return blocks.Figure(name, caption, description)
+        svg, unsigned = StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        figure.savefig(svg, format="svg", dpi=_CLOUD_DPI, metadata=unsigned)
+        return svg.getvalue(), _png(figure)
+
+
+@cache
+def _blank_files() -> tuple[str, bytes]:
+    figure = Figure(figsize=(3, 0.3), gid=BLANK_FIGURE)
+    figure.text(0.03, 0.35, "This study has nothing to show here.")
+    return _files(figure)
+
+
+def figure_files(name: str, figure: Figure | None) -> dict[str, str | bytes]:
+    """The outputs that `steps.figures` declares. With no figure, both files say that there is nothing to show."""
+    svg, png = _blank_files() if figure is None else _files(figure)
+    return {f"{name}.svg": svg, f"{name}.png": png}

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from mixladder.report.figures.canvas import LETTERS_PER_INCH, shorten, shorten_apart
-from mixladder.report.wording.numbers import exact
+from mixladder.wording.numbers import exact
 
 
 def _letters_across(axes: Axes) -> float:
@@ -41,7 +41,7 @@ def draw_along(axes: Axes, values: Sequence[Any], heights: np.ndarray, **style: 
 
 def legend_of(predictor: str, levels: Sequence[str]) -> list[str]:
     """A long name is cut here, or the legend would cut off the levels instead."""
-    return [f"{shorten(predictor, 32)} = {level}" for level in shorten_apart(levels, 46)]
+    return [f"{shorten(predictor, 32)}: {level}" for level in shorten_apart(levels, 46)]
 
 
 def draw_intervals(axes: Axes, x: Any, table: pd.DataFrame, centre: str, **style: Any) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from mixladder.data.sample import Sample
 from mixladder.errors import listing
-from mixladder.report.wording.labels import column_label, grouping_label
-from mixladder.report.wording.numbers import value_text
+from mixladder.wording.labels import column_label, grouping_label
+from mixladder.wording.numbers import value_text
 from mixladder.study.spec.design import Variable
 from mixladder.syntax.formula import parse_formula
 

@@ -12,8 +12,8 @@ from mixladder.inference.prediction.predictions import normalising
 from mixladder.inference.prediction.prototypes import Prototypes, Value
 from mixladder.inference.prediction.scales import SCALES
 from mixladder.model.families import FAMILIES
-from mixladder.report.wording.labels import column_label, outcome_label
-from mixladder.report.wording.numbers import estimate_and_interval, number, value_text
+from mixladder.wording.labels import column_label, outcome_label
+from mixladder.wording.numbers import estimate_and_interval, number, value_text
 
 _NEGLIGIBLE = 0.005  # in standard deviations
 _TESTS = {

@@ -4,7 +4,7 @@ from mixladder.data.sample import Sample
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.report.wording.labels import column_label
+from mixladder.wording.labels import column_label
 
 _STATUS = {
     "singular": "is singular",

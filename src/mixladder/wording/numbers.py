@@ -74,6 +74,13 @@ def estimate_and_interval(estimate: float, lower: float, upper: float) -> tuple[
     return number(estimate, places), interval(lower, upper, places)
 
 
+def ratio_and_interval(estimate: float, lower: float, upper: float) -> tuple[str, str]:
+    """Ends that are far apart each get their own digits, or the lower would be shown as 0."""
+    if math.isnan(upper) or upper < 3 * lower:
+        return estimate_and_interval(estimate, lower, upper)
+    return number(estimate), f"{number(lower)} to {number(upper)}"
+
+
 def percent(share: float | None, decimals: int = 0) -> str:
     """0.503 is "50%". Only none and all are shown as 0% and 100%."""
     if share is None or not math.isfinite(share):
@@ -102,5 +109,20 @@ def degrees(df: float) -> str:
     return f"{df:.1f}"
 
 
-def with_interval(estimate: str, ends: str) -> str:
-    return f"{estimate} (95% CI {ends})"
+def bracketed(estimate: float, lower: float, upper: float, *, ratio: bool = False) -> str:
+    """As in "0.21 (0.10 to 0.32)", or the estimate alone if it has no interval."""
+    shown, ends = (ratio_and_interval if ratio else estimate_and_interval)(estimate, lower, upper)
+    return shown if ends == MISSING else f"{shown} ({ends})"
+
+
+def with_error(estimate: float, se: float) -> str:
+    """As in "0.651 (0.105)", or the estimate alone if it has no standard error."""
+    if math.isnan(se):
+        return number(estimate)
+    places = decimals_beside(se)
+    return f"{number(estimate, places)} ({number(se, places)})"
+
+
+def interval_name(level: float, *, adjusted: bool = False, kind: str = "CI") -> str:
+    """As in "95% CI" and "adjusted 90% CI"."""
+    return f"{'adjusted ' * adjusted}{100 * level:g}% {kind}"

@@ -1,7 +1,7 @@
 import pytest
 
 from mixladder.data.sample import Column, Sample
-from mixladder.report.wording.labels import term_label
+from mixladder.wording.labels import term_label
 
 COLUMNS = (
     Column("age", "Age", "row"),

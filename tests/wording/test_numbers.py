@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from mixladder.report.wording.numbers import count, estimate_and_interval, exact, number, p_value, percent
+from mixladder.wording.numbers import count, estimate_and_interval, exact, number, p_value, percent
 
 
 @pytest.mark.parametrize(

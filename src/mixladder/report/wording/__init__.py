@@ -1,1 +1,0 @@
-"""What the report calls things, and how it rounds."""

@@ -1,0 +1,1 @@
+"""What a reader is told things are called, and how numbers are rounded."""
