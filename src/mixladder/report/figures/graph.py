@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import pairwise
-from pathlib import Path
 from statistics import fmean
 
 from matplotlib.axes import Axes
@@ -12,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path as Curve
 
-from mixladder.report import blocks
-from mixladder.report.figures.canvas import BLUE, GREY, WIDTH, save_figure, shorten
+from mixladder.report.figures.canvas import BLUE, GREY, WIDTH, shorten
 
 _WIDEST, _LINE, _PADDING, _GAP, _MARGIN = 1.9, 0.15, 0.16, 0.14, 0.06  # inches
 _LETTERS_PER_INCH = 14
@@ -66,8 +64,9 @@ def _arrow(axes: Axes, points: list[tuple[float, float]]) -> None:
     axes.add_artist(FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=9, color=GREY, linewidth=0.9))
 
 
-def _draw(boxes: Iterable[Box], links: Iterable[Link]) -> Figure:
-    """The links must not form a loop."""
+def draw_graph(links: Sequence[Link], boxes: Iterable[Box] = ()) -> Figure:
+    """The links must not form a loop. `boxes` may add some that have no link."""
+    boxes = dict.fromkeys([*boxes, *(box for link in links for box in link)])
     columns, routes = _columns(boxes, list(dict.fromkeys(links)))
     width = min(_WIDEST, (WIDTH - 2 * _MARGIN) / (1.4 * len(columns) - 0.4))
     pitch = min(1.5 * width, (WIDTH - 2 * _MARGIN - width) / max(1, len(columns) - 1))
@@ -99,7 +98,8 @@ def _draw(boxes: Iterable[Box], links: Iterable[Link]) -> Figure:
     return figure
 
 
-def save_graph(links: Sequence[Link], verb: str, folder: Path, name: str, caption: str) -> blocks.Figure:
-    figure = _draw(dict.fromkeys(box for link in links for box in link), links)
-    words = "; ".join(f"{start.title} {verb} {end.title}" for start, end in dict.fromkeys(links))
-    return save_figure(figure, folder, name, caption, f"A diagram: {words}.")
+def links_in_words(links: Sequence[Link], verb: str) -> str:
+    """For a reader who cannot see the diagram."""
+    return (
+        f"A diagram: {'; '.join(f'{start.title} {verb} {end.title}' for start, end in dict.fromkeys(links))}."
+    )
