@@ -97,9 +97,7 @@ def read_analysis(layout: Layout, columns: Iterable[str] | None = None) -> pd.Da
         for row, name in zip(numbers, numeric, strict=True):
             row[:] = file.read([name], use_threads=False)[name].to_numpy()
     frame = pd.DataFrame(numbers.T, others.index, numeric, copy=False)
-    for name in rest:
-        frame.insert(names.index(name), name, others[name].copy())
-    return frame
+    return pd.concat([frame, others.copy()], axis=1)[names]
 
 
 def read_sample(layout: Layout) -> Sample:

@@ -94,6 +94,22 @@ def _is_offset(node: Node) -> bool:
     return isinstance(node, Call) and node.function == "offset" and len(node.arguments) == 1
 
 
+def _without(terms: list[Term], removed: list[Term]) -> list[Term]:
+    """R passes over a minus that removes nothing, and keeps an offset that it is told to remove."""
+    for variable in (variable for term in removed for variable in term):
+        if isinstance(variable, Call) and _is_offset(variable):
+            raise MixladderError(
+                f"{variable} cannot be subtracted. Leave it out, or put the minus inside its brackets."
+            )
+    gone = set(map(frozenset, removed))
+    if removed and gone.isdisjoint(map(frozenset, terms)):
+        raise MixladderError(
+            f"the minus removes nothing, since {term_label(removed[0])} is not among the terms before it. "
+            "Arithmetic goes inside I(), as in I(a - b)."
+        )
+    return [term for term in terms if frozenset(term) not in gone]
+
+
 class _Expansion:
     """Expands one right-hand side, noting on the way the intercept and the order of the variables."""
 
@@ -113,8 +129,7 @@ class _Expansion:
             case Call("(" | "+", (inner,)):
                 return self.expand(inner, adding)
             case Call("-", (inner,)):
-                self.expand(inner, not adding)
-                return []
+                return self._combine("-", [], self.expand(inner, not adding))
             case Call("^", (base, Literal(float(order)))) if 1 <= order <= MOST_TERMS:
                 terms = expanded = self.expand(base, adding)
                 for _ in range(min(int(order), len(terms)) - 1):
@@ -134,12 +149,13 @@ class _Expansion:
             case "+":
                 return _distinct(left + right)
             case "-":
-                removed = set(map(frozenset, right))
-                return [term for term in left if frozenset(term) not in removed]
+                return _without(left, right)
             case "*":
                 return _distinct(left + right + _interactions(left, right))
             case "/":
                 return _distinct(left + _interactions([sum(left, ())], right))
+        if not (left and right):
+            raise MixladderError(f"{operator} needs a predictor on each side.")
         return _interactions(left, right)
 
 

@@ -18,6 +18,8 @@ from mixladder.errors import MixladderError, listing
 from mixladder.syntax import bases
 from mixladder.syntax.labels import as_labels, is_number, label_of
 
+_MOST_CROSSED = 10
+
 
 @dataclass(frozen=True)
 class Function:
@@ -151,6 +153,19 @@ def _relevel(x: pd.Series, ref: object) -> pd.Series:
     return column.cat.set_categories([first, *(level for level in levels if level != first)])
 
 
+def _interaction(learnt: list[float], *columns: pd.Series) -> pd.Series:
+    """Labels joined by dots. Where that would merge two combinations, a label's own dots are escaped."""
+    parts = [as_labels(column).astype("str") for column in columns]
+    if learnt[0]:
+        parts = [part.str.replace(r"([.\\])", r"\\\1", regex=True) for part in parts]
+    return reduce(lambda left, right: left + "." + right, parts)
+
+
+def _learn_interaction(*columns: pd.Series) -> list[float]:
+    combinations = pd.concat(columns, axis=1, ignore_index=True).dropna().drop_duplicates()
+    return [float(_interaction([0], *(column for _, column in combinations.items())).duplicated().any())]
+
+
 def _summary(statistic: str) -> Function:
     return Function(
         apply=lambda learnt, x: pd.Series(learnt[0], index=x.index),
@@ -244,7 +259,7 @@ FUNCTIONS: dict[str, Function] = {
     "as.factor": Function(as_labels),
     "as.character": Function(lambda x: as_labels(x).astype("str")),
     "ordered": Function(_factor, columns=1),
-    "interaction": Function(lambda x, y: as_labels(x).astype("str") + "." + as_labels(y).astype("str")),
+    "interaction": Function(_interaction, _learn_interaction, columns=_MOST_CROSSED),
     "cut": Function(_cut, _learn_cut, columns=1),
     "factor": Function(_factor, columns=1),
     "relevel": Function(_relevel, columns=1),

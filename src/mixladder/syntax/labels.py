@@ -5,9 +5,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# The public constructor gives the same, after 60 ms in each job to prove 200,000 identifiers distinct again.
-_dtype_of_distinct = getattr(pd.CategoricalDtype, "_from_fastpath", pd.CategoricalDtype)
-
 
 def is_number(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
@@ -41,7 +38,7 @@ def alphabetical_order(labels: pa.Array) -> np.ndarray:
 
 def categorical(places: np.ndarray, levels: pa.Array, ordered: bool = False) -> pd.Categorical:
     """The levels must be distinct."""
-    dtype = _dtype_of_distinct(pd.Index(levels.to_pandas()), ordered)
+    dtype = pd.CategoricalDtype(pd.Index(levels.to_pandas()), ordered)
     return pd.Categorical.from_codes(places, dtype=dtype, validate=False)
 
 

@@ -115,7 +115,7 @@ def as_levels(values: pa.Array, codes: tuple[str, ...]) -> pd.Series:
         positions = np.full(len(levels) + 1, -1, dtype=np.int32)
         positions[order] = np.arange(len(order))
         places, levels = positions[places], levels.take(order)
-    return pd.Series(categorical(places, levels), copy=False)
+    return pd.Series(categorical(places, levels, has_order and values.type.ordered), copy=False)
 
 
 def labels_by_code(value_labels: ValueLabels) -> dict[str, str]:

@@ -1,16 +1,33 @@
-"""Columns that are used as time, but hold dates, labels or the codes of labels."""
+"""Durations, and columns that are used as time but hold dates, labels or the codes of labels."""
 
 import re
 from collections.abc import Iterable
 from typing import NoReturn
 
 import numpy as np
+import pyarrow as pa
 
 from mixladder.data.sample import Note
 from mixladder.data.wording import as_typed, recode_entry
 from mixladder.errors import MixladderError
 
 _DIGITS = re.compile(r"(?<!\w)-\d+(?:\.\d+)?|\d+(?:\.\d+)?")
+SECONDS = {"seconds": 1.0, "minutes": 60.0, "hours": 3600.0, "days": 86_400.0}
+_TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+def seconds_of(values: pa.ChunkedArray) -> np.ndarray | None:
+    """Those of durations, or since midnight of times of day."""
+    if not (pa.types.is_duration(values.type) or pa.types.is_time(values.type)):
+        return None
+    ticks = values.cast(pa.int32() if values.type.bit_width == 32 else pa.int64())
+    return ticks.to_numpy() / _TICKS[values.type.unit]
+
+
+def natural_unit(seconds: np.ndarray) -> str:
+    """The largest of which the longest duration has two."""
+    longest = np.fmax.reduce(abs(seconds), initial=0)
+    return [unit for unit, size in SECONDS.items() if size == 1 or 2 * size <= longest][-1]
 
 
 def refuse_dates(name: str) -> NoReturn:

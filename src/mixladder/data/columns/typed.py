@@ -146,7 +146,11 @@ class Interpreter:
             return self._text(values.cast(pa.string()))
         column = as_levels(values, self._codes)
         levels = pa.array(column.cat.categories, pa.string())
-        if not has_levels and len(levels) > _MOST_DECORATED and not parse(levels)[1].any():
+        if has_levels or len(levels) <= _MOST_DECORATED:
+            return column
+        if 0 < (stray := parse(levels)[1].mean()) < 0.5:
+            return self._text(values.cast(pa.string()))
+        if not stray:
             text = f'The file stores the numbers in "{self.name}" as text, so each is read as a label of its own.'
             self.notes.append(Note(text, "concern", f"data: {{numeric: [{as_typed(self.name)}]}}"))
         return column

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
@@ -26,6 +27,7 @@ _UNREADABLE = (
     lzma.LZMAError,
     zipfile.BadZipFile,
     zlib.error,
+    ParseError,
 )
 
 

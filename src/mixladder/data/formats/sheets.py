@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,9 @@ from python_calamine import (
 from mixladder.data.formats.footer import FOOTER_ROWS, count_footer, note_footer
 from mixladder.data.formats.heading import TOP_ROWS, Heading, find_heading
 from mixladder.data.formats.opened import Opened
+from mixladder.data.formats.workbook_xml import Cell, hidden_in
 from mixladder.data.sample import Note
-from mixladder.data.wording import quoted
+from mixladder.data.wording import in_rows, quoted
 from mixladder.errors import MixladderError
 from mixladder.study.spec.source import Reading
 
@@ -93,11 +95,28 @@ def _likeliest(book: CalamineWorkbook, reading: Reading) -> tuple[CalamineSheet,
     return best, [Note(text)]
 
 
+def _duration(cell: time | timedelta) -> timedelta:
+    return datetime.combine(datetime.min, cell) - datetime.min if isinstance(cell, time) else cell
+
+
 def _column(cells: list[Any], decimal: str | None) -> pa.ChunkedArray:
-    """Numbers if every cell holds one, and otherwise the text of each."""
-    if set(map(type, filter(lambda cell: cell != "", cells))) <= {int, float}:
+    """Numbers or durations if every cell holds one, and otherwise the text of each."""
+    if (kinds := set(map(type, filter(lambda cell: cell != "", cells)))) <= {int, float}:
         return pa.chunked_array([[None if cell == "" else float(cell) for cell in cells]], pa.float64())
+    if kinds <= {time, timedelta}:
+        return pa.chunked_array([[None if cell == "" else _duration(cell) for cell in cells]])
     return pa.chunked_array([[_text(cell, decimal) or None for cell in cells]], pa.string())
+
+
+def _require_results(uncalculated: list[Cell], heading: Heading, places: Collection[int]) -> None:
+    for place in places:
+        if rows := [
+            row - heading.rows + 1 for row, at in uncalculated if at == place and row >= heading.rows
+        ]:
+            raise MixladderError(
+                f'"{heading.names[place]}" has formulas that no spreadsheet has calculated, {in_rows(rows)}. '
+                "Open the file in a spreadsheet, let it recalculate, and save it."
+            )
 
 
 def open_workbook(path: Path, reading: Reading) -> Opened:
@@ -111,10 +130,10 @@ def open_workbook(path: Path, reading: Reading) -> Opened:
     notes += heading.notes
 
     def read(places: list[int], numeric: Collection[int] = ()) -> list[pa.ChunkedArray]:
-        rows = _cells(sheet)
+        rows, hidden = _cells(sheet), hidden_in(path, sheet.name)
         # A cell that is merged down several rows, as a subject's often is, belongs to them all.
-        for (first, column), (end, _) in _merged(sheet):
-            if first >= heading.rows and column < len(heading.names):
+        for (first, column), (end, _) in _merged(sheet) or hidden.merged:
+            if heading.rows <= first < len(rows) and column < len(heading.names):
                 for row in rows[first + 1 : end + 1]:
                     row[column] = rows[first][column]
         rows = rows[heading.rows :]
@@ -124,6 +143,8 @@ def open_workbook(path: Path, reading: Reading) -> Opened:
         footer = count_footer(last, _texts(rows[:TOP_ROWS]), reading)
         notes.extend(note_footer(last[len(last) - footer :], reading))
         del rows[len(rows) - footer :]
+        end = heading.rows + len(rows)
+        _require_results([cell for cell in hidden.uncalculated if cell[0] < end], heading, places)
         return [_column([row[place] for row in rows], reading.decimal) for place in places]
 
     return Opened(heading.names, read, False, heading.labels, notes=notes)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyreadstat
 
@@ -17,6 +18,8 @@ _DATE_FORMATS = {
     "extra_date_formats": re.compile(r"%-?t?d.*|(MOYR|QYR|WKYR)\d*"),
     "extra_datetime_formats": re.compile(r"%-?t[cC].*"),
 }
+# It would make a time of day of these, which wraps at 24 hours. Stata counts milliseconds; the others, seconds.
+_DURATION = re.compile(r"(?i)([DM]?TIME|TIMEAMPM|TOD|HHMM|MMSS|HOUR|(IS|E|B)8601TM)[\d.]*|%-?tcHH[:MS.]*")
 
 
 def _call(function: str, path: Path | str, reading: Reading, **options: Any) -> Any:
@@ -59,11 +62,18 @@ def open_statistical(path: Path, reading: Reading, function: str) -> Opened:
         names = [header[place] for place in places]
         shown = {formats.get(name) or "" for name in names}
         dates = {option: list(filter(form.fullmatch, shown)) for option, form in _DATE_FORMATS.items()}
-        frame, _ = _call(function, path, reading, usecols=names, **dates)
+        durations = [name for name in names if _DURATION.fullmatch(formats.get(name) or "")]
+        frame = pd.DataFrame()
+        if others := [name for name in names if name not in durations]:
+            frame, _ = _call(function, path, reading, usecols=others, **dates)
         singles = [
             name for name in frame.select_dtypes(float) if facts.readstat_variable_types[name] == "float"
         ]
         frame = frame.astype(dict.fromkeys(singles, "float32"))
+        if durations:
+            counts, _ = _call(function, path, reading, usecols=durations, disable_datetime_conversion=True)
+            unit = "ms" if function == "read_dta" else "s"
+            frame = pd.concat([frame, counts.apply(pd.to_timedelta, unit=unit)], axis=1)
         return pa.Table.from_pandas(frame, columns=names, nthreads=1).columns
 
     labels = {name: label for name, label in facts.column_names_to_labels.items() if label}

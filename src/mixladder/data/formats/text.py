@@ -1,15 +1,14 @@
-"""A text file, perhaps compressed, as blocks of UTF-8. chardet finds its encoding."""
+"""A text file, perhaps compressed, as blocks of UTF-8. chardet finds its encoding, and Arrow converts it."""
 
-import bz2
 import codecs
-import gzip
 import io
 import lzma
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import chardet
 import pyarrow as pa
@@ -29,12 +28,12 @@ def _only_member(path: Path) -> IO[bytes]:
         return archive.open(names[0])
 
 
-COMPRESSIONS: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
-    ".zip": _only_member,
+_UNPACKED: dict[str, Callable[[Path], pa.NativeFile]] = {
+    ".gz": lambda path: pa.input_stream(path, "gzip"),
+    ".bz2": lambda path: pa.input_stream(path, "bz2"),
+    ".zst": lambda path: pa.input_stream(path, "zstd"),
+    ".xz": lambda path: pa.input_stream(lzma.LZMAFile(path)),
+    ".zip": lambda path: pa.input_stream(_only_member(path)),
 }
 
 
@@ -47,16 +46,18 @@ class TextFile:
     def is_unicode(self) -> bool:
         return not self.encoding or self.encoding.lower().startswith("utf")
 
-    def _decoded(self) -> Iterator[bytes]:
-        unpack, decoder = COMPRESSIONS.get(self.path.suffix.lower()), None
-        with unpack(self.path) if unpack else self.path.open("rb") as file:
-            for place, block in enumerate(iter(lambda: file.read(_BLOCK_BYTES), b"")):
+    def _decoded(self, given: int = 0) -> Iterator[bytes]:
+        """The blocks after the first `given`. The encoding shows in the first block that is not plain ASCII."""
+        raw = _UNPACKED.get(self.path.suffix.lower(), pa.input_stream)(self.path)
+        source = (self.encoding or "utf-8").lower().removesuffix("-sig")
+        with raw, pa.transcoding_input_stream(raw, source, "utf-8") as file:
+            for place, block in islice(enumerate(iter(lambda: file.read(_BLOCK_BYTES), b"")), given, None):
                 if not self.encoding and not (place and block.isascii()):
                     found = chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)
-                    self.encoding = None if found["encoding"] == "ascii" else found["encoding"] or "utf-8"
-                if self.encoding and not self.encoding.lower().startswith("utf-8"):
-                    decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                    block = decoder.decode(block).encode()
+                    if found["encoding"] != "ascii":
+                        self.encoding = found["encoding"] or "utf-8"
+                        yield from self._decoded(place)
+                        return
                 yield block if place else block.removeprefix(codecs.BOM_UTF8)
 
     def blocks(self) -> Iterator[bytes]:

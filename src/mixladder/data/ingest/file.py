@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from mixladder.data.columns.missing import Missing, check_codes
 from mixladder.data.columns.numerals import Notation
+from mixladder.data.columns.times import SECONDS, natural_unit, seconds_of
 from mixladder.data.columns.typed import Interpreter
 from mixladder.data.formats.names import find_column
 from mixladder.data.formats.opened import Opened, require_within_limits
@@ -32,6 +33,7 @@ class DataFile:
     decimal: str | None = None
     wide: Wide | None = None
     notes: list[Note] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)  # of the durations, by the study's names
 
     @property
     def header(self) -> list[str]:
@@ -91,6 +93,18 @@ class DataFile:
         self.notes.append(Note(f"{self.name} has {empty} with nothing in the study's columns, passed over."))
         return filled
 
+    def _count_durations(self, raw: dict[str, pa.ChunkedArray], columns: list[str], name: str) -> None:
+        """Put a measure's durations into one unit. For `elapsed`, which has its own, they become moments."""
+        seconds = {x: found for x in columns if (found := seconds_of(raw[x])) is not None}
+        if seconds and self.settings.columns[name] == "dates":
+            raw |= {
+                x: pa.chunked_array(pa.array(pd.to_datetime(own, unit="s"))) for x, own in seconds.items()
+            }
+        elif seconds:
+            unit = self.units[name] = natural_unit(np.concatenate(list(seconds.values())))
+            raw |= {x: pa.chunked_array([own / SECONDS[unit]]) for x, own in seconds.items()}
+            self.notes.append(Note(f'"{name}" holds lengths of time, which are counted in {unit}.'))
+
     def _typed(
         self, raw: dict[str, pa.ChunkedArray], feeds: list[tuple[str, str]], used: dict[str, str]
     ) -> dict[tuple[str, str], pd.Series]:
@@ -112,20 +126,20 @@ class DataFile:
         measures = self._measures
         times, subjects = sorted({time for columns in measures.values() for time in columns}), len(table)
         require_within_limits(subjects * len(times), len(used))
-        table = table.take(np.arange(subjects).repeat(len(times)))
+        table, added = table.take(np.arange(subjects).repeat(len(times))), {}
         taken = {*used, *(column for columns in measures.values() for column in columns.values())}
         for measure in filter(used.__contains__, measures):
             columns = measures[measure]
             parts = {time: typed[column, measure] for time, column in columns.items()}
             labels = [self.opened.value_labels.get(column, {}) for column in columns.values()]
-            table[used[measure]] = stack(measure, parts, times, labels)
+            added[used[measure]] = stack(measure, parts, times, labels)
             if measure not in wide.columns:
                 self.notes += note_stub(measure, columns, [x for x in self.opened.header if x not in taken])
         for made, values in (wide.time, np.tile(times, subjects)), (wide.subject, table.index):
             if made in used:
                 interpreter = Interpreter(used[made], self.settings.columns[used[made]])
-                table[used[made]] = interpreter.column(pa.chunked_array([np.asarray(values)])).array
-        return table
+                added[used[made]] = interpreter.column(pa.chunked_array([np.asarray(values)])).array
+        return pd.concat([table, pd.DataFrame(added, table.index, copy=False)], axis=1)
 
     def _table(self, used: dict[str, str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
         """The table and, if visits repeat, the file's columns that would tell them apart."""
@@ -136,6 +150,8 @@ class DataFile:
             (x, measure) for measure in spread for x in measures[measure].values()
         ]
         raw = self._raw(feeds, used)
+        for measure in (*plain, *spread):
+            self._count_durations(raw, [x for x, fed in feeds if fed == measure], used[measure])
         typed, rows = self._typed(raw, feeds, used), pd.RangeIndex(len(next(iter(raw.values()))))
         table = pd.DataFrame({used[x]: typed[x, x] for x in plain}, rows, copy=False).set_axis(rows + 1)
         apart = telling_apart(
@@ -161,10 +177,12 @@ class DataFile:
         notes = [replace(note, text=f"{self.name}: {note.text}") for note in dict.fromkeys(self.opened.notes)]
         roles = self.settings.columns
         codes = {name: self._missing(column).removed(roles[name]) for column, name in used.items()}
+        labels = {name: self.opened.labels[x] for x, name in used.items() if x in self.opened.labels}
+        labels |= {name: f"{labels.get(name, name)} ({unit})" for name, unit in self.units.items()}
         return table, Origin(
             self.name,
             header=tuple(dict.fromkeys([*self.header, *used.values()])),
-            labels={name: self.opened.labels[x] for x, name in used.items() if x in self.opened.labels},
+            labels=labels,
             notes=(*notes, *self.notes),
             telling_apart=apart,
             codes={name: each for name, each in codes.items() if each},

@@ -47,8 +47,8 @@ def join(
             f"{quoted(table[by[0]].dropna().unique())}; it has {quoted(keys[0]) or 'none'}. Spell them alike."
         )
     rows = np.append(groups.representatives, -1)[places]
-    joined = table.copy(deep=False)
+    joined = dict(table.items())
     for name in other.columns.difference(by, sort=False):
         added = pd.Series(other[name].array.take(rows, allow_fill=True), index=table.index)
         joined[name] = _reconcile(name, table[name], added, file) if name in table else added
-    return joined, int((places < 0).sum())
+    return pd.DataFrame(joined, copy=False), int((places < 0).sum())

@@ -17,10 +17,10 @@ from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import Call, Name, Node, columns_of
 
-type Role = Literal["identifier", "labels", "number", "time", "measure", "any"]
+type Role = Literal["identifier", "labels", "dates", "number", "time", "measure", "any"]
 """A column whose role is "any" is whatever its values show it to be. So is a "measure", such as an outcome,
 except that value labels leave it a number."""
-LABEL_ROLES, NUMERIC_ROLES = ("identifier", "labels"), ("number", "time")
+LABEL_ROLES, NUMERIC_ROLES = ("identifier", "labels", "dates"), ("number", "time")
 
 type _Uses = list[tuple[Role, list[str | None]]]
 
@@ -82,7 +82,7 @@ def _raw_material(variable: Variable) -> _Uses:
     if variable.kind == "recode":
         by_code = all(old.lstrip("-").replace(".", "", 1).isdecimal() for old, _ in variable.to)
         return [("measure" if by_code else "labels", [variable.source])]
-    return [("labels" if variable.kind == "elapsed" else "number", [variable.source])]
+    return [("dates" if variable.kind == "elapsed" else "number", [variable.source])]
 
 
 def _uses(study: Study) -> _Uses:
@@ -94,7 +94,7 @@ def _uses(study: Study) -> _Uses:
     timed = [name for model in study.models for name in (model.time, model.visit) if model.residuals]
     calculated = [node for formula in formulas for node in (*formula.variables, *formula.offsets)]
     return [
-        *(use for use in sources if use[0] == "labels"),
+        *(use for use in sources if use[0] in LABEL_ROLES),
         ("any", [*further_columns(study)]),
         ("measure", [design.trials, design.visit, *timed, *(variable.clock for variable in study.variables)]),
         ("identifier", [name for model in study.models if model.residuals for name in model.subject]),

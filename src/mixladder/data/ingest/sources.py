@@ -6,8 +6,8 @@ import pandas as pd
 import pyarrow as pa
 from msgspec.structs import replace
 
+from mixladder.data.formats.frames import open_frame
 from mixladder.data.formats.names import find_column, require_column
-from mixladder.data.formats.opened import Opened
 from mixladder.data.formats.readers import open_file
 from mixladder.data.ingest.fetch import locate
 from mixladder.data.ingest.file import DataFile
@@ -16,25 +16,33 @@ from mixladder.data.ingest.settings import IngestSettings
 from mixladder.data.sample import Origin
 from mixladder.errors import MixladderError, did_you_mean
 
+type Ingested = tuple[pd.DataFrame, tuple[Origin, ...]]
+
 
 def typed_table(raw: pa.Table, name: str, settings: IngestSettings) -> tuple[pd.DataFrame, Origin]:
-    """The study's columns of a table that came from no file, and so holds no codes."""
-    opened = Opened(
-        raw.column_names, lambda places, numeric=(): raw.select(places).columns, states_types=True
-    )
-    return DataFile(name, opened, replace(settings, missing=())).read()
+    table, origins = read_frame(raw.to_pandas(), settings, name)
+    return table, origins[0]
 
 
-def read_sources(settings: IngestSettings, downloads: Path) -> tuple[pd.DataFrame, tuple[Origin, ...]]:
+def read_frame(frame: pd.DataFrame, settings: IngestSettings, name: str = "the data") -> Ingested:
+    """As `read_sources`, with a frame in place of the main file."""
+    if settings.simulate:
+        settings = replace(settings, missing=())  # whatever looks like a code was drawn
+    return _joined(DataFile(name, open_frame(frame), settings, settings.reading.decimal, settings.wide))
+
+
+def read_sources(settings: IngestSettings, downloads: Path) -> Ingested:
     """The table, indexed by the main file's row numbers, and its origins with the main file first.
 
     A wide file's rows are numbered as they are once long. A column that no file has is left for `prepare`
     to name, since that may generate it.
     """
-    path = locate(settings.path, settings.url, settings.sha256, downloads)
-    main = DataFile(
-        path.name, open_file(path, settings.reading), settings, settings.reading.decimal, settings.wide
-    )
+    path, reading = locate(settings.path, settings.url, settings.sha256, downloads), settings.reading
+    return _joined(DataFile(path.name, open_file(path, reading), settings, reading.decimal, settings.wide))
+
+
+def _joined(main: DataFile) -> Ingested:
+    settings = main.settings
     others = [
         DataFile(
             Path(entry.path).name, open_file(Path(entry.path), entry.reading), settings, entry.reading.decimal

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from mixladder.data.columns.missing import Missing
 from mixladder.data.columns.numerals import Notation
+from mixladder.data.columns.times import SECONDS, natural_unit, seconds_of
 from mixladder.data.columns.typed import Interpreter
 from mixladder.data.formats.readers import open_file
 from mixladder.errors import MixladderError
@@ -28,6 +29,8 @@ def survey(path: Path | str, reading: Reading | None = None) -> tuple[pd.DataFra
     for name, values in zip(names, raw, strict=True):
         if pa.types.is_nested(values.type):
             continue
+        if (seconds := seconds_of(values)) is not None:
+            values = pa.chunked_array([seconds / SECONDS[natural_unit(seconds)]])
         try:
             interpreter = Interpreter(name, "any", Missing(all_real=True), notation, file.states_types)
             columns[name] = interpreter.column(values, file.value_labels.get(name))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
+from mixladder.data.columns import times
 from mixladder.data.columns.numerals import MISSING_AMONG_NUMBERS
 from mixladder.data.groups import groups_of, keys_of, match
 from mixladder.data.wording import in_rows, quoted
@@ -14,16 +15,8 @@ from mixladder.errors import MixladderError
 from mixladder.study.spec import Variable
 from mixladder.syntax.labels import as_labels
 
-_DAY, _YEAR = 86_400, 365.25 * 86_400
-SECONDS = {
-    "seconds": 1,
-    "minutes": 60,
-    "hours": 3600,
-    "days": _DAY,
-    "weeks": 7 * _DAY,
-    "months": _YEAR / 12,
-    "years": _YEAR,
-}
+_DAY = times.SECONDS["days"]
+SECONDS = times.SECONDS | {"weeks": 7 * _DAY, "months": 365.25 / 12 * _DAY, "years": 365.25 * _DAY}
 _ORDERS = ("%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y")
 _DATES = (
     *(order.replace(" ", mark) for order in _ORDERS for mark in "/-. "),
