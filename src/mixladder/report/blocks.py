@@ -21,6 +21,19 @@ class Code(Struct, frozen=True):
     text: str
 
 
+class Concern(Struct, frozen=True):
+    """A row of concerns.csv."""
+
+    text: str
+    remedy: str = ""  # lines of the study file
+
+
+class Links(Struct, frozen=True):
+    """To files beside the report."""
+
+    paths: Mapping[str, str]  # by what the reader is shown
+
+
 class Row(Struct, frozen=True):
     cells: tuple[str, ...]  # formatted; the first names the row
     heading: bool = False  # a row that titles those below it
@@ -35,6 +48,7 @@ class Table(Struct, frozen=True):
     rows: tuple[Row, ...]
     notes: Sequence[str] = ()
     csv: Sequence[str] = ()  # the stems of the files in tables/ that hold its numbers, if not its name
+    number: int = 0  # given when the document is put together
 
     @classmethod
     def of(
@@ -72,6 +86,11 @@ class Figure(Struct, frozen=True):
     caption: str
     description: str  # for a reader who cannot see it
     part: str = ""
+    number: int = 0  # given when the document is put together
+
+    @property
+    def stem(self) -> str:
+        return f"{self.name}_{self.part}" if self.part else self.name
 
 
 class Symbol(Struct, frozen=True):
@@ -101,11 +120,11 @@ class Fold(Struct, frozen=True):
     blocks: Sequence[Block]
 
 
-type Block = Paragraph | Code | Table | Figure | Equations | Items | Fold
-
-
 class Section(Struct, frozen=True):
     """One with nothing in it is left out."""
 
     title: str
     blocks: Sequence[Block]
+
+
+type Block = Paragraph | Code | Concern | Links | Table | Figure | Equations | Items | Fold | Section

@@ -1,1 +1,1 @@
-"""The tables that go into a paper, as Word, LaTeX and Excel files."""
+"""The manuscript as Word, LaTeX and Excel files."""

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
-from pathlib import Path
+from io import BytesIO
 
 from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 
 from mixladder.report.blocks import Table
-from mixladder.report.wording.numbers import MINUS
+from mixladder.wording.numbers import MINUS
 
 _NUMBER = re.compile(rf"{MINUS}?[0-9][0-9,]*(\.[0-9]+)?")
 _NARROWEST, _WIDEST = 12, 60  # a column's width in letters
@@ -29,7 +29,7 @@ def _widths(table: Table) -> list[int]:
     return [first, *[others] * (len(table.header) - 1)]
 
 
-def _add(book: Workbook, table: Table, number: int) -> None:
+def _add(book: Workbook, table: Table) -> None:
     @cache
     def style(**properties: object) -> Format:
         return book.add_format({"font_name": "Times New Roman", "valign": "top", **properties})
@@ -48,7 +48,7 @@ def _add(book: Workbook, table: Table, number: int) -> None:
     sheet.freeze_panes(2, 1)
     for position, width in enumerate(widths):
         sheet.set_column(position, position, width)
-    across(0, f"Table {number}. {table.caption}", bold=True)
+    across(0, f"Table {table.number}. {table.caption}", bold=True)
     for position, text in enumerate(table.header):
         align = "center" if position else "left"
         sheet.write_string(
@@ -68,8 +68,9 @@ def _add(book: Workbook, table: Table, number: int) -> None:
     across(len(table.rows) + 2, " ".join(table.notes), top=1)
 
 
-def write_excel(tables: Sequence[Table], path: Path) -> None:
-    with Workbook(path, {"in_memory": True}) as book:
+def excel_file(tables: Sequence[Table]) -> bytes:
+    with Workbook(saved := BytesIO(), {"in_memory": True}) as book:
         book.set_properties({"created": _UNDATED})
-        for number, table in enumerate(tables, 1):
-            _add(book, table, number)
+        for table in tables:
+            _add(book, table)
+    return saved.getvalue()

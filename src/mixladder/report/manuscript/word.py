@@ -1,8 +1,7 @@
-"""Tables as a Word file in journal style: three rules, a caption above and the notes below."""
+"""The manuscript as a Word file. Tables are in journal style: three rules, a caption above and notes below."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import BytesIO
-from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import docx
@@ -10,77 +9,121 @@ from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Emu, Mm, Pt, RGBColor
 
-from mixladder.report.blocks import Table
-from mixladder.report.manuscript.selection import column_shares
+from mixladder.report.blocks import Figure, Items, Paragraph, Section, Table
+from mixladder.report.document import label, plain_text, prose_columns
+from mixladder.report.manuscript.layout import column_shares
 
 _PAGE, _MARGIN = (Mm(210), Mm(297)), Mm(20)
 _W = nsdecls("w")
+_STYLES = {  # the size of the type, and the space before and after, in points
+    "Normal": (11, 0, 8),
+    "Title": (16, 0, 12),
+    "Heading 1": (13, 14, 6),
+    "Caption": (10, 16, 6),
+    "Reference": (10, 0, 3),
+    "Cell": (9, 1.5, 1.5),
+    "Narrow cell": (7.5, 1, 1),
+}
 
 
 def _rules(element: str, *sides: str) -> str:
     lines = "".join(f'<w:{side} w:val="single" w:sz="6" w:color="000000"/>' for side in sides)
-    return f"<w:{element} {_W}>{lines}</w:{element}>"
+    return f"<w:{element}>{lines}</w:{element}>"
 
 
-def _blank() -> Document:
+def _blank(title: str) -> Document:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
+    document.core_properties.title = title[:255]
     page = document.sections[0]
     page.page_width, page.page_height = _PAGE
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
-    normal, caption = document.styles["Normal"], document.styles["Caption"]
-    normal.font.name, normal.font.size = "Times New Roman", Pt(9)
-    normal.paragraph_format.space_before = normal.paragraph_format.space_after = Pt(1.5)
-    normal.paragraph_format.line_spacing = 1
-    caption.font.size, caption.font.bold, caption.font.color.rgb = Pt(11), False, RGBColor(0, 0, 0)
-    caption.paragraph_format.keep_with_next, caption.paragraph_format.space_after = True, Pt(6)
-    journal = document.styles.add_style("Journal", WD_STYLE_TYPE.TABLE)
+    for name, (size, before, after) in _STYLES.items():
+        # Made anew, since the template's own are blue and in a theme's font.
+        if name in document.styles and name != "Normal":
+            document.styles[name].delete()
+        style = document.styles[name] if name == "Normal" else document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, name in ("Title", "Heading 1", "Caption"))
+        style.font.name, style.font.size, style.font.color.rgb = "Times New Roman", Pt(size), RGBColor(0, 0, 0)
+        style.font.bold = style.paragraph_format.keep_with_next = size > 11
+        style.paragraph_format.space_before, style.paragraph_format.space_after = Pt(before), Pt(after)
+        style.paragraph_format.line_spacing = 1.15 if name == "Normal" else 1
+    hanging = document.styles["Reference"].paragraph_format
+    hanging.left_indent, hanging.first_line_indent = Mm(8), Mm(-8)
+    # python-docx has no names for a table's borders, so its style gets them as XML.
     padding = "".join(f'<w:{side} w:w="40" w:type="dxa"/>' for side in ("left", "right"))
-    journal.element.append(
-        parse_xml(
-            f"<w:tblPr {_W}>{_rules('tblBorders', 'top', 'bottom')}<w:tblCellMar>{padding}</w:tblCellMar></w:tblPr>"
-        )
-    )
+    journal = document.styles.add_style("Journal", WD_STYLE_TYPE.TABLE).element
+    for xml in (
+        f"<w:tblPr {_W}>{_rules('tblBorders', 'top', 'bottom')}<w:tblCellMar>{padding}</w:tblCellMar></w:tblPr>",
+        f'<w:tblStylePr {_W} w:type="firstRow"><w:tcPr>{_rules("tcBorders", "bottom")}</w:tcPr></w:tblStylePr>',
+    ):
+        journal.append(parse_xml(xml))
     return document
 
 
-def _add(document: Document, table: Table, number: int) -> None:
+def _caption(document: Document, block: Table | Figure) -> None:
     caption = document.add_paragraph(style="Caption")
-    caption.paragraph_format.page_break_before = number > 1
-    caption.add_run(f"Table {number}. ").bold = True
-    caption.add_run(table.caption)
+    caption.paragraph_format.keep_with_next = isinstance(block, Table)
+    caption.add_run(f"{label(block)}. ").bold = True
+    caption.add_run(block.caption)
+
+
+def _add_table(document: Document, table: Table) -> None:
+    _caption(document, table)
     grid = document.add_table(0, len(table.header), "Journal")
     grid.autofit = False
     for column, share in zip(grid.columns, column_shares(table), strict=True):
         column.width = Emu(int(share * (_PAGE[0] - 2 * _MARGIN)))
+    style, prose = document.styles["Narrow cell" if len(table.header) > 6 else "Cell"], prose_columns(table)
     for texts, heading in [(table.header, False), *((table.stacked(row), row.heading) for row in table.rows)]:
-        row = grid.add_row()
-        row._tr.get_or_add_trPr().append(parse_xml(f"<w:cantSplit {_W}/>"))
-        cells = [row.cells[0].merge(row.cells[-1])] if heading else row.cells
-        for position, (cell, text) in enumerate(zip(cells, texts, strict=False)):
+        cells = grid.add_row().cells
+        for position, (cell, text) in enumerate(zip([cells[0].merge(cells[-1])] if heading else cells, texts, strict=False)):
             paragraph = cell.paragraphs[0]
+            paragraph.style = style
             paragraph.add_run(text).italic = heading or None
-            paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if position else None
-            paragraph.paragraph_format.keep_with_next = heading or None
-    # python-docx has no names for a row that repeats on each page, or for borders.
-    grid.rows[0]._tr.get_or_add_trPr().append(parse_xml(f"<w:tblHeader {_W}/>"))
-    for cell in grid.rows[0].cells:
-        cell._tc.get_or_add_tcPr().append(parse_xml(_rules("tcBorders", "bottom")))
-    notes = document.add_paragraph()
+            paragraph.alignment = None if position in prose else WD_ALIGN_PARAGRAPH.CENTER
+            paragraph.paragraph_format.keep_with_next = heading or len(table.rows) < 25 or None
+    notes = document.add_paragraph(style="Cell")
     if table.notes:
         notes.add_run("Note. ").italic = True
         notes.add_run(" ".join(table.notes))
 
 
-def write_word(tables: Sequence[Table], path: Path) -> None:
-    document, saved = _blank(), BytesIO()
-    for number, table in enumerate(tables, 1):
-        _add(document, table, number)
-    document.save(saved)
-    # Without the time of day in the archive, the same tables give the same file.
-    with ZipFile(saved) as dated, ZipFile(path, "w") as undated:
+def _keep_rows_whole(document: Document) -> None:
+    """No row breaks across pages, and each page repeats the header. python-docx has no names for these."""
+    for table in document.element.iter(qn("w:tbl")):
+        for position, row in enumerate(table.iter(qn("w:tr"))):
+            row.insert(0, parse_xml(f"<w:trPr {_W}><w:cantSplit/>{'<w:tblHeader/>' * (position == 0)}</w:trPr>"))
+
+
+def word_file(title: str, sections: Sequence[Section], png_of: Callable[[Figure], bytes]) -> bytes:
+    document = _blank(title)
+    document.add_paragraph(title, "Title")
+    for section in sections:
+        heading = document.add_paragraph(section.title, "Heading 1")
+        heading.paragraph_format.page_break_before = isinstance(section.blocks[0], Table | Figure)
+        for block in section.blocks:
+            match block:
+                case Paragraph():
+                    paragraph = document.add_paragraph()
+                    paragraph.add_run(block.lead + " " * bool(block.lead)).bold = True
+                    paragraph.add_run(plain_text(block))
+                case Items():
+                    for text in block.texts:
+                        document.add_paragraph(text, "Reference")
+                case Table():
+                    _add_table(document, block)
+                case Figure():
+                    paragraph = document.add_paragraph()
+                    paragraph.paragraph_format.keep_with_next = True
+                    paragraph.add_run().add_picture(BytesIO(png_of(block)))
+                    _caption(document, block)
+    _keep_rows_whole(document)
+    document.save(saved := BytesIO())
+    # Without the time of day in the archive, the same manuscript gives the same file.
+    with ZipFile(saved) as dated, ZipFile(file := BytesIO(), "w") as undated:
         for name in dated.namelist():
             undated.writestr(ZipInfo(name), dated.read(name), ZIP_DEFLATED)
+    return file.getvalue()

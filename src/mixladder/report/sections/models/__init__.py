@@ -1,1 +1,0 @@
-"""The chapter on what each model is and estimates."""

@@ -1,1 +1,0 @@
-"""What the first screen says beside the findings."""
