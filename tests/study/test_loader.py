@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from mixladder.errors import MixladderError
-from mixladder.study.loader import load_study, read_overrides, study_from
+from mixladder.loader import load_study, read_overrides, study_from
 from mixladder.study.schema import study_schema
 from mixladder.study.spec import Model, Variable
 

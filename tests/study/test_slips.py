@@ -3,7 +3,7 @@
 import pytest
 
 from mixladder.errors import MixladderError
-from mixladder.study.loader import load_study
+from mixladder.loader import load_study
 
 
 def load(folder, data="", design=""):

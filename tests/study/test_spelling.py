@@ -5,7 +5,7 @@ import pytest
 import yaml
 from studies import run_study, sleep_study
 
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 
 STUDY = """
 data:

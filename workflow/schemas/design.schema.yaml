@@ -7,13 +7,9 @@ properties:
   outcome:
     $ref: types.schema.yaml#/$defs/text
     description: The column to be explained.
-  subject:
-    $ref: types.schema.yaml#/$defs/columns
-    default: []
-    description: The column that says who was measured, or several when numbering restarts in each cluster.
-  time:
-    $ref: types.schema.yaml#/$defs/text
-    description: The column of numbers that says when each measurement was made.
+  subject: {$ref: "model.schema.yaml#/$defs/subject", default: []}
+  time: {$ref: "model.schema.yaml#/$defs/time"}
+  visit: {$ref: "model.schema.yaml#/$defs/visit"}
   time_origin:
     type: number
     description: The time that the intercept describes. By default, the smallest in the sample.
@@ -53,31 +49,33 @@ properties:
   split:
     type: boolean
     default: true
-    description: Whether a focal predictor that changes over time enters as a within and a between part.
-  family:
-    type: string
-    enum: [gaussian, binomial, poisson, negative_binomial]
-    description: The outcome's distribution. By default binomial if it has two values or `trials`, else gaussian.
+    description: Whether a predictor that changes over time enters as a part for each level at which it varies.
+  cohort:
+    type: boolean
+    description: >-
+      Whether the ladder adjusts for each subject's time of entry. By default it does where subjects enter at
+      times that differ widely.
+  margin:
+    type: number
+    description: >-
+      The margin for non-inferiority of the first focal predictor's comparisons: the difference, with its sign,
+      that must be ruled out. Where the finding is a ratio, it is a ratio.
+  randomised:
+    type: boolean
+    default: false
+    description: Whether the first focal predictor was allotted at random, so that the report speaks of a trial.
   trials:
     $ref: types.schema.yaml#/$defs/text
     description: The column with the number of trials, of which the outcome counts the successes.
   offset:
     $ref: types.schema.yaml#/$defs/text
     description: A term whose coefficient is fixed at 1, such as "log(weeks)" for a count's exposure.
-  quadrature_points:
-    type: integer
-    minimum: 1
-    maximum: 100
-    description: >-
-      Points for each random effect, with 1 for Laplace's approximation. By default an outcome with two values
-      gets quadrature if every rung allows it.
-  residuals:
-    type: string
-    enum: [ar1, car1, compound, toeplitz, unstructured]
-    description: How each subject's residuals are correlated, in every rung. By default they are independent.
-  variance_by:
-    $ref: types.schema.yaml#/$defs/text
-    description: A column, such as the wave or the arm, with a residual variance for each of its values.
-  visit:
-    $ref: types.schema.yaml#/$defs/text
-    description: The column that names each row's planned visit, where the times are irregular.
+  family: {$ref: "model.schema.yaml#/$defs/family"}
+  link: {$ref: "model.schema.yaml#/$defs/link"}
+  zero_inflation: {$ref: "model.schema.yaml#/$defs/zero_inflation"}
+  hurdle: {$ref: "model.schema.yaml#/$defs/hurdle"}
+  dispersion: {$ref: "model.schema.yaml#/$defs/dispersion"}
+  censored: {$ref: "model.schema.yaml#/$defs/censored"}
+  quadrature_points: {$ref: "model.schema.yaml#/$defs/quadrature_points"}
+  residuals: {$ref: "model.schema.yaml#/$defs/residuals"}
+  variance_by: {$ref: "model.schema.yaml#/$defs/variance_by"}

@@ -31,11 +31,12 @@ additionalProperties:
     pairs:
       type: string
       enum: [all, reference, consecutive]
-      default: all
-      description: Whether each value is compared with every other, with the first, or with the one before it.
+      description: >-
+        Whether each value is compared with every other, with the first, or with the one before it. By default
+        all, or reference with Dunnett's adjustment.
     adjust:
       type: string
-      enum: [tukey, holm, bonferroni, sidak, fdr, none]
+      enum: [tukey, dunnett, holm, bonferroni, sidak, fdr, none]
       description: How tests and intervals allow for several comparisons. By default tukey where it applies, and else holm.
     adjust_over:
       type: string
@@ -47,3 +48,8 @@ additionalProperties:
       enum: [equal, proportional]
       default: equal
       description: How the levels of the other categorical predictors count in the average over them.
+    margin:
+      type: number
+      description: >-
+        The margin for non-inferiority: the difference, with its sign, that must be ruled out. Where the
+        comparison is a ratio, it is a ratio.

@@ -1,5 +1,8 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: Your own models, by name. Each is a formula, or a mapping with a formula and settings of its own.
+description: >-
+  Your own models, by name. Each is a formula, or a mapping with a formula and settings of its own. A model has
+  the design's subject, time and visit by default. A model of the design's outcome also has its family, with the
+  keys that go with that.
 type: object
 default: {}
 maxProperties: 200
@@ -19,25 +22,16 @@ additionalProperties:
     keep:
       $ref: types.schema.yaml#/$defs/text
       description: A condition that narrows the sample for this model alone.
-    family:
-      $ref: design.schema.yaml#/properties/family
-      description: The outcome's distribution. For a model of the design's outcome, by default the design's.
-    quadrature_points:
-      $ref: design.schema.yaml#/properties/quadrature_points
-      description: Points for each random effect, with 1 for Laplace's approximation. It follows `family`'s default.
-    residuals:
-      $ref: design.schema.yaml#/properties/residuals
-      description: How each subject's residuals are correlated. By default they are independent.
-    variance_by:
-      $ref: types.schema.yaml#/$defs/text
-      description: A column with a residual variance for each of its values.
-    subject:
-      $ref: types.schema.yaml#/$defs/columns
-      description: Whose residuals are correlated. By default, the design's subject.
-    time:
-      $ref: types.schema.yaml#/$defs/text
-      description: The column that orders each subject's rows. By default, the design's time.
-    visit:
-      $ref: types.schema.yaml#/$defs/text
-      description: The column that names each row's planned visit. By default, the design's.
+    family: {$ref: "model.schema.yaml#/$defs/family"}
+    link: {$ref: "model.schema.yaml#/$defs/link"}
+    zero_inflation: {$ref: "model.schema.yaml#/$defs/zero_inflation"}
+    hurdle: {$ref: "model.schema.yaml#/$defs/hurdle"}
+    dispersion: {$ref: "model.schema.yaml#/$defs/dispersion"}
+    censored: {$ref: "model.schema.yaml#/$defs/censored"}
+    quadrature_points: {$ref: "model.schema.yaml#/$defs/quadrature_points"}
+    residuals: {$ref: "model.schema.yaml#/$defs/residuals"}
+    variance_by: {$ref: "model.schema.yaml#/$defs/variance_by"}
+    subject: {$ref: "model.schema.yaml#/$defs/subject"}
+    time: {$ref: "model.schema.yaml#/$defs/time"}
+    visit: {$ref: "model.schema.yaml#/$defs/visit"}
     priors: {$ref: priors.schema.yaml}

@@ -15,3 +15,11 @@ properties:
     $ref: types.schema.yaml#/$defs/columns
     default: []
     description: The names in `links` that are not columns.
+  uncertainty:
+    type: string
+    enum: [intervals, errors]
+    default: intervals
+    description: Whether the table of models gives each estimate its confidence interval or its standard error.
+  subjects:
+    $ref: types.schema.yaml#/$defs/text
+    description: What the report calls the subjects, in the plural, such as children.

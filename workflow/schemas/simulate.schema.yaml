@@ -73,7 +73,7 @@ properties:
     description: The true model in lme4's notation, such as "y ~ arm * week + (week | id)".
   family:
     type: string
-    enum: [gaussian, binomial, poisson, negative_binomial]
+    x-choices: family
     description: The outcome's distribution. By default binomial for cbind(), and otherwise gaussian.
   fixed:
     type: object

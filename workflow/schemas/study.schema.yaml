@@ -31,6 +31,12 @@ properties:
     enum: [satterthwaite, kenward_roger]
     default: satterthwaite
     description: The method behind the t and F tests of Gaussian models. Kenward and Roger's needs REML.
+  level:
+    type: number
+    minimum: 0.5
+    exclusiveMaximum: 1
+    default: 0.95
+    description: The confidence level of every interval.
   inference: {$ref: inference.schema.yaml}
   means: {$ref: means.schema.yaml}
   bayes: {$ref: bayes.schema.yaml}

@@ -7,6 +7,10 @@ the reference level first, and the index is each row's number in the data as rea
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from mixladder.study.model_spec import ModelSpec
+from mixladder.study.settings import FitSettings
 
 
 class Column(Struct, frozen=True):
@@ -26,15 +30,38 @@ class Grouping(Struct, frozen=True):
     count: int
 
 
+class Part(Struct, frozen=True):
+    """A column that stands in the ladder for one level's share of a predictor. A row's parts sum to its value.
+
+    `within` is the departure from the usual value of the row's `group`. `between` is the subject's usual value,
+    less its cluster's if that is a part too, and `between_clusters` is the same for a cluster. Without time
+    the ladder keeps the predictor whole, and its only parts are its clusters' means.
+    """
+
+    column: str
+    kind: Literal["within", "between", "between_clusters"]
+    group: str  # the grouping within which, or between whose members, it varies
+    level: str | None = None  # the label that it is an indicator of
+
+
 class Predictor(Struct, frozen=True):
     """A predictor of the ladder, with the columns made for it. Labels get one for each indicator."""
 
     name: str
     varies_within: tuple[str, ...]  # names of groupings
     centred: tuple[str, ...] = ()  # for a split predictor, its centred `between`
-    within: tuple[str, ...] = ()  # only for a split predictor: deviations from the subject's mean
-    between: tuple[str, ...] = ()  # the subject's mean or, without time, the cluster's
+    parts: tuple[Part, ...] = ()
     mean_as: str | None = None  # the predictor that all but equals its cluster mean, and stands in for it
+    lag_of: str | None = None  # the outcome or the predictor whose earlier value it is
+
+    @property
+    def within(self) -> tuple[str, ...]:
+        return tuple(part.column for part in self.parts if part.kind == "within")
+
+    @property
+    def between(self) -> tuple[str, ...]:
+        """The parts that describe subjects or clusters."""
+        return tuple(part.column for part in self.parts if part.kind != "within")
 
 
 class Note(Struct, frozen=True):
@@ -82,14 +109,34 @@ class Sample(Struct, frozen=True):
     subject_intercepts: bool = True  # false where the residual structure expresses them, and slopes of time
     context: tuple[str, ...] = ()
     time_as: str = "linear"
-    family: str = "gaussian"  # the ladder's or, without one, the outcome's
+    spec: ModelSpec = ModelSpec()  # the ladder's, with its family settled; without a ladder, the outcome's
     event: str | None = None  # for an outcome with two values, the one that counts as 1
     trials: str | None = None
     offset: str | None = None
-    quadrature_points: int | None = None  # for every rung; None leaves the choice to each fit
-    residuals: str | None = None
-    variance_by: str | None = None
-    visit: str | None = None
+    time_origin: float | None = None  # where the ladder's time is zero; without a ladder, the first time
+    entry: str | None = None  # the column of each subject's time of entry, if the ladder adjusts for it
+    first_outcome: str | None = None  # the column of each subject's first outcome, beside the outcome's lag
+    occasions: Grouping | None = None  # with repeats, each subject's times, which get a random intercept
+    schedules: dict[str, tuple[str, ...]] = {}  # by column of visits or times, as `ModelSpec.schedule`
+
+    @property
+    def family(self) -> str:
+        return self.spec.family or "gaussian"
+
+    @property
+    def visit(self) -> str | None:
+        return self.spec.visit
+
+    @property
+    def visits(self) -> tuple[str, ...]:
+        """The design's visits or times in order, from before rows were dropped."""
+        return self.schedules.get(self.spec.clock or "", ())
+
+    def spec_of(self, settings: FitSettings) -> ModelSpec:
+        """What a rung or one of the study's own models is fitted with."""
+        spec = settings.model.spec if settings.model else self.spec
+        schedule = self.schedules.get(spec.clock or "", ()) if spec.residuals else ()
+        return replace(spec, degrees_of_freedom=settings.degrees_of_freedom, schedule=schedule)
 
     @property
     def groupings(self) -> tuple[Grouping, ...]:

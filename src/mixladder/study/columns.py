@@ -1,28 +1,32 @@
 """The columns that a study may name, known from the files' headers before any row is read."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mixladder.data.formats.names import find_column, folded
-from mixladder.data.formats.opened import Opened
-from mixladder.data.formats.readers import open_file
 from mixladder.errors import did_you_mean, listing
 from mixladder.study.document import Key, StudyError, blaming, spell
-from mixladder.study.spec.source import Reading
+from mixladder.study.names import find_column, folded
+from mixladder.study.spec import Reading, Wide
 
 
-def _opened(key: Key, path: str, reading: Reading) -> Opened:
-    if not Path(path).is_file():
-        beside = [file.name for file in Path(path).parent.glob("*") if file.is_file()]
-        raise StudyError(
-            key,
-            f'{spell(key)} names "{path}", which is not a file. A path starts from the folder of the '
-            f"study file.{did_you_mean(Path(path).name, beside)}",
-        )
-    with blaming(key):
-        return open_file(Path(path), reading)
+@dataclass(frozen=True)
+class Header:
+    """What is known of a data file before its rows are read."""
+
+    file: str
+    names: Sequence[str]
+    hints: Sequence[str] = ()  # why a column might not have been found
+
+
+@dataclass(frozen=True)
+class Files:
+    """How to look into data files, which the loader hands in."""
+
+    header: Callable[[str, Reading], Header]
+    check_wide: Callable[[Wide, Sequence[str], str], object]  # given a header and the file's name
+    frame: Header | None = None  # a table that stands in for the study's main file
 
 
 def _is_calculation(text: str, known: set[str]) -> bool:
@@ -44,7 +48,8 @@ class Use:
 class Columns:
     """Until a file's header is given, as for data that are still to be fetched, any name passes."""
 
-    def __init__(self) -> None:
+    def __init__(self, files: Files) -> None:
+        self.files = files
         self.file: str | None = None
         self.names: list[str] = []
         self.header: list[str] = []  # those of `names` that come from a file
@@ -53,11 +58,19 @@ class Columns:
         self._hints: list[str] = []
 
     def read(self, key: Key, path: str, reading: Reading) -> None:
-        opened = _opened(key, path, reading)
-        self.file, self._hints = Path(path).name, [note.text for note in opened.notes]
-        if opened.separator and sum(map(bool, opened.header)) == 1:
-            self._hints.append("If it has more columns than that, state its separator or its header_row.")
-        self.add_header(opened.header)
+        if not Path(path).is_file():
+            beside = [file.name for file in Path(path).parent.glob("*") if file.is_file()]
+            raise StudyError(
+                key,
+                f'{spell(key)} names "{path}", which is not a file. A path starts from the folder of the '
+                f"study file.{did_you_mean(Path(path).name, beside)}",
+            )
+        with blaming(key):
+            self.take(self.files.header(path, reading))
+
+    def take(self, header: Header) -> None:
+        self.file, self._hints = header.file, list(header.hints)
+        self.add_header(header.names)
 
     def add_header(self, names: Sequence[str]) -> None:
         self.header += names

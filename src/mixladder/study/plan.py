@@ -3,12 +3,23 @@
 from msgspec.structs import replace
 
 from mixladder.study.blocks.design import roles, supporting_columns
-from mixladder.study.blocks.models import model_names
 from mixladder.study.expressions import expression_columns
 from mixladder.study.settings import FitSettings, PrepareSettings
 from mixladder.study.spec import Design, Study
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import Name, columns_of
+
+RUNGS = tuple("ABCDEFG")
+
+
+def rungs_needed(rung: str) -> tuple[str, ...]:
+    """The rungs whose fits decide this one's formula."""
+    return ("D",) if rung in ("E", "F", "G") else ()
+
+
+def model_names(study: Study) -> tuple[str, ...]:
+    """The rungs, then the user's own models."""
+    return (*(RUNGS if study.design.ladder else ()), *(model.name for model in study.models))
 
 
 def primary_model(study: Study) -> str:
@@ -22,7 +33,7 @@ def primary_model(study: Study) -> str:
 def further_columns(study: Study) -> tuple[str, ...]:
     """The columns that the design's and the models' options name, beyond roles and formulas."""
     of_design = (name for names in supporting_columns(study.design).values() for name in names)
-    of_models = (name for model in study.models for name in model.structure_columns)
+    of_models = (name for model in study.models for name in model.columns_read)
     return (*study.design.context, *of_design, *of_models)
 
 
@@ -72,9 +83,10 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
     """Columns are sorted and the ladder's left out, so a new model on the same columns changes nothing."""
     formulas = [parse_formula(model.formula) for model in study.models]
     modelled = {column for formula in formulas for column in formula.columns}
-    modelled |= {column for model in study.models for column in model.structure_columns}
+    modelled |= {column for model in study.models for column in model.columns}
     grouping = {column for formula in formulas for column in formula.groups}
-    filtered = {column for model in study.models for column in expression_columns((), model.keep)}
+    grouping |= {column for spec in (study.design, *study.models) for column in spec.groups}
+    filtered = {column for model in study.models for column in model.columns_read}
     design = roles(study.design) | supporting_columns(study.design)
     if study.design.ladder:
         required, settled = set(), {column for columns in design.values() for column in columns}
@@ -84,7 +96,7 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
     return PrepareSettings(
         data=study.data,
         variables=study.variables,
-        design=_described(study),
+        design=replace(_described(study), margin=None),
         required=tuple(sorted(required)),
         optional=tuple(sorted((modelled | filtered) - settled)),
         groups=tuple(sorted(grouping)),

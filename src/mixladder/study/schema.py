@@ -12,6 +12,7 @@ from jsonschema import Draft202012Validator, ValidationError
 from mixladder.errors import did_you_mean, listing
 from mixladder.shipped import shipped
 from mixladder.study.document import Key, StudyError, spell
+from mixladder.study.model_spec import choices
 
 type Schema = dict[str, Any]
 
@@ -47,6 +48,8 @@ def _inlined(part: Any) -> Any:
     if not isinstance(part, dict):
         return part
     own = {key: _inlined(value) for key, value in part.items() if key not in ("$ref", "$schema")}
+    if "x-choices" in part:
+        own["enum"] = list(choices()[part["x-choices"]])
     if "$ref" not in part:
         return own
     name, _, pointer = part["$ref"].partition("#")
@@ -57,9 +60,13 @@ def _inlined(part: Any) -> Any:
 
 
 @cache
+def _schema_with(families: tuple[str, ...]) -> Schema:
+    return _inlined(_file("study.schema.yaml"))
+
+
 def study_schema() -> Schema:
     """The whole schema, with every reference replaced by what it refers to."""
-    return _inlined(_file("study.schema.yaml"))
+    return _schema_with(choices()["family"])
 
 
 def _types(schema: Schema) -> list[str]:
@@ -134,9 +141,9 @@ def _complaint(error: ValidationError) -> StudyError:
         case "type":
             wanted = _TYPES[_types(schema)[0]]
         case "enum":
-            choices = schema["enum"]
-            wanted = " or ".join(each if each[0].isalnum() else f'"{each}"' for each in choices)
-            advice = did_you_mean(str(value), (each for each in choices if each[0] == str(value)[:1]))
+            allowed = schema["enum"]
+            wanted = " or ".join(each if each[0].isalnum() else f'"{each}"' for each in allowed)
+            advice = did_you_mean(str(value), (each for each in allowed if each[0] == str(value)[:1]))
         case "pattern":
             wanted = schema["x-form"]
         case limit if limit in _LIMITS:

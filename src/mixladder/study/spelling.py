@@ -5,10 +5,11 @@ from typing import Any
 
 from mixladder.study.columns import Use
 from mixladder.study.document import Key
+from mixladder.study.model_spec import PARTS
 from mixladder.syntax.parser import renamed
 
 _DECIDING = ("design", "models", "variables")  # in order: results spell a column as the first of these does
-_EXPRESSIONS = ("formula", "keep", "expression", "offset", "hypotheses")
+_EXPRESSIONS = ("formula", "keep", "expression", "offset", "hypotheses", *PARTS)
 _TERMS = ("priors", "fixed", "terms")
 _KEYED_BY_COLUMN = ("categorical", "labels", "missing", "at", "change_from", "links", *_TERMS)
 

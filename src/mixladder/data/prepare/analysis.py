@@ -130,6 +130,9 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
     columns = _describe(table, structure, origins, settings, selection.missing)
     generator = Generator(table, structure, columns, {*header, *table})
     model_time, predictors = design.time, {}
+    origin = design.time_origin
+    if design.time and origin is None:
+        origin = float(table[design.time].min())
     if design.ladder and design.outcome:
         check_outcome(table, design)
         check_time_shape(table, design)
@@ -157,13 +160,11 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
         subject_intercepts=structure.subject_intercepts,
         context=design.context,
         time_as=design.time_as,
-        family=family,
+        spec=replace(design.spec, family=family, subject=design.subject if structure.subject else ()),
         event=event,
         trials=design.trials,
         offset=design.offset,
-        residuals=design.residuals,
-        variance_by=design.variance_by,
-        visit=design.visit,
+        time_origin=origin,
     )
     if design.ladder:
         sample = settle_ladder(sample, design)

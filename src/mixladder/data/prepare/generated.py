@@ -8,7 +8,7 @@ import pandas as pd
 
 from mixladder.data.groups import groups_of, values_of
 from mixladder.data.prepare.structure import Level, Structure, level_of
-from mixladder.data.sample import Column, Predictor
+from mixladder.data.sample import Column, Part, Predictor
 from mixladder.data.transforms import Centre, Expression, Mean, Transform
 from mixladder.errors import MixladderError
 from mixladder.study.spec import Design
@@ -136,7 +136,13 @@ class Generator:
             return Predictor(name, varies_within)
         if stand_in := self._stand_in(name, varying[0], design):
             return Predictor(name, varies_within, mean_as=stand_in)
-        return Predictor(name, varies_within, between=self._cluster_means(name, varying[0]))
+        means, group = self._cluster_means(name, varying[0]), varying[0].grouping.name
+        return Predictor(
+            name, varies_within, parts=tuple(self._part(each, "between_clusters", group) for each in means)
+        )
+
+    def _part(self, column, kind, group):
+        return Part(column, kind, group, self.columns[self.transforms[column].source].source_level)
 
     def _differ(self, means: np.ndarray, name: str) -> bool:
         """In a balanced design every group has the same mean, which would only repeat the intercept."""
@@ -160,7 +166,9 @@ class Generator:
             return Predictor(name, varies_within, self._centred(name, slice(None)))
         within, between = self._split(name, unit)
         centred = tuple(self._centred(part, subjects)[0] for part in between)
-        return Predictor(name, varies_within, centred, within, between)
+        parts = [self._part(each, "within", unit.grouping.name) for each in within]
+        parts += [self._part(each, "between", unit.grouping.name) for each in between]
+        return Predictor(name, varies_within, centred, tuple(parts))
 
 
 def _check_predictor(table: pd.DataFrame, name: str, values: np.ndarray) -> None:

@@ -8,15 +8,12 @@ from msgspec.structs import replace
 from mixladder.data.sample import Note, Sample
 from mixladder.data.wording import as_typed, counted, in_rows, quoted
 from mixladder.errors import MixladderError
-from mixladder.study.ladders import RUNGS, resolve_rung
 from mixladder.study.spec import Design
-from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.labels import as_labels, is_number, label_of
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import Call, Name
 
 MOST_CATEGORICAL_TIMES = 50
-MOST_EFFECTS_FOR_QUADRATURE = 2
 _COUNTS = ("poisson", "negative_binomial")
 
 
@@ -26,7 +23,11 @@ def check_outcome(table: pd.DataFrame, design: Design) -> None:
     if (column == column.iloc[0]).all():
         raise MixladderError(f'The outcome "{outcome}" is the same in every row of the sample.')
     may_be_labels = design.family in (None, "binomial") and not design.trials
-    if not is_number(column) and (len(column.cat.categories) > 2 or not may_be_labels):
+    if (
+        design.family != "ordinal"
+        and not is_number(column)
+        and (len(column.cat.categories) > 2 or not may_be_labels)
+    ):
         raise MixladderError(
             f'The outcome "{outcome}" must be a number, but holds labels: {quoted(column.cat.categories)}.'
         )
@@ -64,33 +65,7 @@ def family_of(table: pd.DataFrame, design: Design) -> tuple[str, str | None]:
     return design.family or "gaussian", None
 
 
-def _allows_quadrature(sample: Sample) -> bool:
-    """Rungs only ever gain random effects, so the last decides."""
-    random = parse_formula(str(resolve_rung(RUNGS[-1], sample, {}).formula)).random
-    if len(random) != 1:
-        return False
-    slopes = sum(max(len(sample.columns[name].levels) - 1, 1) for name in random[0].effects.columns)
-    return 1 + slopes <= MOST_EFFECTS_FOR_QUADRATURE
-
-
-def _quadrature_points(sample: Sample, asked: int | None) -> int | None:
-    """Log-likelihoods by different approximations cannot be compared, so all rungs use the same."""
-    if sample.family == "gaussian" or _allows_quadrature(sample):
-        return asked
-    if asked not in (None, 1):
-        raise MixladderError(
-            "design.quadrature_points needs one grouping with at most two random effects, and some of the "
-            "ladder's models have more. Leave it out to use Laplace's approximation for them all."
-        )
-    return 1
-
-
 def _notes(sample: Sample, design: Design) -> Iterator[Note]:
-    if sample.event and sample.quadrature_points == 1 and design.quadrature_points is None:
-        yield Note(
-            "Some rungs have too many random effects for quadrature, so all use Laplace's approximation. For an "
-            "outcome with two values and few rows in a group, that can bias the variances and the odds ratios."
-        )
     for name, predictor in sample.predictors.items():
         if predictor.mean_as:
             yield Note(
@@ -136,5 +111,4 @@ def settle_ladder(sample: Sample, design: Design) -> Sample:
             f'Residual structures are for Gaussian outcomes, and "{sample.outcome}" has two values. Leave out '
             "design.residuals and design.variance_by."
         )
-    sample = replace(sample, quadrature_points=_quadrature_points(sample, design.quadrature_points))
     return replace(sample, notes=(*sample.notes, *_notes(sample, design)))

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from mixladder.data.formats.stubs import wide_columns
 from mixladder.study.blocks import simulate
 from mixladder.study.columns import Columns
 from mixladder.study.document import Key, StudyError, blaming, spell
@@ -73,8 +72,6 @@ def build(stated: dict[str, Any], folder: Path) -> Source:
         for key in ("path", "url", "sha256", "missing", "join", "wide", *Reading.__struct_fields__):
             if data.get(key):
                 raise StudyError(("data", key), f"data.{key} is for files, and these data are simulated.")
-    elif "path" not in data and "url" not in data:
-        raise StudyError(("data",), 'data needs a "path", or a "url" with its "sha256", or "simulate".')
     if "url" in data and "sha256" not in data:
         raise StudyError(("data", "url"), 'data.url needs "sha256" beside it, to check what is fetched.')
     categorical = data["categorical"]
@@ -106,16 +103,20 @@ def build(stated: dict[str, Any], folder: Path) -> Source:
 
 def check(study: Study, columns: Columns) -> None:
     data = study.data
-    if data.simulate:
+    if frame := columns.files.frame:
+        columns.take(frame)
+    elif data.simulate:
         simulate.check(data.simulate, columns)
-    if data.path and (not data.url or Path(data.path).exists()):
+    elif not (data.path or data.url):
+        raise StudyError(("data",), 'data needs a "path", or a "url" with its "sha256", or "simulate".')
+    elif data.path and (not data.url or Path(data.path).exists()):
         columns.read(("data", "path"), data.path, data.reading)
-        if data.wide:
-            with blaming(("data", "wide")):
-                wide_columns(data.wide, columns.header, str(columns.file))
-            columns.add_header(data.wide.made)
+    if data.wide and columns.file:
+        with blaming(("data", "wide")):
+            columns.files.check_wide(data.wide, columns.header, columns.file)
+        columns.add_header(data.wide.made)
     for place, join in enumerate(data.join):
-        joined = Columns()
+        joined = Columns(columns.files)
         joined.read(("data", "join", place, "path"), join.path, join.reading)
         for side in (columns, joined):
             side.require(("data", "join", place, "by"), join.by)

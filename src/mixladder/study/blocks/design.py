@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import Any, NoReturn
 
+import msgspec
+
 from mixladder.study.columns import Columns
-from mixladder.study.document import Key, StudyError, spell
+from mixladder.study.document import Key, StudyError, blaming, spell
 from mixladder.study.expressions import expression_columns
-from mixladder.study.spec import Design, Model, Study
+from mixladder.study.model_spec import ModelSpec, check_spec
+from mixladder.study.spec import Design, Study
 
 
 def _nesting(cluster: str) -> tuple[str, ...]:
@@ -17,28 +20,12 @@ def _nesting(cluster: str) -> tuple[str, ...]:
 
 def build(stated: dict[str, Any], folder: Path) -> Design:
     design = stated["design"]
-    return Design(
-        outcome=design.get("outcome"),
-        subject=tuple(design["subject"]),
-        time=design.get("time"),
-        time_origin=design.get("time_origin"),
-        focal=tuple(design["focal"]),
-        controls=tuple(design["controls"]),
-        clusters=tuple(map(_nesting, design["clusters"])),
-        crossed=design["crossed"],
-        ladder=design["ladder"] and bool(design["focal"] or "time" in design),
-        context=tuple(design["context"]),
-        time_as=design["time_as"],
-        split=design["split"],
-        family=design.get("family", "binomial" if "trials" in design else None),
-        quadrature_points=design.get("quadrature_points"),
-        residuals=design.get("residuals"),
-        variance_by=design.get("variance_by"),
-        visit=design.get("visit"),
-        offset=design.get("offset"),
-        trials=design.get("trials"),
-        repeats=design["repeats"],
-    )
+    settled = {
+        "clusters": tuple(map(_nesting, design["clusters"])),
+        "ladder": design["ladder"] and bool(design["focal"] or "time" in design),
+        "family": design.get("family", "binomial" if "trials" in design else None),
+    }
+    return msgspec.convert(design | settled, Design)
 
 
 def roles(design: Design) -> dict[str, tuple[str, ...]]:
@@ -58,10 +45,16 @@ def supporting_columns(design: Design) -> dict[str, tuple[str, ...]]:
     """The columns under the keys that may name one which also has a role."""
     named = {"trials": design.trials, "variance_by": design.variance_by, "visit": design.visit}
     offset = expression_columns(("design", "offset"), design.offset)
-    return {key: (name,) for key, name in named.items() if name} | {"offset": offset}
+    parts = {key: (*part.predictors, *part.groups) for key, part in design.parts.items()}
+    limits = design.censored.columns if design.censored else ()
+    return (
+        {key: (name,) for key, name in named.items() if name} | parts | {"offset": offset, "censored": limits}
+    )
 
 
-def require_gaussian(key: Key, stated: Design | Model) -> None:
+def require_coherent(key: Key, stated: ModelSpec) -> None:
+    with blaming(key):
+        check_spec(stated)
     for option in "residuals", "variance_by":
         if getattr(stated, option) and stated.family not in (None, "gaussian"):
             message = f"{spell((*key, option))} is for Gaussian outcomes, and the family is {stated.family}."
@@ -81,13 +74,13 @@ def _require_consistent(design: Design) -> None:
         refuse("context", "is for a design without time. List these predictors under focal or controls.")
     if design.time_as != "linear" and not design.time:
         refuse("time_as", 'needs "time" beside it.')
-    if design.trials and design.family != "binomial":
+    if design.trials and design.family not in ("binomial", "beta_binomial"):
         refuse("trials", f"needs the binomial family, not {design.family}.")
     if design.residuals and not design.subject:
         refuse("residuals", 'needs a "subject": whose residuals are correlated.')
     if design.residuals not in (None, "compound") and not (design.time or design.visit):
         refuse("residuals", f'is {design.residuals}, which needs a "time" to order the rows.')
-    require_gaussian(("design",), design)
+    require_coherent(("design",), design)
 
 
 def _require_complete(design: Design) -> None:

@@ -6,23 +6,24 @@ from typing import Any
 import msgspec
 
 from mixladder.errors import MixladderError
-from mixladder.study.blocks.models import require_models
+from mixladder.study.blocks.models import may_be_generated, require_models
 from mixladder.study.columns import Columns
 from mixladder.study.document import blaming
 from mixladder.study.spec import Study
-from mixladder.study.spec.means import Entry, Means, Question
+from mixladder.study.spec.means import Means, MeansEntry, MeansRequest
 
-_PARTS = ("_within", "_between", "_mean")  # of a focal predictor, which the ladder makes
+
+def _request(entry: dict[str, Any]) -> MeansRequest:
+    pairs = "reference" if entry.get("adjust") == "dunnett" else "all"
+    return msgspec.convert({"pairs": pairs} | entry, MeansRequest)
 
 
 def build(stated: dict[str, Any], folder: Path) -> Means:
     entries = stated["means"].items()
-    return Means(
-        tuple(Entry(name, each.get("model"), msgspec.convert(each, Question)) for name, each in entries)
-    )
+    return Means(tuple(MeansEntry(name, each.get("model"), _request(each)) for name, each in entries))
 
 
-def check_question(question: Question) -> None:
+def check_question(question: MeansRequest) -> None:
     if len(question.change_from) > 1:
         raise MixladderError("change_from takes one column and its starting value, such as {month: 0}.")
     if question.compare in question.change_from:
@@ -31,6 +32,8 @@ def check_question(question: Question) -> None:
         )
     if question.adjust == "tukey" and (question.pairs, question.adjust_over) != ("all", "each"):
         raise MixladderError("Tukey's adjustment is for all the pairs of one set of means. Use holm instead.")
+    if question.adjust == "dunnett" and question.pairs == "consecutive":
+        raise MixladderError("Dunnett's adjustment is for comparisons with the reference. Use holm instead.")
 
 
 def check(study: Study, columns: Columns) -> None:
@@ -40,7 +43,4 @@ def check(study: Study, columns: Columns) -> None:
         with blaming(key):
             check_question(question)
         named = filter(None, [*question.columns, question.slope])
-        focal = study.design.focal
-        columns.require(
-            key, (each for each in named if not (each.startswith(focal) and each.endswith(_PARTS)))
-        )
+        columns.require(key, (name for name in named if not may_be_generated(name, study.design)))

@@ -2,15 +2,34 @@
 
 from msgspec import Struct
 
-from mixladder.study.spec.bayes import Bayes
+from mixladder.study.spec.bayes import Bayes, Sampling
 from mixladder.study.spec.design import Design, Model, Variable
-from mixladder.study.spec.inference import Inference
-from mixladder.study.spec.means import Means
+from mixladder.study.spec.inference import Inference, Resampling
+from mixladder.study.spec.means import Means, MeansEntry, MeansRequest
 from mixladder.study.spec.power import Power
 from mixladder.study.spec.report import Report
-from mixladder.study.spec.source import Join, Source
+from mixladder.study.spec.source import Join, Reading, Source, Wide
 
-__all__ = ["Design", "Join", "Model", "Source", "Study", "Variable", "Variation"]
+__all__ = [
+    "Bayes",
+    "Design",
+    "Inference",
+    "Join",
+    "Means",
+    "MeansEntry",
+    "MeansRequest",
+    "Model",
+    "Power",
+    "Reading",
+    "Report",
+    "Resampling",
+    "Sampling",
+    "Source",
+    "Study",
+    "Variable",
+    "Variation",
+    "Wide",
+]
 
 
 class Study(Struct, frozen=True):
@@ -24,6 +43,7 @@ class Study(Struct, frozen=True):
     primary: str | None
     method: str
     degrees_of_freedom: str
+    level: float
     seed: int
     bayes: Bayes | None
     inference: Inference

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from mixladder.study.model_spec import ModelSpec
+
 
 class Variable(Struct, frozen=True):
     """`english_z: {normalise: english, within: year}` has the kind "normalise" and the source "english"."""
@@ -17,50 +19,34 @@ class Variable(Struct, frozen=True):
     label: str | None = None
 
 
-class Design(Struct, frozen=True):
-    outcome: str | None
-    subject: tuple[str, ...]  # several when numbering restarts in each cluster
-    time: str | None
-    time_origin: float | None
-    focal: tuple[str, ...]
-    controls: tuple[str, ...]
-    clusters: tuple[tuple[str, ...], ...]  # school/class is ("school", "class")
-    crossed: bool
-    ladder: bool  # whether models A to G are generated
+class Design(ModelSpec, frozen=True, kw_only=True):
+    """The columns' roles, and the spec that models A to G share."""
+
+    outcome: str | None = None
+    time_origin: float | None = None
+    focal: tuple[str, ...] = ()
+    controls: tuple[str, ...] = ()
     context: tuple[str, ...] = ()
+    clusters: tuple[tuple[str, ...], ...] = ()  # school/class is ("school", "class")
+    crossed: bool = False
+    repeats: bool = False
+    ladder: bool = True
     time_as: str = "linear"
     split: bool = True
-    family: str | None = None  # None: decided by the outcome's values
-    quadrature_points: int | None = None
-    residuals: str | None = None
-    variance_by: str | None = None
-    visit: str | None = None
+    cohort: bool | None = None
     offset: str | None = None  # an expression
     trials: str | None = None
-    repeats: bool = False  # whether a subject may have several rows at one time
+    margin: float | None = None
+    randomised: bool = False
 
     @property
     def predictors(self) -> tuple[str, ...]:
         return self.focal + self.controls + self.context
 
 
-class Model(Struct, frozen=True):
+class Model(ModelSpec, frozen=True, kw_only=True):
     """One of the user's own models, with the study's settings where it has none of its own."""
 
     name: str
     formula: str
     method: str
-    keep: str | None
-    family: str | None = None
-    quadrature_points: int | None = None
-    residuals: str | None = None
-    variance_by: str | None = None
-    subject: tuple[str, ...] = ()
-    time: str | None = None
-    visit: str | None = None
-
-    @property
-    def structure_columns(self) -> tuple[str, ...]:
-        """The columns that its residual structure needs."""
-        ordering = (*self.subject, self.time, self.visit) if self.residuals else ()
-        return tuple(name for name in (*ordering, self.variance_by) if name)

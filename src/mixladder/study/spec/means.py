@@ -5,7 +5,7 @@ from msgspec import Struct
 TABLES = ("means", "contrasts", "joint_tests")
 
 
-class Question(Struct, frozen=True, kw_only=True):
+class MeansRequest(Struct, frozen=True, kw_only=True):
     """Which marginal means are wanted, and which comparisons of them. The schema describes each key."""
 
     compare: str | None = None
@@ -17,6 +17,7 @@ class Question(Struct, frozen=True, kw_only=True):
     adjust: str | None = None
     adjust_over: str = "each"
     weights: str = "equal"
+    margin: float | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -25,11 +26,14 @@ class Question(Struct, frozen=True, kw_only=True):
         return (*(name for name in dict.fromkeys([*self.by, *self.at]) if name not in last), *last)
 
 
-class Entry(Struct, frozen=True):
+class MeansEntry(Struct, frozen=True):
     name: str
     model: str | None  # None for the primary model
-    question: Question
+    question: MeansRequest
 
 
 class Means(Struct, frozen=True):
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[MeansEntry, ...] = ()
+
+
+Question, Entry = MeansRequest, MeansEntry

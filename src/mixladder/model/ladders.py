@@ -1,0 +1,220 @@
+"""Models A to G. A ladder is a table of rungs, and each rung changes the one before it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+
+from mixladder.data.sample import Grouping, Sample
+from mixladder.study.plan import RUNGS
+from mixladder.syntax.tree import quote
+
+LARGEST_P_TO_KEEP = 0.10
+
+type TermP = Mapping[str, float] | None
+
+
+@dataclass(frozen=True)
+class Rung:
+    formula: str | None  # None when it is left out
+    description: str
+    same_as: str | None = None  # the first rung with this formula
+    left_out: str | None = None  # why there is no such model
+
+
+@dataclass(frozen=True)
+class _Effect:
+    column: str
+    by_time: tuple[str, ...] = ()  # the terms of time that it interacts with
+
+
+@dataclass(frozen=True)
+class _Model:
+    effects: tuple[_Effect, ...] = ()
+    time: tuple[str, ...] = ()  # the terms of the average trajectory
+    interactions: tuple[tuple[str, str], ...] = ()
+    slopes: tuple[tuple[str, str], ...] = ()  # pairs of a grouping's name and a column
+
+
+type _Change = Callable[[_Model, Sample, TermP], _Model | None]
+
+
+def _unchanged(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return model
+
+
+def _time_terms(time: str, shape: str) -> tuple[str, ...]:
+    name = quote(time)
+    return {"linear": (name,), "quadratic": (name, f"I({name}^2)"), "categorical": (f"factor({name})",)}[
+        shape
+    ]
+
+
+def _add_time(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    assert sample.model_time
+    slopes = tuple((grouping.name, sample.model_time) for grouping in sample.groupings)
+    return replace(model, time=_time_terms(sample.model_time, sample.time_as), slopes=slopes)
+
+
+def _add_predictors(model: _Model, sample: Sample, names: tuple[str, ...]) -> _Model:
+    effects, slopes = list(model.effects), list(model.slopes)
+    unit = sample.groupings[0].name
+    for name in names:
+        predictor = sample.predictors[name]
+        if predictor.within:
+            effects += map(_Effect, predictor.within + predictor.between)
+            slopes += [(unit, column) for column in predictor.within]
+        else:
+            effects.append(_Effect(name, () if unit in predictor.varies_within else model.time))
+    return replace(model, effects=tuple(effects), slopes=tuple(slopes))
+
+
+def _add_focal(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return _add_predictors(model, sample, sample.focal)
+
+
+def _add_controls(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return _add_predictors(model, sample, sample.controls)
+
+
+def _drop_unsupported(model: _Model, sample: Sample, term_p: TermP) -> _Model | None:
+    if term_p is None:
+        return None if any(effect.by_time for effect in model.effects) else model
+    # Beside an interaction with time squared, the linear one is only a slope at the origin: it is not judged.
+    highest = model.time[-1]
+
+    def supported(effect: _Effect) -> _Effect:
+        labels = f"{quote(effect.column)}:{highest}", f"{highest}:{quote(effect.column)}"
+        drop = any(term_p.get(label, 0) > LARGEST_P_TO_KEEP for label in labels)
+        return _Effect(effect.column, effect.by_time[:-1]) if drop else effect
+
+    return replace(model, effects=tuple(map(supported, model.effects)))
+
+
+def _centre(model: _Model, sample: Sample, names: list[str]) -> _Model:
+    centred: dict[str, tuple[str, ...]] = {}
+    for name in names:
+        predictor = sample.predictors[name]
+        if predictor.within:
+            centred |= {old: (new,) for old, new in zip(predictor.between, predictor.centred, strict=True)}
+        else:
+            centred[name] = predictor.centred
+    effects = (
+        _Effect(column, effect.by_time)
+        for effect in model.effects
+        for column in centred.get(effect.column, (effect.column,))
+    )
+    return replace(model, effects=tuple(effects))
+
+
+def _centre_controls(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return _centre(model, sample, [name for name in sample.controls if not sample.columns[name].levels])
+
+
+def _centre_all(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return _centre(model, sample, list(sample.predictors))
+
+
+def _add_focal_slopes(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    slopes = [(grouping, name) for name in sample.focal for grouping in sample.predictors[name].varies_within]
+    return replace(model, slopes=tuple(slopes))
+
+
+def _add_cluster_means(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    means = [_Effect(column) for name in sample.focal for column in sample.predictors[name].between]
+    return replace(model, effects=(*model.effects, *means))
+
+
+def _add_context(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return _add_predictors(model, sample, sample.context)
+
+
+def _add_focal_by_context(model: _Model, sample: Sample, term_p: TermP) -> _Model:
+    return replace(model, interactions=tuple(product(sample.focal, sample.context)))
+
+
+_WITH_TIME: dict[str, tuple[str, _Change]] = {
+    "A": ("unconditional means", _unchanged),
+    "B": ("unconditional growth", _add_time),
+    "C": ("focal predictors", _add_focal),
+    "D": ("focal predictors and controls", _add_controls),
+    "E": ("unsupported time interactions dropped", _drop_unsupported),
+    "F": ("numeric controls centred", _centre_controls),
+    "G": ("all predictors centred", _centre_all),
+}
+_WITHOUT_TIME: dict[str, tuple[str, _Change]] = {
+    "A": ("unconditional means", _unchanged),
+    "B": ("focal predictors", _add_focal),
+    "C": ("focal predictors and controls", _add_controls),
+    "D": ("random slopes of the focal predictors", _add_focal_slopes),
+    "E": ("cluster means of the focal predictors", _add_cluster_means),
+    "F": ("context variables", _add_context),
+    "G": ("focal by context interactions", _add_focal_by_context),
+}
+
+
+def _random_effects(model: _Model, sample: Sample, grouping: Grouping) -> str:
+    """What stands before the bar. Empty where the residual structure leaves a subject nothing."""
+    slopes = [column for name, column in model.slopes if name == grouping.name]
+    if grouping == sample.subject and not sample.subject_slopes:
+        slopes = []
+    if grouping == sample.subject and not sample.subject_intercepts:
+        slopes = [column for column in slopes if column != sample.model_time]
+        return " + ".join(["0", *map(quote, slopes)]) if slopes else ""
+    return " + ".join(map(quote, slopes)) or "1"
+
+
+def _random_part(model: _Model, sample: Sample) -> list[str]:
+    effects = partial(_random_effects, model, sample)
+    terms = []
+    if sample.subject and effects(sample.subject):
+        terms.append(f"({effects(sample.subject)} | {sample.subject.name})")
+    pending = {grouping.columns: grouping for grouping in sample.clusters}
+    while pending:
+        inner = pending.pop(next(iter(pending)))
+        outer = [inner.columns[start:] for start in range(1, len(inner.columns))]
+        group = inner.name
+        # class:school and school are written school/class when they have the same effects.
+        if all(columns in pending and effects(pending[columns]) == effects(inner) for columns in outer):
+            group = "/".join(map(quote, reversed(inner.columns)))
+            pending = {columns: grouping for columns, grouping in pending.items() if columns not in outer}
+        terms.append(f"({effects(inner)} | {group})")
+    return terms
+
+
+def _fixed_effect(effect: _Effect) -> str:
+    time = " + ".join(effect.by_time)
+    if len(effect.by_time) > 1:
+        time = f"({time})"
+    return quote(effect.column) + f" * {time}" * bool(time)
+
+
+def _formula(model: _Model, sample: Sample) -> str:
+    assert sample.outcome
+    outcome = quote(sample.outcome)
+    if sample.trials:
+        outcome = f"cbind({outcome}, {quote(sample.trials)} - {outcome})"
+    fixed = [*map(_fixed_effect, model.effects)]
+    fixed += [term for term in model.time if not any(term in effect.by_time for effect in model.effects)]
+    fixed += [":".join(map(quote, pair)) for pair in model.interactions]
+    offset = [f"offset({sample.offset})"] if sample.offset else []
+    return f"{outcome} ~ {' + '.join((fixed or ['1']) + offset + _random_part(model, sample))}"
+
+
+def resolve_rung(rung: str, sample: Sample, term_p: TermP) -> Rung:
+    """`term_p` holds the whole-term p-values of D's ML fit, by term; None when D has no usable fit.
+
+    Where D repeats an earlier rung, that rung's fit is D's.
+    """
+    ladder = _WITH_TIME if sample.time else _WITHOUT_TIME
+    description = ladder[rung][0]
+    model = _Model()
+    first_with: dict[str, str] = {}
+    for name in RUNGS[: RUNGS.index(rung) + 1]:
+        changed = ladder[name][1](model, sample, term_p)
+        if changed is None:
+            return Rung(None, description, left_out="It is chosen from model D, which has no usable fit.")
+        model = changed
+        formula = _formula(model, sample)
+        first_with.setdefault(formula, name)
+    return Rung(formula, description, same_as=None if first_with[formula] == rung else first_with[formula])
