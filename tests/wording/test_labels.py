@@ -15,13 +15,15 @@ SAMPLE = Sample(9, "y", "age", "age_t0", None, (), (), (), {each.name: each for 
 @pytest.mark.parametrize(
     ("term", "label"),
     [
-        ("age_t0:peer", "Peer use × (Age − 14)"),
-        ("peer:age_t0", "Peer use × (Age − 14)"),
+        ("age_t0:peer", "Peer use × Age (from 14)"),
+        ("peer:age_t0", "Peer use × Age (from 14)"),
         ("`start time`09:30:peer", "Start: 09:30 × Peer use"),
         ("I(age %in% 1:3)TRUE:peer", "I(age %in% 1:3)TRUE × Peer use"),
-        ("peer:factor(age)16", "Peer use × Age: 16"),
+        ("peer:factor(age)16", "Peer use × Age 16"),
+        ("peer:factor(age_t0)2", "Peer use × Age 16"),
+        ("factor(age_t0)", "Age"),
         ("peer:factor(age)", "Peer use × Age"),
-        ("I(age_t0^2)", "(Age − 14)²"),
+        ("I(age_t0^2)", "Age (from 14), squared"),
     ],
 )
 def test_a_term_is_named_by_its_columns_labels(term, label):

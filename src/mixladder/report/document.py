@@ -97,7 +97,13 @@ def _size(block: Block) -> tuple[int, int]:
         case Items():
             words = _words(*block.texts)
             return words, _LINE * (len(block.texts) + words // _WORDS_A_LINE)
-        case Paragraph(text=text) | Code(text=text) | Concern(text=text) | Section(title=text) | Fold(title=text):
+        case (
+            Paragraph(text=text)
+            | Code(text=text)
+            | Concern(text=text)
+            | Section(title=text)
+            | Fold(title=text)
+        ):
             return _words(text) + 2, _LINE * (2 + _words(text) // _WORDS_A_LINE)
     return 0, 0
 
@@ -138,9 +144,13 @@ def numbered(sections: Iterable[Section]) -> list[Section]:
     counters: Mapping[type, Iterator[int]] = {Table: count(1), Figure: count(1)}
     counted = _rebuilt(
         sections,
-        lambda each: replace(each, number=next(counters[type(each)])) if isinstance(each, Table | Figure) else each,
+        lambda each: (
+            replace(each, number=next(counters[type(each)])) if isinstance(each, Table | Figure) else each
+        ),
     )
-    labels = {each.name: label(each) for each in reversed([*walk(counted)]) if isinstance(each, Table | Figure)}
+    labels = {
+        each.name: label(each) for each in reversed([*walk(counted)]) if isinstance(each, Table | Figure)
+    }
     return _rebuilt(
         counted,
         lambda each: (

@@ -6,17 +6,35 @@ from mixladder.data.sample import Sample
 from mixladder.fitting.estimates import Estimates
 from mixladder.model.encoding import INTERCEPT
 from mixladder.syntax.tree import Call, quote
-from mixladder.wording.numbers import MINUS
+from mixladder.wording.numbers import exact, value_text
 from mixladder.wording.privacy import identifiers
 
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
+_UNITS = "year|month|week|day|hour|minute|second"
 _BY_LEVEL = "Residual by "
 _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
 
 
+def _is_shifted_time(name: str, sample: Sample) -> bool:
+    return name == sample.model_time != sample.time and name in sample.columns
+
+
 def column_label(name: str, sample: Sample) -> str:
-    label = sample.columns[name].label if name in sample.columns else name
-    is_shifted_time = name == sample.model_time != sample.time and sample.columns[name].shift > 0
-    return f" {MINUS} ".join(label.rsplit(" - ", 1)) if is_shifted_time else label
+    if _is_shifted_time(name, sample):
+        return f"{column_label(sample.source_of(name), sample)} (from {exact(sample.columns[name].shift)})"
+    return sample.columns[name].label if name in sample.columns else name
+
+
+def time_label(time: float | str, sample: Sample) -> str:
+    """As in "age 14", "day 9" and "Age 14 years". A visit that has a name goes by it."""
+    if isinstance(time, str) and not _NUMBER.fullmatch(time):
+        return time
+    label, value = column_label(sample.time or sample.visit or "time", sample), value_text(float(time))
+    if found := re.fullmatch(rf"({_UNITS})s?", label, re.IGNORECASE):
+        return f"{found[1].lower()} {value}"
+    if found := re.fullmatch(rf"(.+) \(((?:{_UNITS})s)\)", label):
+        return f"{found[1]} {value} {found[2]}"
+    return f"{label} {value}"
 
 
 def _spellings(sample: Sample) -> dict[str, str]:
@@ -29,24 +47,27 @@ def _spellings(sample: Sample) -> dict[str, str]:
     return spellings | {quote(name): column_label(name, sample) for name in sample.columns}
 
 
-def _part_label(part: str, spellings: dict[str, str]) -> str:
-    """`factor(month)3` is "month: 3", and `I(age^2)` is "age²"."""
+def _part_label(part: str, spellings: dict[str, str], sample: Sample) -> str:
+    """`factor(month)3` is "month 3", and `I(age^2)` is "age²"."""
     if (found := re.fullmatch(r"factor\((.+?)\)(.*)", part)) and found[1] in spellings:
-        return spellings[found[1]] + f": {found[2]}" * bool(found[2])
+        name, level = found[1].strip("`"), found[2]
+        if name in (sample.time, sample.model_time) and sample.time and _NUMBER.fullmatch(level):
+            return time_label(float(level) + sample.columns[name].shift, sample)
+        shown = (
+            column_label(sample.source_of(name), sample)
+            if _is_shifted_time(name, sample)
+            else spellings[found[1]]
+        )
+        return shown + f": {level}" * bool(level)
     if (found := re.fullmatch(r"I\((.+)\^2\)", part)) and found[1] in spellings:
-        return f"({label})²" if " " in (label := spellings[found[1]]) else f"{label}²"
+        return f"{label}, squared" if " " in (label := spellings[found[1]]) else f"{label}²"
     return spellings.get(part, part)
 
 
 def term_label(term: str, sample: Sample) -> str:
-    """`gendergirl:age_t0` is "gender: girl × (age − 14)". What is not a column stays as it was written."""
-    time = quote(sample.model_time) if sample.model_time else None
-    return spelt_label(term, _spellings(sample), time, shifted=sample.model_time != sample.time)
-
-
-def spelt_label(term: str, spellings: dict[str, str], time: str | None = None, shifted: bool = False) -> str:
-    """As `term_label`, from the labels of columns and levels by how a fit spells them."""
-    if term == "(Intercept)":
+    """`gendergirl:age_t0` is "gender: girl × age (from 14)". What is not a column stays as it was written."""
+    spellings = _spellings(sample)
+    if term == INTERCEPT:
         return "Intercept"
     if term in spellings:
         return spellings[term]
@@ -56,10 +77,9 @@ def spelt_label(term: str, spellings: dict[str, str], time: str | None = None, s
             parts[-1] += f":{part}"
         else:
             parts.append(part)
+    time = quote(sample.model_time) if sample.model_time else None
     parts.sort(key=lambda part: part == time)  # one interaction has one label, whichever way it was written
-    return " × ".join(
-        f"({spellings[part]})" if shifted and part == time else _part_label(part, spellings) for part in parts
-    )
+    return " × ".join(_part_label(part, spellings, sample) for part in parts)
 
 
 def outcome_label(fit: Estimates, sample: Sample) -> str:

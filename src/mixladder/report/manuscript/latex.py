@@ -50,7 +50,11 @@ def latex_file(title: str, sections: Sequence[Section]) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        column_shares=column_shares, kind=lambda block: type(block).__name__, plain_text=plain_text, prose_columns=prose_columns, verbatim=_Verbatim
+        column_shares=column_shares,
+        kind=lambda block: type(block).__name__,
+        plain_text=plain_text,
+        prose_columns=prose_columns,
+        verbatim=_Verbatim,
     )
     template = environment.get_template("manuscript.tex", globals={"title": title, "sections": sections})
     others = sorted(set(_NOT_LATIN.findall(template.render(codes=(), fonts=()))))

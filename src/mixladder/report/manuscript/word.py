@@ -45,8 +45,18 @@ def _blank(title: str) -> Document:
         # Made anew, since the template's own are blue and in a theme's font.
         if name in document.styles and name != "Normal":
             document.styles[name].delete()
-        style = document.styles[name] if name == "Normal" else document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, name in ("Title", "Heading 1", "Caption"))
-        style.font.name, style.font.size, style.font.color.rgb = "Times New Roman", Pt(size), RGBColor(0, 0, 0)
+        style = (
+            document.styles[name]
+            if name == "Normal"
+            else document.styles.add_style(
+                name, WD_STYLE_TYPE.PARAGRAPH, name in ("Title", "Heading 1", "Caption")
+            )
+        )
+        style.font.name, style.font.size, style.font.color.rgb = (
+            "Times New Roman",
+            Pt(size),
+            RGBColor(0, 0, 0),
+        )
         style.font.bold = style.paragraph_format.keep_with_next = size > 11
         style.paragraph_format.space_before, style.paragraph_format.space_after = Pt(before), Pt(after)
         style.paragraph_format.line_spacing = 1.15 if name == "Normal" else 1
@@ -79,7 +89,9 @@ def _add_table(document: Document, table: Table) -> None:
     style, prose = document.styles["Narrow cell" if len(table.header) > 6 else "Cell"], prose_columns(table)
     for texts, heading in [(table.header, False), *((table.stacked(row), row.heading) for row in table.rows)]:
         cells = grid.add_row().cells
-        for position, (cell, text) in enumerate(zip([cells[0].merge(cells[-1])] if heading else cells, texts, strict=False)):
+        for position, (cell, text) in enumerate(
+            zip([cells[0].merge(cells[-1])] if heading else cells, texts, strict=False)
+        ):
             paragraph = cell.paragraphs[0]
             paragraph.style = style
             paragraph.add_run(text).italic = heading or None
@@ -95,7 +107,9 @@ def _keep_rows_whole(document: Document) -> None:
     """No row breaks across pages, and each page repeats the header. python-docx has no names for these."""
     for table in document.element.iter(qn("w:tbl")):
         for position, row in enumerate(table.iter(qn("w:tr"))):
-            row.insert(0, parse_xml(f"<w:trPr {_W}><w:cantSplit/>{'<w:tblHeader/>' * (position == 0)}</w:trPr>"))
+            row.insert(
+                0, parse_xml(f"<w:trPr {_W}><w:cantSplit/>{'<w:tblHeader/>' * (position == 0)}</w:trPr>")
+            )
 
 
 def word_file(title: str, sections: Sequence[Section], png_of: Callable[[Figure], bytes]) -> bytes:

@@ -1,0 +1,173 @@
+"""A row of findings.csv in words: as a label, and as a sentence in the past tense."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from mixladder.data.sample import Sample
+from mixladder.wording.labels import column_label, grouping_label, time_label
+from mixladder.wording.numbers import (
+    estimate_and_interval,
+    interval_name,
+    p_value,
+    ratio_and_interval,
+    value_text,
+)
+from mixladder.wording.prose import capitalised
+
+type Finding = Any  # a row, as `finding_rows` gives it
+
+_WORDS = ("predictor", "group", "given", "moderates", "adjustment", "ratio_name", "non_inferior", "note")
+_PEOPLE = {
+    "boy": "boys",
+    "girl": "girls",
+    "man": "men",
+    "woman": "women",
+    "male": "males",
+    "female": "females",
+}
+_PEOPLE |= {plural: plural for plural in _PEOPLE.values()}
+_YES_AND_NO = ({"1", "0"}, {"yes", "no"}, {"y", "n"}, {"true", "false"})
+_YES = ("1", "yes", "y", "true")
+_LEVELS = {"higher": "higher", "lower": "lower", "unclear": "not clearly higher or lower"}
+_CHANGES = {"higher": "rose", "lower": "fell", "unclear": "did not clearly rise or fall"}
+_SIGNS = {"higher": "more positive", "lower": "more negative", "unclear": "not clearly different"}
+_MEASURES = {"change": "change", "difference_in_change": "difference in change"}
+
+
+def finding_rows(findings: pd.DataFrame) -> list[Finding]:
+    """Rows with their cells as attributes. An empty cell of words is empty text."""
+    blank = {name: findings[name].astype(object).fillna("") for name in _WORDS if name in findings}
+    return list(findings.assign(**blank).itertuples(index=False))
+
+
+def is_given(cell: object) -> bool:
+    return not pd.isna(cell) and cell != ""
+
+
+def _sides(predictor: str, value: str, reference: str, sample: Sample) -> tuple[str, str]:
+    """The two groups that are compared, as in "girls" and "boys"."""
+    label, column = column_label(predictor, sample), sample.columns.get(predictor)
+    who = "observations" if sample.time and column and column.level == "row" else "those"
+    levels = [value_text(each) for each in (value, reference)]
+    plain = [level.lower() for level in levels]
+    if not is_given(value):
+        sides = [f"{who} with {each} {label}" for each in ("higher", "lower")]
+    elif _PEOPLE.keys() >= set(plain):
+        sides = [_PEOPLE[level] for level in plain]
+    elif set(plain) in _YES_AND_NO:
+        sides = [f"{who} {'with' if level in _YES else 'without'} {label}" for level in plain]
+    elif all(re.match(r"[^\W\d]..", level) for level in levels):
+        sides = [f"the {level} group" for level in levels]
+    else:
+        sides = [f"{who} with {label} {level}" for level in levels]
+    return sides[0], sides[1]
+
+
+def _contrast(predictor: str, value: str, reference: str, sample: Sample) -> str:
+    label = column_label(predictor, sample)
+    if not is_given(value):
+        return f"{label}, per unit"
+    return f"{label}, {value_text(value)} vs {value_text(reference)}"
+
+
+def _span(row: Finding, sample: Sample) -> str:
+    return f"from {time_label(row.since, sample)} to {time_label(row.at, sample)}"
+
+
+def _setting(kind: str, row: Finding, sample: Sample) -> str:
+    """When, or among whom, the comparison is made."""
+    group = grouping_label(row.group, sample) if row.group else "subject"
+    when = f"at {time_label(row.at, sample)}" if is_given(row.at) and not row.any_time else ""
+    if kind in _MEASURES and is_given(row.since):
+        when = _span(row, sample)
+    where = {
+        "within": f"within the same {group}",
+        "between": f"from one {group} to another",
+        "between_clusters": f"from one {group} to another",
+    }.get(kind, "")
+    conditions = (each.partition(" = ") for each in row.given.split("; ") if each)
+    given = " and ".join(f"{column_label(name, sample)} {value}" for name, _, value in conditions)
+    return ", ".join(filter(None, [where, when, given and f"with {given}"]))
+
+
+def _topic(kind: str, row: Finding, sample: Sample) -> str:
+    setting = _setting(kind, row, sample)
+    if kind == "change":
+        return f"Change {setting}"
+    contrast = _contrast(row.predictor, row.value, row.reference, sample)
+    what = {"difference_in_change": "difference in change ", "carry_over": "carry-over "}.get(kind, "")
+    return ": ".join(filter(None, [contrast, f"{what}{setting}".strip()]))
+
+
+def finding_label(row: Finding, sample: Sample) -> str:
+    """As in "gender, girl vs boy: at year 2"."""
+    if row.kind != "moderation":
+        return _topic(row.kind, row, sample)
+    by = _contrast(row.moderator, row.moderator_value, row.moderator_reference, sample)
+    return f"{_topic(row.moderates, row, sample)}; moderated by {by}"
+
+
+def is_adjusted(row: Finding) -> bool:
+    return row.adjustment not in ("", "none")
+
+
+def _evidence(row: Finding) -> str:
+    """As in "difference 0.21, 95% CI 0.10 to 0.32; p = 0.003"."""
+    compared = sum(
+        (row.kind in ("difference_in_change", "moderation"), row.moderates == "difference_in_change")
+    )
+    if row.ratio_name:
+        estimate, ends = ratio_and_interval(row.ratio, row.ratio_lower, row.ratio_upper)
+        measure = f"{'relative ' * bool(compared)}{row.ratio_name}"
+    else:
+        estimate, ends = estimate_and_interval(row.estimate, row.lower, row.upper)
+        measure = _MEASURES.get(row.kind, "difference")
+        measure += "" if row.scale == "outcome" else f" on the {row.scale.replace('_', '-')} scale"
+    per_unit = (
+        not is_given(row.moderator_value)
+        if row.kind == "moderation"
+        else row.kind != "change" and not is_given(row.value)
+    )
+    adjusted = is_adjusted(row)
+    test = f"; {'adjusted ' * adjusted}{p_value(row.p, named=True)}" * is_given(row.p)
+    return f"{measure} {estimate}{' per unit' * per_unit}, {interval_name(row.level, adjusted=adjusted)} {ends}{test}"
+
+
+def _claim(row: Finding, quantity: str, sample: Sample) -> str:
+    was = "were" if quantity.startswith("the odds") else "was"
+    label, level = column_label(row.predictor, sample), _LEVELS[row.conclusion]
+    if row.kind == "change":
+        return f"{quantity} {_CHANGES[row.conclusion]}"
+    if row.kind == "moderation":
+        one, other = _sides(row.moderator, row.moderator_value, row.moderator_reference, sample)
+        what = f"the association of {label} with {'the change in ' * (row.moderates in _MEASURES)}"
+        what = "the change in " if row.moderates == "change" else what
+        return f"{what}{quantity} was {_SIGNS[row.conclusion]} in {one} than in {other}"
+    if row.kind == "carry_over":
+        return f"{quantity} {was} {level} after a higher earlier value"
+    if row.kind == "within" and sample.time and not is_given(row.value):
+        return f"{quantity} {was} {level} when {label} was higher than usual"
+    if row.kind in ("between", "between_clusters"):
+        usual = (
+            f"{label} was more often {row.value}" if is_given(row.value) else f"average {label} was higher"
+        )
+        return f"{quantity} {was} {level} where {usual}"
+    one, other = _sides(row.predictor, row.value, row.reference, sample)
+    if row.kind == "difference_in_change":
+        return f"{quantity} {_CHANGES[row.conclusion]} in {one} relative to {other}"
+    return f"{quantity} {was} {level} in {one}" + f" than in {other}" * is_given(row.value)
+
+
+def finding_sentence(row: Finding, quantity: str, sample: Sample, model: str = "") -> str:
+    """`quantity` is what is compared, as in "the odds of relapse". `model` is named if it is given."""
+    if not is_given(row.estimate) or row.conclusion not in _LEVELS:
+        return f"One comparison ({finding_label(row, sample)}) could not be estimated. {row.note}".strip()
+    setting = _setting(row.moderates or row.kind, row, sample)
+    clauses = filter(None, [model and f"in model {model}", setting, _claim(row, quantity, sample)])
+    text = f"{capitalised(', '.join(clauses))} ({_evidence(row)})."
+    if row.non_inferior:
+        shown = "was" if row.non_inferior == "yes" else "was not"
+        text += f" Non-inferiority {shown} shown at the margin of {value_text(row.margin)}."
+    return text
