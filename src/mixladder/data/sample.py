@@ -117,11 +117,17 @@ class Sample(Struct, frozen=True):
     entry: str | None = None  # the column of each subject's time of entry, if the ladder adjusts for it
     first_outcome: str | None = None  # the column of each subject's first outcome, beside the outcome's lag
     occasions: Grouping | None = None  # with repeats, each subject's times, which get a random intercept
+    arm: str | None = None  # the first focal predictor, if it puts subjects in a few groups
     schedules: dict[str, tuple[str, ...]] = {}  # by column of visits or times, as `ModelSpec.schedule`
 
     @property
     def family(self) -> str:
         return self.spec.family or "gaussian"
+
+    @property
+    def over_time(self) -> bool:
+        """Whether subjects are followed, by `time` or by visits that are labels."""
+        return bool(self.time or self.model_time)
 
     @property
     def visit(self) -> str | None:

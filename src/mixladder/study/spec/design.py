@@ -43,6 +43,12 @@ class Design(ModelSpec, frozen=True, kw_only=True):
     def predictors(self) -> tuple[str, ...]:
         return self.focal + self.controls + self.context
 
+    @property
+    def over_time(self) -> bool:
+        """Whether subjects are followed, by `time` or by `visit` alone."""
+        by_visit = self.visit and self.subject and not self.context and self.visit not in self.predictors
+        return bool(self.time or by_visit)
+
 
 class Model(ModelSpec, frozen=True, kw_only=True):
     """One of the user's own models, with the study's settings where it has none of its own."""
