@@ -16,11 +16,16 @@ from mixladder.engines.precision import Precision
 from mixladder.errors import MixladderError, listing
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import TEST_COLUMNS, t_table
+from mixladder.fitting.storage import StoredModel
+from mixladder.inference.steps import ModelsSettings
+from mixladder.inference.tables import by_model
+from mixladder.results import Results
+from mixladder.steps import Outputs
 from mixladder.model.basis import inverse_triangle
 from mixladder.model.groupings import is_nested, level_codes
 from mixladder.syntax.evaluate import require_columns
 
-STUDY_COLUMNS = ("term", *TEST_COLUMNS, "clusters", "note")
+_STUDY_COLUMNS = ("term", *TEST_COLUMNS, "clusters", "note")
 _FULL_LEVERAGE = 1e-8  # with less than this left, a cluster alone determines that combination of the effects
 
 
@@ -101,8 +106,8 @@ def robust(fit: Fit, contrasts: np.ndarray | None = None, cluster: str | Sequenc
     return t_table(weights @ fit.coefficients, known * np.sqrt(variance), known * df, index)
 
 
-def study_table(fit: Fit, sample: Sample) -> pd.DataFrame:
-    """`robust` with `STUDY_COLUMNS`, or one row whose `note` says why not.
+def _study_table(fit: Fit, sample: Sample, level: float) -> pd.DataFrame:
+    """That of `robust`, or one row whose `note` says why not.
 
     A model without random effects is clustered as the study is.
     """
@@ -113,3 +118,10 @@ def study_table(fit: Fit, sample: Sample) -> pd.DataFrame:
         return robust(fit, cluster=cluster).reset_index().assign(clusters=clusters, note="")
     except MixladderError as error:
         return pd.DataFrame({"note": [str(error)]})
+
+
+def robust_effects(settings: ModelsSettings, results: Results) -> Outputs:
+    def table(model: StoredModel) -> pd.DataFrame:
+        return _study_table(model.fit(data=results.data), results.sample, settings.level)
+
+    return {"robust_effects": by_model(map(results.model, settings.models), table, _STUDY_COLUMNS)}

@@ -1,4 +1,4 @@
-"""A study's tests and intervals as tables. docs/inference.md describes their columns."""
+"""A study's tests of whole terms. docs/inference.md describes the columns."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -6,6 +6,9 @@ import pandas as pd
 
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.wald import FTest
+from mixladder.inference.steps import ModelsSettings
+from mixladder.results import Results
+from mixladder.steps import Outputs
 
 
 def by_model(
@@ -21,9 +24,9 @@ def by_model(
     return pd.DataFrame(rows, columns=["model", *columns, "method"])
 
 
-def term_tests(models: Iterable[StoredModel]) -> pd.DataFrame:
+def term_tests(settings: ModelsSettings, results: Results) -> Outputs:
     def table(model: StoredModel) -> pd.DataFrame:
         fit = model.fit()
         return fit.anova.reset_index().assign(test=fit.test_method)
 
-    return by_model(models, table, ("term", *FTest._fields, "test"))
+    return {"term_tests": by_model(map(results.model, settings.models), table, ("term", *FTest._fields, "test"))}

@@ -9,7 +9,10 @@ from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
 from mixladder.inference.bootstrap import resampling
 from mixladder.inference.bootstrap.quantities import own_quantities
-from mixladder.inference.bootstrap.settings import Batch, ResampleSettings
+from mixladder.inference.bootstrap.tables import Batch
+from mixladder.inference.steps import ResampleSettings
+from mixladder.results import Results
+from mixladder.steps import Outputs
 from mixladder.progress import with_progress
 
 
@@ -19,10 +22,8 @@ def _usable_fit(model: StoredModel, method: str | None, data: pd.DataFrame) -> F
     return fit
 
 
-def draw_batches(
-    settings: ResampleSettings, read: Callable[[str], StoredModel], data: pd.DataFrame, analysis: str
-) -> Iterator[Batch]:
-    """`read` gives a model by name, or the earlier rung that it repeats."""
+def _batches(settings: ResampleSettings, results: Results) -> Iterator[Batch]:
+    read, data, analysis = results.fitted, results.data, results.key
     numbers, seed = range(settings.first, settings.last + 1), settings.seed
     for name, model in {each.name: each for each in map(read, settings.models)}.items():
         try:
@@ -48,3 +49,7 @@ def draw_batches(
         ratios = resampling.draw_ratios(smaller, larger, counted, seed, (analysis, first, second))
         observed = (smaller.deviance - larger.deviance,)
         yield Batch(second, first, estimates=observed, draws=tuple((ratio,) for ratio in ratios.tolist()))
+
+
+def resample(settings: ResampleSettings, results: Results) -> Outputs:
+    return {"bootstrap_batches": list(_batches(settings, results))}

@@ -4,15 +4,34 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
+from mixladder.errors import MixladderError
 from mixladder.inference.bootstrap.percentiles import LABELS, BootstrapTest, percentile_intervals, ratio_test
-from mixladder.inference.bootstrap.settings import Batch
+from mixladder.inference.steps import ModelsSettings
+from mixladder.results import Results
+from mixladder.steps import Outputs
 
 INTERVALS = ("estimate", "se", "bias", "lower", "upper", "replicates")
 
 
-def bootstrap_tables(parts: Sequence[Sequence[Batch]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+class Batch(Struct, frozen=True):
+    """Some replicates of a model's quantities or, with `smaller`, of the fall in deviance between two models."""
+
+    model: str
+    smaller: str | None = None
+    omitted: str = ""  # why there are none
+    labels: tuple[tuple[str, str, str, str], ...] = ()
+    estimates: tuple[float | None, ...] = ()
+    draws: tuple[tuple[float | None, ...], ...] = ()
+
+
+def bootstrap_tables(settings: ModelsSettings, results: Results) -> Outputs:
     """The intervals and the tests, from each job's batches. What could not be done has one row, with a `note`."""
+    if results.not_done:
+        raise MixladderError(next(iter(results.not_done.values())))
+    name = "bootstrap_batches"
+    parts = [results.record(name, list[Batch], part) for part in sorted(results.parts(name), key=int)]
     intervals: list[dict[str, object]] = []
     tests: list[dict[str, object]] = []
     for batches in zip(*parts, strict=True):
@@ -25,11 +44,12 @@ def bootstrap_tables(parts: Sequence[Sequence[Batch]]) -> tuple[pd.DataFrame, pd
             intervals.append({"model": first.model, "note": first.omitted})
         else:
             labelled = pd.Series(estimates, pd.MultiIndex.from_tuples(first.labels, names=LABELS))
-            table = percentile_intervals(labelled, pd.DataFrame(draws)).reset_index()
+            table = percentile_intervals(labelled, pd.DataFrame(draws), settings.level).reset_index()
             failed = np.isnan(draws).all(axis=1).sum()
             intervals += table.assign(model=first.model, failed=failed, note="").to_dict("records")
     counts = {"replicates": "Int64", "failed": "Int64"}
-    return (
-        pd.DataFrame(intervals, columns=["model", *LABELS, *INTERVALS, "failed", "note"]).astype(counts),
-        pd.DataFrame(tests, columns=["smaller", "larger", *BootstrapTest._fields, "note"]).astype(counts),
-    )
+    columns = ["model", *LABELS, *INTERVALS, "failed", "note"]
+    return {
+        "bootstrap_intervals": pd.DataFrame(intervals, columns=columns).astype(counts),
+        "bootstrap_tests": pd.DataFrame(tests, columns=["smaller", "larger", *BootstrapTest._fields, "note"]).astype(counts),
+    }

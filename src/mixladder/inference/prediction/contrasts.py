@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mixladder.fitting.wald import FTest
-from mixladder.inference.adjustment import adjusted_p, interval_multiples
+from mixladder.inference.adjustment import adjusted_p, dunnett, interval_multiples
 from mixladder.inference.prediction.predictions import Predictions
 from mixladder.inference.prediction.prototypes import Value
 from mixladder.study.spec.means import Question
@@ -29,11 +29,15 @@ class Comparison:
     weights: np.ndarray
 
 
+def pairs_of(question: Question, levels: int) -> list[tuple[int, int]]:
+    return PAIRS["reference" if question.adjust == "dunnett" else question.pairs](levels)
+
+
 def comparisons(question: Question, values: dict[str, list[Value]], rows: np.ndarray) -> Iterator[Comparison]:
     """`rows` has the weights of each case, in the order of `product`."""
     cases = dict(zip(product(*values.values()), rows, strict=True))
     levels = values[question.compare] if question.compare else []
-    pairs = [(levels[earlier], levels[later]) for earlier, later in PAIRS[question.pairs](len(levels))]
+    pairs = [(levels[earlier], levels[later]) for earlier, later in pairs_of(question, len(levels))]
     changes = {}
     for name in question.change_from:
         place, start = question.columns.index(name), values[name][0]
@@ -50,31 +54,45 @@ def indexed(table: pd.DataFrame, cases: Sequence[tuple], names: Sequence[str]) -
     return table.set_axis(pd.DataFrame(cases, columns=names).set_index(list(names)).index) if names else table
 
 
-def _with_adjustments(table: pd.DataFrame, families: np.ndarray, method: str) -> pd.DataFrame:
-    # Changes from one start are not all the pairs that Tukey's method is for.
-    methods = np.where((table["kind"] == "change") & (method == "tukey"), "holm", method)
-    p = pd.concat(adjusted_p(family, own) for (_, own), family in table.groupby([families, methods]))
+def _adjusted(table: pd.DataFrame, families: np.ndarray, predictions: Predictions, weights: np.ndarray) -> pd.DataFrame:
+    """With `p_adjusted` and the ends of intervals that hold together, by each row's `adjustment`."""
+    sizes, level = table["p"].groupby(families).transform("count"), predictions.level
+    table["adjustment"] = table["adjustment"].where((sizes > 1) & table["p"].notna(), "none")
+    p, multiple = table["p"].copy(), pd.Series(np.nan, table.index)
+    for (_, method), family in table.groupby([families, "adjustment"]):
+        if method == "dunnett":
+            covariance = predictions.covariance(weights[family.index])
+            p[family.index], multiple[family.index] = dunnett(family, covariance, level)
+        else:
+            p[family.index] = adjusted_p(family, str(method))
+    for (size, method), alike in table.groupby([sizes, "adjustment"]):
+        if method not in ("dunnett", "none"):
+            multiple[alike.index] = interval_multiples(alike["df"].to_numpy(), size, str(method), level)
     table.insert(list(table).index("p") + 1, "p_adjusted", p)
-    sizes, margin = table["p"].groupby(families).transform("count"), pd.Series(np.nan, table.index)
-    for (size, own), alike in table.dropna(subset="p").groupby([sizes, pd.Series(methods)]):
-        margin[alike.index] = interval_multiples(alike["df"].to_numpy(), size, own) * alike["se"]
-    ends = {"lower_adjusted": table["estimate"] - margin, "upper_adjusted": table["estimate"] + margin}
-    if "ratio" in table:
-        with np.errstate(over="ignore"):
-            ends |= {f"ratio_{name}": np.exp(end) for name, end in ends.items()}
-    return table.assign(**ends)
+    for end, sign in (("lower", -1), ("upper", 1)):
+        table[f"{end}_adjusted"] = (table["estimate"] + sign * multiple * table["se"]).fillna(table[end])
+        if "ratio" in table:
+            with np.errstate(over="ignore"):
+                table[f"ratio_{end}_adjusted"] = predictions.scale.undo(table[f"{end}_adjusted"])
+    return table
 
 
-def contrast_table(
-    predictions: Predictions, wanted: list[Comparison], question: Question, method: str
-) -> pd.DataFrame:
+def _method(question: Question, kind: str) -> str:
+    all_pairs = question.compare and (question.pairs, question.adjust_over) == ("all", "each")
+    method = question.adjust or ("tukey" if all_pairs else "holm")
+    # Changes from one start are not all the pairs that Tukey's method is for.
+    return "holm" if (kind, method) == ("change", "tukey") else method
+
+
+def contrast_table(predictions: Predictions, wanted: list[Comparison], question: Question) -> pd.DataFrame:
     if not wanted:
         return pd.DataFrame()
-    table = predictions.contrasts(np.array([each.weights for each in wanted]))
+    weights = np.array([each.weights for each in wanted])
+    table = predictions.contrasts(weights).assign(adjustment=[_method(question, each.kind) for each in wanted])
     table.insert(0, "kind", [each.kind for each in wanted])
     table.insert(1, "reference", [each.reference for each in wanted])
     families = pd.Series([(each.kind, each.family * (question.adjust_over == "each")) for each in wanted])
-    table = _with_adjustments(table, families.factorize()[0], method)
+    table = _adjusted(table, families.factorize()[0], predictions, weights)
     return indexed(table, [each.case for each in wanted], question.columns)
 
 

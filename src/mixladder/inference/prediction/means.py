@@ -13,16 +13,18 @@ from mixladder.errors import MixladderError
 from mixladder.fitting.api import choice
 from mixladder.fitting.fit import Fit
 from mixladder.inference.adjustment import METHODS
+from mixladder.inference.prediction.averaging import Averaging
 from mixladder.inference.prediction.contrasts import (
     PAIRS,
     comparisons,
     contrast_table,
     indexed,
     joint_test_table,
+    pairs_of,
 )
 from mixladder.inference.prediction.predictions import Predictions
 from mixladder.inference.prediction.prototypes import Prototypes, Value, mean_of
-from mixladder.inference.prediction.reference_grid import grid_values, level_shares, require_predictor
+from mixladder.inference.prediction.reference_grid import grid_values, require_predictor
 from mixladder.study.blocks.means import check_question
 from mixladder.study.spec.means import Question
 from mixladder.syntax.labels import label_of
@@ -41,7 +43,6 @@ class MarginalMeans:
     held: dict[str, Value]  # numbers at their means
     averaged: tuple[str, ...]  # columns whose levels are averaged over
     extrapolated: tuple[str, ...]  # columns that are asked for beyond their observed range
-    adjustment: str
 
     def __repr__(self) -> str:
         tables = (self.means, self.contrasts, self.joint_tests)
@@ -59,7 +60,7 @@ def _either_side(prototypes: Prototypes, cases: pd.DataFrame, name: str) -> tupl
 def _check_size(question: Question, values: dict[str, list[Value]]) -> None:
     cases = prod(map(len, values.values()))
     levels = len(values[question.compare]) if question.compare else 1
-    if cases > MOST_CASES or cases // levels * len(PAIRS[question.pairs](levels)) > MOST_COMPARISONS:
+    if cases > MOST_CASES or cases // levels * len(pairs_of(question, levels)) > MOST_COMPARISONS:
         raise MixladderError(
             f"That asks for more than {MOST_CASES:,} means or {MOST_COMPARISONS} differences. "
             "Choose fewer values with `at`, or set `pairs` to reference."
@@ -79,35 +80,45 @@ def checked_values(prototypes: Prototypes, question: Question) -> dict[str, list
     return values
 
 
-def answer(fit: Fit, prototypes: Prototypes, question: Question) -> MarginalMeans:
-    values, slope = checked_values(prototypes, question), question.slope
-    grid = list(product(*values.values()))
-    cases, held = pd.DataFrame(grid, columns=list(values)), {}
-    if slope and slope not in cases:
-        cases[slope] = held[slope] = mean_of(prototypes.data[slope])
-    others = prototypes.unsettled(cases.columns)
-    averaged = tuple(name for name in others if prototypes.is_discrete(name))
-    at_means = {name: mean_of(prototypes.data[name]) for name in others if name not in averaged}
-    cases, rows = _either_side(prototypes, cases, slope) if slope else (cases, np.eye(len(cases)))
-    shares = level_shares(fit.parsed, prototypes, averaged, question.weights)
-    predictions = Predictions(fit, prototypes, cases, at_means, shares)
-    wanted = list(comparisons(question, values, rows))
-    all_pairs = question.compare and (question.pairs, question.adjust_over) == ("all", "each")
-    method = question.adjust or ("tukey" if all_pairs else "holm")
-    numbers = {name: prototypes.data[name] for name in values if not prototypes.is_factor(name)}
-    return MarginalMeans(
-        means=indexed(predictions.contrasts(rows) if slope else predictions.means(), grid, question.columns),
-        contrasts=contrast_table(predictions, wanted, question, method),
-        joint_tests=joint_test_table(predictions, wanted, question),
-        held={**held, **at_means},
-        averaged=averaged,
-        extrapolated=tuple(
-            name
-            for name, seen in numbers.items()
-            if not pd.Series(values[name]).between(seen.min(), seen.max()).all()
-        ),
-        adjustment=method,
-    )
+class Grid:
+    """The predictions behind a request's means or slopes, and the comparisons between those."""
+
+    def __init__(self, fit: Fit, prototypes: Prototypes, question: Question, level: float) -> None:
+        self._prototypes, self._question, slope = prototypes, question, question.slope
+        self._values = checked_values(prototypes, question)
+        self._grid = list(product(*self._values.values()))
+        cases = pd.DataFrame(self._grid, columns=list(self._values))
+        self._others = prototypes.unsettled(cases.columns)
+        if slope and slope not in cases:
+            cases[slope] = mean_of(prototypes.data[slope])
+            self._others = [slope, *prototypes.unsettled(cases.columns)]
+        cases, self.rows = _either_side(prototypes, cases, slope) if slope else (cases, np.eye(len(cases)))
+        self.predictions = Predictions(Averaging(fit, prototypes, question.weights), cases, level)
+        self.comparisons = list(comparisons(question, self._values, self.rows))
+
+    def means(self) -> pd.DataFrame:
+        table = self.predictions.contrasts(self.rows) if self._question.slope else self.predictions.means()
+        return indexed(table, self._grid, self._question.columns)
+
+    def contrasts(self) -> pd.DataFrame:
+        return contrast_table(self.predictions, self.comparisons, self._question)
+
+    def answer(self) -> MarginalMeans:
+        prototypes, question = self._prototypes, self._question
+        averaged = tuple(name for name in self._others if prototypes.is_discrete(name) and name != question.slope)
+        numbers = {name: prototypes.data[name] for name in self._values if not prototypes.is_factor(name)}
+        return MarginalMeans(
+            means=self.means(),
+            contrasts=self.contrasts(),
+            joint_tests=joint_test_table(self.predictions, self.comparisons, question),
+            held={name: mean_of(prototypes.data[name]) for name in self._others if name not in averaged},
+            averaged=averaged,
+            extrapolated=tuple(
+                name
+                for name, seen in numbers.items()
+                if not pd.Series(self._values[name]).between(seen.min(), seen.max()).all()
+            ),
+        )
 
 
 def marginal_means(
@@ -122,6 +133,7 @@ def marginal_means(
     adjust: str | None = None,
     adjust_over: str = "each",
     weights: str = "equal",
+    level: float = 0.95,
 ) -> MarginalMeans:
     """Estimated marginal means or, with `slope`, simple slopes; and the comparisons between them.
 
@@ -150,4 +162,6 @@ def marginal_means(
         weights=choice("weights", weights, ("equal", "proportional")),
     )
     check_question(question)
-    return answer(fit, Prototypes(fit, fit.design.table), question)
+    if not isinstance(level, float) or not 0 < level < 1:
+        raise MixladderError(f"level is {level!r}, and must be between 0 and 1, as 0.9 is.")
+    return Grid(fit, Prototypes(fit, fit.design.table), question, level).answer()

@@ -1,7 +1,7 @@
 """Made-up cases to predict for, described in the user's own columns."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from mixladder.model.design import Design
 from mixladder.syntax.labels import as_labels, is_number, label_of
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import Call, Node, columns_of
+from mixladder.wording.privacy import identifiers
 
 MOST_LEVELS = 8
 MOST_POINTS = 40
@@ -53,24 +54,27 @@ class Prototypes:
         else:  # a reopened fit builds its design only when asked
             formula, self.data = model.parsed, data if model.n == len(data) else model.design.table
         self.sample, self.transforms = sample, transforms or {}
-        self._subjects = Subjects(self.data, sample)
+        self.subjects = Subjects(self.data, sample)
         # Each is a pass over the rows, and is asked for again and again.
-        self._timetable, self._observations = cache(self._find_timetable), cache(self._subjects.observations)
+        self._timetable, self.observations = cache(self._find_timetable), cache(self.subjects.observations)
+        self.is_discrete = cache(self._is_discrete)
         self._used, self._terms = formula.predictors, formula.fixed.terms
         factors = (name for variable in formula.fixed.variables for name in _factor_columns(variable))
         self._factors = set(map(self._source, factors))
         sources = dict.fromkeys(map(self._source, self._used))
         varying = set(map(self._source, columns_of(*formula.variables)))
         self.exposures = [name for name in sources if name not in varying]  # only in an offset
-        time = sample.time or model.options.time
-        time = time if time in self.data and is_number(self.data[time]) else None
-        self._clocks = [name for name in sources if name in varying and time and self._fixes(time, name)]
-        self.time = time if self._clocks else None
+        self._clocks: list[str] = []
+        self.time: str | None = None
+        for time in dict.fromkeys((sample.time, model.options.time, sample.visit, model.options.visit)):
+            if time in self.data and not self._clocks:
+                self._clocks = [name for name in sources if name in varying and self._fixes(time, name)]
+                self.time = time if self._clocks else None
         self._computed = dict(self._expressions(varying, {*varying, self.time}))
         self._free = [name for name in sources if name not in self._computed]
         fixed = set(map(self._source, formula.fixed.columns))
-        identifiers = {*formula.groups, *(sample.subject.columns if sample.subject else ())} - {*sample.focal}
-        self.predictors = [name for name in self._free if name in fixed - identifiers - {*self._clocks}]
+        grouping = {*formula.groups, *(sample.subject.columns if sample.subject else ())} - {*sample.focal}
+        self.predictors = [name for name in self._free if name in fixed - grouping - {*self._clocks}]
         self.settable = list(dict.fromkeys(filter(None, [*self._free, self.time])))
 
     def _source(self, name: str) -> str:
@@ -83,19 +87,43 @@ class Prototypes:
                 if inputs <= known and not transform.within and name not in self.sample.focal:
                     yield name, transform
 
-    def inputs(self, column: str) -> set[str]:
-        """The columns whose values settle one of the model's."""
-        name = self._source(column)
-        if name not in self._computed:
-            return {name}
-        return set().union(*map(self.inputs, columns_of(parse(self._computed[name].source))))
+    def inputs(self, *columns: str) -> set[str]:
+        """The columns whose values settle these of the model's."""
+        found = set()
+        for name in map(self._source, columns):
+            computed = self._computed.get(name)
+            found |= self.inputs(*columns_of(parse(computed.source))) if computed else {name}
+        return found
 
-    def moderators(self, name: str | None) -> list[str]:
-        """The other predictors that share a term with this one, or with any clock if it is time."""
-        own = {name, *(self._clocks if name == self.time else ())}
-        terms = (set().union(*map(self.inputs, columns_of(*term))) for term in self._terms)
-        shared = {other for term in terms if term & own for other in term - own}
-        return [other for other in self.predictors if other in shared]
+    def is_clock(self, name: str) -> bool:
+        return name == self.time or name in self._clocks
+
+    def interact(self, *sets: Collection[str]) -> bool:
+        """Whether one term holds a column of each set. Time stands for every clock."""
+        sets = tuple({*each, *(self._clocks if self.time in each else ())} for each in sets)
+        terms = (self.inputs(*columns_of(*term)) for term in self._terms)
+        return any(all(term.intersection(each) for each in sets) for term in terms)
+
+    @property
+    def time_is_label(self) -> bool:
+        """Whether the model has a mean for each time, as an MMRM does."""
+        times = self.data[self.time].nunique() if self.time else 0
+        return any(self.is_factor(name) and self.data[name].nunique() == times for name in self._clocks)
+
+    def identifies(self, name: str) -> bool:
+        """Whether the column's values name the subjects, which no report may."""
+        if not self.sample.subject or name not in self.data:
+            return False
+        is_label = self.is_factor(name) and self.subjects.described_by(name)
+        return name in identifiers(self.sample) or (is_label and self.observations(name).is_unique)
+
+    @cached_property
+    def row_weights(self) -> np.ndarray:
+        """Over time each subject counts once, so that those who stay longest do not stand for all."""
+        if not (self.sample.subject and (self.sample.time or self.sample.visit)):
+            return np.ones(len(self.data))
+        codes = self.subjects.groups.codes + 1
+        return 1 / np.bincount(codes)[codes]
 
     def _find_timetable(self, clock: str, name: str) -> pd.Series | None:
         """A column by the values of a clock, in order. None unless it has one at each, and not by chance."""
@@ -143,7 +171,7 @@ class Prototypes:
         """Whether the model knows the column only at its observed values."""
         return not is_number(self.data[name]) or name in self._factors
 
-    def is_discrete(self, name: str) -> bool:
+    def _is_discrete(self, name: str) -> bool:
         column = self.data[name]
         if self.is_factor(name):
             return True
@@ -154,18 +182,9 @@ class Prototypes:
         seen = self.data[name].dropna().drop_duplicates()
         return (seen.sort_values() if is_number(seen) else seen.iloc[as_labels(seen).argsort()]).tolist()
 
-    def two_valued(self, name: str) -> str | None:
-        """For the within part of a split column with two values, that column."""
-        is_part = any(name in each.within for each in self.sample.predictors.values())
-        source = self.transforms[name].source if is_part and name in self.transforms else None
-        return source if source and self.is_discrete(source) else None
-
     def contrasted(self, name: str) -> list[Value]:
         """The commonest levels, in their own order; for a number, its lower and upper quartiles."""
-        if source := self.two_valued(name):  # its two values, for a subject whose own mean is typical
-            own_means = (self.data[source] - self.data[name]).groupby(self._subjects.groups.codes).mean()
-            return [float(value) - own_means.mean() for value in self.levels(source)]
-        values = self._observations(name)
+        values = self.observations(name)
         if self.is_discrete(name):
             counts = values.value_counts(sort=False).sort_index()
             return counts[counts > 0].nlargest(MOST_LEVELS).sort_index().index.tolist()
@@ -174,8 +193,8 @@ class Prototypes:
 
     def grid(self, name: str) -> list[Value]:
         """Observed values that span a column, so that no curve goes beyond the data."""
-        if name != self.time and self.is_discrete(name):
-            return self.contrasted(name)
+        if self.is_discrete(name):
+            return self.levels(name) if name == self.time else self.contrasted(name)
         seen = np.unique(self.data[name].dropna())
         if len(seen) > MOST_POINTS:
             seen = np.unique(seen[seen.searchsorted(np.linspace(seen[0], seen[-1], MOST_POINTS))])
@@ -183,7 +202,7 @@ class Prototypes:
 
     def typical(self, name: str) -> Value:
         """The mean, over subjects where it describes subjects; or the commonest level."""
-        values = self._observations(name)
+        values = self.observations(name)
         return values.mode().iloc[0] if self.is_discrete(name) else mean_of(values)
 
     def column(self, cases: pd.DataFrame, name: str) -> np.ndarray | None:
@@ -194,21 +213,22 @@ class Prototypes:
         known = clock and name in self.data and cases[clock].isin(self.data[clock]).all()
         return self._read_off(cases[clock], name) if clock and known and self._fixes(clock, name) else None
 
-    def rows(self, cases: pd.DataFrame) -> pd.DataFrame:
-        """The model's columns for cases that state all the `unsettled` ones."""
-        rows = cases.copy()
-        for name in self._clocks:
-            if name not in rows and name not in self._computed:
-                rows[name] = self._read_off(cases[self._clock_of(cases.columns)], name)
-        for name, expression in self._computed.items():
-            rows[name] = expression.apply(rows)
-        for name in self._used:
-            if self._source(name) != name:
-                column = self.sample.columns[name]
-                source = rows[column.source]
-                value = source if column.source_level is None else source == column.source_level
-                rows[name] = value.astype(float) - column.shift
-        return rows
+    def _value(self, cases: pd.DataFrame, name: str) -> pd.Series | np.ndarray:
+        if self._source(name) != name:
+            column = self.sample.columns[name]
+            source = self._value(cases, self._source(name))
+            return (source if column.source_level is None else source == column.source_level) - column.shift
+        if name in cases:
+            return cases[name]
+        if expression := self._computed.get(name):
+            return expression.apply(self.rows(cases, columns_of(parse(expression.source))))
+        return self._read_off(cases[self._clock_of(cases.columns)], name)
+
+    def rows(self, cases: pd.DataFrame, columns: Collection[str] | None = None) -> pd.DataFrame:
+        """The model's columns, or only these, for cases that state all the `unsettled` ones behind them."""
+        wanted = self._used if columns is None else columns
+        follow = [name for name in wanted if name not in cases or self._source(name) != name]
+        return cases.assign(**{name: self._value(cases, name) for name in follow}) if follow else cases
 
 
 def mean_of(values: pd.Series) -> float:

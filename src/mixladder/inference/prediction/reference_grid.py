@@ -1,4 +1,4 @@
-"""The cases behind marginal means: the values asked for, and what becomes of the other predictors."""
+"""The cases behind marginal means: the values asked for."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -69,24 +69,3 @@ def grid_values(prototypes: Prototypes, question: Question) -> dict[str, list[Va
     for name in question.columns:
         require_predictor(prototypes, name)
     return {name: _values(prototypes, name, question) for name in question.columns}
-
-
-def level_shares(
-    formula: Formula, prototypes: Prototypes, names: Collection[str], weights: str
-) -> list[pd.Series]:
-    """The weights of these columns' levels, in one table for each set that terms tie together."""
-    random = (term for each in formula.random for term in each.effects.terms)
-    sets = [{name} for name in names]
-    for term in (*formula.fixed.terms, *random, formula.offsets):
-        inputs = set().union(*map(prototypes.inputs, columns_of(*term)))
-        if tied := [each for each in sets if each & inputs]:
-            sets = [each for each in sets if each not in tied] + [set().union(*tied)]
-    shares = []
-    for columns in map(sorted, sets):
-        if weights == "equal":
-            cells = pd.MultiIndex.from_product([prototypes.levels(name) for name in columns], names=columns)
-            counts = pd.Series(1.0, index=cells)
-        else:
-            counts = prototypes.data.groupby(columns, observed=True).size()
-        shares.append(counts / counts.sum())
-    return shares

@@ -1,18 +1,49 @@
 """From the scale of a model's linear predictor to the scales that a reader thinks in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from mixladder.data.transforms import Expression, Transform
 from mixladder.errors import MixladderError
 from mixladder.fitting.estimates import Estimates
 from mixladder.model.families import FAMILIES
+from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import Call, Name
 
-SCALES = ("typical", "averaged", "median")
+SCALES = ("typical", "averaged", "overall", "geometric", "median")
+_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
 # The trapezoid rule stays exact where a large variance defeats Gauss-Hermite.
 _STEPS = np.linspace(-9, 9, 721)
+
+
+class Scale(NamedTuple):
+    """That of a model's coefficients."""
+
+    name: str
+    ratio: str = ""  # what a difference becomes on leaving it, if that has a meaning
+    base: float = np.e
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        return self.base**values
+
+
+def scale_of(fit: Estimates, transforms: Mapping[str, Transform]) -> Scale:
+    """The family's link, or the logarithm that made the outcome. log(y + 1) gives no ratio of y."""
+    if fit.family != "gaussian":
+        return Scale("log_odds" if fit.family == "binomial" else "log", FAMILIES[fit.family].ratio)
+    outcome = fit.parsed.response
+    if isinstance(outcome, Name) and isinstance(made := transforms.get(outcome.name), Expression):
+        outcome = parse(made.source)
+    match outcome:
+        case Call(_, (Call("+" | "-"),)):
+            pass
+        case Call(function, (_,)) if function in _BASES and not outcome.keywords:
+            return Scale(function, "ratio of geometric means", _BASES[function])
+    return Scale("outcome")
 
 
 def ends_of(scale: str) -> list[str]:
@@ -27,6 +58,10 @@ def mapped(table: pd.DataFrame, scale: str, rising: Callable[[np.ndarray], np.nd
         return table.assign(**{new: rising(table[old].to_numpy()) for new, old in pairs})
 
 
+def with_ratios(table: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    return mapped(table, "ratio", scale.undo) if scale.ratio else table
+
+
 def averaged_mean(family: str, eta: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """The mean outcome over random effects that add a normal variable of this variance to η."""
     if family != "binomial":
@@ -36,8 +71,8 @@ def averaged_mean(family: str, eta: np.ndarray, variance: np.ndarray) -> np.ndar
 
 
 def ratios(fit: Estimates) -> pd.DataFrame:
-    """Odds or rate ratios by term: ratio, lower, upper and p. The intercept's row is the odds or the rate."""
-    if not FAMILIES[fit.family].ratio:
-        raise MixladderError("A Gaussian model has differences and no ratios. They are in fit.fixed.")
-    table = mapped(fit.fixed, "ratio", np.exp)[[*ends_of("ratio"), "p"]]
+    """Ratios of odds, rates or means by term: ratio, lower, upper and p. The intercept's row is no ratio."""
+    if not (scale := scale_of(fit, {})).ratio:
+        raise MixladderError("This model has differences and no ratios. They are in fit.fixed.")
+    table = with_ratios(fit.fixed, scale)[[*ends_of("ratio"), "p"]]
     return table.set_axis(["ratio", "lower", "upper", "p"], axis="columns")

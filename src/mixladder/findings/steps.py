@@ -1,0 +1,49 @@
+"""The steps that say what the study asks, and answer it."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from mixladder.inference.steps import means_entries
+from mixladder.steps import NoSettings, Step, Task, tables
+from mixladder.study.plan import primary_model
+from mixladder.study.spec import Study
+from mixladder.study.spec.means import Entry
+
+
+class FindingsSettings(Struct, frozen=True):
+    primary: str
+    entries: tuple[Entry, ...]
+    level: float
+    time_origin: float | None
+
+
+def _findings(study: Study) -> Iterator[Task]:
+    primary, entries = primary_model(study), means_entries(study)
+    models = dict.fromkeys([primary, *(str(entry.model) for entry in entries)])
+    settings = FindingsSettings(primary, entries, getattr(study, "level", 0.95), study.design.time_origin)
+    yield Task(settings, models=tuple(models))
+
+
+def _interpret(study: Study) -> Iterator[Task]:
+    primary = primary_model(study)
+    yield Task(FindingsSettings(primary, (), getattr(study, "level", 0.95), study.design.time_origin), models=(primary,))
+
+
+STEPS = (
+    Step(
+        "findings",
+        "Answering the study's questions",
+        "mixladder.findings.answers:find",
+        _findings,
+        tables("findings") | {"questions": "work/questions.json"},
+        optional=False,
+    ),
+    Step(
+        "interpret",
+        "Interpreting the primary model",
+        "mixladder.findings.interpretation:interpret",
+        _interpret,
+        tables("predictions", "visits", "finding_tests", "ratios"),
+    ),
+)

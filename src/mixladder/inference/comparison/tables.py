@@ -1,0 +1,54 @@
+"""A study's models side by side: their estimates, each by its own method, and their comparison."""
+
+import pandas as pd
+
+from mixladder.fitting.storage import StoredModel
+from mixladder.fitting.wald import TEST_COLUMNS
+from mixladder.inference.adjustment import at_level
+from mixladder.inference.comparison.api import compare_candidates
+from mixladder.inference.comparison.candidates import stored_candidate
+from mixladder.inference.prediction.scales import ends_of, scale_of, with_ratios
+from mixladder.inference.steps import ModelsSettings
+from mixladder.results import Results
+from mixladder.steps import Outputs
+from mixladder.wording.privacy import subject_terms
+
+_FACTS = ("n", "parameters", "loglik")
+_COLUMNS = {
+    "models": ("formula", "family", "method", *_FACTS, "status", "description", "explanation", "scale", "ratio_name"),
+    "fixed_effects": ("term", *TEST_COLUMNS, "method", "status", *ends_of("ratio"), "private"),
+    "variance_components": ("group", "term", "term2", "variance", "sd_or_correlation", "lower", "upper", "method", "status"),
+    "thresholds": ("term", *TEST_COLUMNS, "method", "status"),
+    "other_effects": ("part", "term", *TEST_COLUMNS, "method", "status"),
+}
+
+
+def _estimates(model: StoredModel, results: Results, level: float) -> dict[str, pd.DataFrame]:
+    fit = model.fit()
+    scale = scale_of(fit, results.transforms)
+    facts = {name: getattr(fit, name) for name in ("family", *_FACTS, "explanation")}
+    facts |= {"formula": model.formula, "description": model.description}
+    fixed = at_level(*(fit.fixed[name].to_numpy() for name in ("estimate", "se", "df")), level)
+    fixed = with_ratios(fixed, scale).assign(term=fit.terms)
+    return {
+        "models": pd.DataFrame([facts | {"scale": scale.name, "ratio_name": scale.ratio}]),
+        "fixed_effects": fixed.assign(private=fixed["term"].isin(subject_terms(fit, results.sample))),
+        "variance_components": model.variance_components,
+    }
+
+
+def compare_models(settings: ModelsSettings, results: Results) -> Outputs:
+    """A rung that was left out, or that repeats another, has no rows."""
+    models = [results.profiled(name) for name in settings.models if results.model(name).fitted]
+    rows: dict[str, list[dict]] = {name: [] for name in _COLUMNS}
+    for model in models:
+        for name, table in _estimates(model, results, settings.level).items():
+            rows[name] += table.assign(model=model.name, method=model.method, status=model.status).to_dict("records")
+    subject = results.sample.subject
+    candidates = [stored_candidate(model, results.data) for model in models]
+    comparison = compare_candidates(candidates, subject.columns if subject else ())
+    return {name: pd.DataFrame(rows[name], columns=["model", *own]) for name, own in _COLUMNS.items()} | {
+        "comparison": comparison.ranking,
+        "likelihood_ratio_tests": comparison.tests,
+        "explained_variance": comparison.explained,
+    }

@@ -1,0 +1,153 @@
+"""A model's columns for made-up cases, averaged over the predictors that the cases leave open.
+
+Each term is averaged alone. Its columns are products of its variables, so the mean of those that the cases leave
+open is found once, however many cases and rows there are.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from mixladder.errors import MixladderError
+from mixladder.fitting.fit import Fit
+from mixladder.inference.prediction.prototypes import Prototypes, mean_of
+from mixladder.model.encoding import number_variable
+from mixladder.syntax.formula import Term, Terms
+from mixladder.syntax.tree import Node, columns_of
+
+AS_SAMPLED = "sample"
+MOST_COMBINATIONS = 200_000
+_ROWS = 51  # the axis of rows in `einsum`; a term's variables take the first ones
+
+
+class Averaging:
+    """With "equal" or "proportional" `weights`, numbers are held at their means and levels are averaged over.
+
+    With `AS_SAMPLED`, all are averaged over as they occur together, and a subject seen over time counts once.
+    """
+
+    def __init__(self, fit: Fit, prototypes: Prototypes, weights: str) -> None:
+        self.fit, self.prototypes, self._weights = fit, prototypes, weights
+        self._population, self._open_mean = cache(self._find_population), cache(self._find_open_mean)
+        # Nesting leaves combinations of levels empty, and so columns aliased.
+        factors = [name for name in prototypes.predictors if fit.dropped and prototypes.is_discrete(name)]
+        self._nests = [pair for pair in permutations(factors, 2) if self._is_nested(*pair)]
+
+    def _is_nested(self, inner: str, outer: str) -> bool:
+        pairs = self.prototypes.data[[inner, outer]].drop_duplicates()
+        if pairs[inner].is_unique:
+            return not pairs[outer].is_unique
+        terms = [self.prototypes.inputs(*columns_of(*term)) for term in self.fit.parsed.fixed.terms]
+        return all(outer in term for term in terms if inner in term) and {outer} in terms
+
+    def _with_nests(self, names: set[str]) -> set[str]:
+        more = names.union(*(pair for pair in self._nests if names.intersection(pair)))
+        return names if more == names else self._with_nests(more)
+
+    def _equal_shares(self, names: list[str]) -> pd.DataFrame:
+        """Every combination of levels; but of nested ones those that occur, sharing their outer level's weight."""
+        nested = [name for name in names if any(name in pair for pair in self._nests)]
+        nested.sort(key=lambda name: sum(name == inner for inner, _ in self._nests))
+        cells = self.prototypes.data[nested].drop_duplicates() if nested else pd.DataFrame(index=[0])
+        shares = np.ones(len(cells))
+        for place, name in enumerate(nested[1:], 1):
+            shares /= cells.groupby(nested[:place], observed=True)[name].transform("nunique").to_numpy()
+        cells = cells.assign(**{"": shares})
+        for name in (name for name in names if name not in nested):
+            if len(cells) * len(levels := self.prototypes.levels(name)) > MOST_COMBINATIONS:
+                raise MixladderError(
+                    f"That needs over {MOST_COMBINATIONS:,} combinations of levels. Fix some columns with `at`."
+                )
+            cells = cells.merge(pd.DataFrame({name: levels}), how="cross")
+        return cells
+
+    def _find_population(self, names: frozenset[str]) -> tuple[pd.DataFrame, np.ndarray]:
+        """Values of these columns, and a weight for each row of them."""
+        prototypes, data, sampled = self.prototypes, self.prototypes.data, self._weights == AS_SAMPLED
+        held = [
+            name
+            for name in names
+            if (name in prototypes.exposures if sampled else not prototypes.is_discrete(name))
+        ]
+        varied = sorted(names.difference(held))
+        if self._weights == "equal" or not varied:
+            cells = self._equal_shares(varied)
+        else:
+            cells = data[varied].assign(**{"": prototypes.row_weights if sampled else 1.0})
+            if any(map(prototypes.is_factor, varied)):
+                cells = cells.groupby(varied, observed=True, as_index=False).sum()
+        shares = cells.pop("").to_numpy()
+        return cells.assign(**{name: mean_of(data[name]) for name in held}), shares / shares.sum()
+
+    def _coded(self, node: Node, parts: range, cases: pd.DataFrame) -> np.ndarray:
+        """A variable's columns (parts, cases)."""
+        encoding, rows = self.fit.encoding, self.prototypes.rows(cases, columns_of(node))
+        if node in self.fit.parsed.offsets:
+            return number_variable(node, rows, encoding)[None]
+        values = encoding.values((node,), rows)[node]
+        return (values == np.array(parts)[:, None]).astype(float) if values.ndim == 1 else values
+
+    def _mean(self, coding: Sequence[tuple[Node, range]], rows: pd.DataFrame, shares: np.ndarray) -> np.ndarray:
+        """The mean of the variables' products, with an axis for each."""
+        operands = [
+            each for axis, part in enumerate(coding) for each in (self._coded(*part, rows), [axis, _ROWS])
+        ]
+        return np.einsum(shares / shares.sum(), [_ROWS], *operands, list(range(len(coding))))
+
+    def _find_open_mean(self, coding: tuple[tuple[Node, range], ...], names: frozenset[str]) -> np.ndarray:
+        return self._mean(coding, *self._population(names))
+
+    def _case_mean(
+        self, coding: Sequence[tuple[Node, range]], names: frozenset[str], case: dict, shift: dict
+    ) -> np.ndarray:
+        rows, shares = self._population(names)
+        if nested := [name for name in case if name in names]:
+            own = (rows[nested] == pd.Series(case)[nested]).all(axis=1).to_numpy()
+            if not own.any():
+                return np.full([len(parts) for _, parts in coding], np.nan)
+            rows, shares = rows[own], shares[own]
+        moved = {name: rows[name] + step for name, step in shift.items()}
+        return self._mean(coding, rows.assign(**case, **moved), shares)
+
+    def _term(
+        self, term: Term, ranges: list[range], cases: pd.DataFrame, shifts: pd.DataFrame, left: Collection[str]
+    ) -> np.ndarray:
+        """A term's columns (cases, columns), where the cases leave open the columns `left`."""
+        inputs = [self._with_nests(self.prototypes.inputs(*columns_of(node))) for node in term]
+        free = [axis for axis, names in enumerate(inputs) if names.intersection(left)]
+        coding = tuple((term[axis], ranges[axis]) for axis in free)
+        needed = set().union(*(inputs[axis] for axis in free))
+        names = frozenset(self._with_nests(needed.intersection(left)))
+        moved = [name for name in shifts if name in needed]
+        if not free:
+            means = np.ones(len(cases))
+        elif moved or not needed.issubset(left):
+            # A clock is read off the time, which the term need not hold itself.
+            stated = [name for name in cases if name in needed or self.prototypes.is_clock(name)]
+            pairs = list(zip(_records(cases[stated]), _records(shifts[moved]), strict=True))
+            own = {pair: self._case_mean(coding, names, *map(dict, pair)) for pair in dict.fromkeys(pairs)}
+            means = np.array([own[pair] for pair in pairs])
+        else:
+            means = np.multiply.outer(np.ones(len(cases)), self._open_mean(coding, names))
+        operands: list = [means, [_ROWS, *free]]
+        for axis in (axis for axis in range(len(term)) if axis not in free):
+            operands += [self._coded(term[axis], ranges[axis], cases), [axis, _ROWS]]
+        return np.einsum(*operands, [_ROWS, *reversed(range(len(term)))]).reshape(len(cases), -1)
+
+    def matrix(self, terms: Terms, cases: pd.DataFrame, shifts: pd.DataFrame) -> np.ndarray:
+        """The columns of these terms for each case. `shifts` holds what it adds to columns that it leaves open."""
+        left = self.prototypes.unsettled(cases.columns)
+        blocks = [self._term(*coded, cases, shifts, left) for coded in self.fit.encoding.codings(terms)]
+        return np.hstack([np.ones((len(cases), int(terms.intercept))), *blocks])
+
+    def offset(self, cases: pd.DataFrame, shifts: pd.DataFrame) -> np.ndarray:
+        left = self.prototypes.unsettled(cases.columns)
+        each = (self._term((node,), [range(1)], cases, shifts, left)[:, 0] for node in self.fit.parsed.offsets)
+        return sum(each, np.zeros(len(cases)))
+
+
+def _records(table: pd.DataFrame) -> list[tuple]:
+    return [tuple(zip(table.columns, row, strict=True)) for row in table.to_numpy(object).tolist()]
