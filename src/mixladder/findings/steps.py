@@ -5,29 +5,27 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from mixladder.inference.steps import means_entries
-from mixladder.steps import NoSettings, Step, Task, tables
+from mixladder.steps import Step, Task, tables
 from mixladder.study.plan import primary_model
-from mixladder.study.spec import Study
-from mixladder.study.spec.means import Entry
+from mixladder.study.spec import MeansEntry, Study
 
 
 class FindingsSettings(Struct, frozen=True):
     primary: str
-    entries: tuple[Entry, ...]
+    entries: tuple[MeansEntry, ...]
     level: float
-    time_origin: float | None
+    margin: float | None
 
 
 def _findings(study: Study) -> Iterator[Task]:
     primary, entries = primary_model(study), means_entries(study)
     models = dict.fromkeys([primary, *(str(entry.model) for entry in entries)])
-    settings = FindingsSettings(primary, entries, getattr(study, "level", 0.95), study.design.time_origin)
-    yield Task(settings, models=tuple(models))
+    yield Task(FindingsSettings(primary, entries, study.level, study.design.margin), models=tuple(models))
 
 
 def _interpret(study: Study) -> Iterator[Task]:
     primary = primary_model(study)
-    yield Task(FindingsSettings(primary, (), getattr(study, "level", 0.95), study.design.time_origin), models=(primary,))
+    yield Task(FindingsSettings(primary, (), study.level, None), models=(primary,))
 
 
 STEPS = (

@@ -23,11 +23,11 @@ def visits(prototypes: Prototypes) -> list[Value]:
     """The times at which subjects are seen together, in order. Irregular times have none."""
     time, times = prototypes.data[prototypes.time], prototypes.levels(str(prototypes.time))
     rows = time.value_counts(sort=False).reindex(times).to_numpy()
-    common = rows >= SEEN_AT_A_VISIT * rows.max()
-    subjects = prototypes.sample.subject
-    if subjects and not prototypes.time_is_label:
-        common &= rows >= SEEN_AT_A_VISIT * min(subjects.count, prototypes.subjects.groups.count)
-    is_regular = prototypes.time_is_label or not is_number(time) or rows[common].sum() >= ROWS_AT_VISITS * len(time)
+    everyone = prototypes.subjects.groups.count if prototypes.sample.subject else rows.max()
+    common = rows >= max(SEEN_AT_A_VISIT * everyone, 2)
+    is_regular = (
+        prototypes.time_is_label or not is_number(time) or rows[common].sum() >= ROWS_AT_VISITS * len(time)
+    )
     return [times[place] for place in np.flatnonzero(common)] if is_regular and common.sum() > 1 else []
 
 
@@ -55,15 +55,18 @@ def _known(prototypes: Prototypes, time: Value) -> Value:
     return time if time in times else min(times, key=lambda other: abs(float(other) - float(time)))
 
 
-def span(prototypes: Prototypes, origin: float | None, groups: Sequence[np.ndarray]) -> tuple[Value, Value]:
+def span(prototypes: Prototypes, groups: Sequence[np.ndarray]) -> tuple[Value, Value]:
     """`since` and `at`. `groups` says which rows belong to each group that is compared."""
     time, times = prototypes.data[prototypes.time], prototypes.levels(str(prototypes.time))
-    shared = [visit for visit in visits(prototypes)[1:] if all((time[rows] == visit).any() for rows in groups)]
+    shared = [
+        visit for visit in visits(prototypes)[1:] if all((time[rows] == visit).any() for rows in groups)
+    ]
     if shared or not is_number(time):
         at = (shared or times)[-1]
     else:
         everyone = np.ones(len(time), bool)
         at = _known(prototypes, _round_time(prototypes, float(times[0]), [everyone, *groups]))
+    origin = prototypes.sample.time_origin if prototypes.time == prototypes.sample.time else None
     if origin is None or not is_number(time) or origin >= float(at):
         return times[0], at
     return _known(prototypes, float(origin)), at

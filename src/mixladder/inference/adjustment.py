@@ -50,13 +50,17 @@ def _dunnett_tail(covariance: np.ndarray) -> Callable[[float, float], float]:
     control, limits = np.linspace(-_FARTHEST, _FARTHEST, 481), np.linspace(0, _FARTHEST, 121)[:, None]
     within = np.zeros((len(limits), len(control)))
     for loading in _loadings(covariance):
-        sides = (special.ndtr((side * loading * control - limits) / np.sqrt(1 - loading**2)) for side in (-1, 1))
+        sides = (
+            special.ndtr((side * loading * control - limits) / np.sqrt(1 - loading**2)) for side in (-1, 1)
+        )
         within += np.log1p(-np.minimum(sum(sides), 1 - 1e-16))
     normal = CubicSpline(limits[:, 0], np.log(-np.expm1(within) @ special.softmax(-(control**2) / 2)))
 
     def tail(limit: float, df: float) -> float:
         df = min(df, 1e7)
-        logs = np.linspace(*np.log(special.chdtri(df, [1 - 1e-14, 1e-14]) / df), 801)  # of the variance's estimate
+        logs = np.linspace(
+            *np.log(special.chdtri(df, [1 - 1e-14, 1e-14]) / df), 801
+        )  # of the variance's estimate
         beyond = np.exp(normal(np.minimum(limit * np.exp(logs / 2), _FARTHEST)))
         return float(beyond @ special.softmax(df * (logs - np.exp(logs)) / 2))
 

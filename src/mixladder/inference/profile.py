@@ -70,3 +70,9 @@ def profile_fixed_effects(fit: Fit) -> pd.DataFrame:
         columns = with_progress(range(len(ml.terms)), "Profiling", "terms")
         rows = [(ml.coefficients[j], _end(ml, j, -1), _end(ml, j, 1)) for j in columns]
     return pd.DataFrame(rows, index=ml.fixed.index, columns=["estimate", "lower", "upper"])
+
+
+def profile_contrast(fit: Fit, weights: np.ndarray, level: float) -> dict[str, object]:
+    ml = fit_design(fit.design, ("ml",))[0]
+    column = int(np.abs(weights).argmax())
+    return {"lower": _end(ml, column, -1), "upper": _end(ml, column, 1), "interval": "profile"}

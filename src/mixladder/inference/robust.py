@@ -15,14 +15,14 @@ from mixladder.engines.independent import batches, independent_sets
 from mixladder.engines.precision import Precision
 from mixladder.errors import MixladderError, listing
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.wald import TEST_COLUMNS, t_table
 from mixladder.fitting.storage import StoredModel
+from mixladder.fitting.wald import TEST_COLUMNS, t_table
 from mixladder.inference.steps import ModelsSettings
 from mixladder.inference.tables import by_model
-from mixladder.results import Results
-from mixladder.steps import Outputs
 from mixladder.model.basis import inverse_triangle
 from mixladder.model.groupings import is_nested, level_codes
+from mixladder.results import Results
+from mixladder.steps import Outputs
 from mixladder.syntax.evaluate import require_columns
 
 _STUDY_COLUMNS = ("term", *TEST_COLUMNS, "clusters", "note")

@@ -6,11 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mixladder.steps import Step, Task, tables
-from mixladder.study.blocks.models import model_names
-from mixladder.study.plan import fit_settings, primary_model
+from mixladder.study.plan import fit_settings, model_names, primary_model
 from mixladder.study.settings import FitSettings
-from mixladder.study.spec import Study
-from mixladder.study.spec.means import Entry
+from mixladder.study.spec import MeansEntry, Study
 
 
 class ModelsSettings(Struct, frozen=True):
@@ -19,7 +17,7 @@ class ModelsSettings(Struct, frozen=True):
 
 
 class MeansSettings(Struct, frozen=True):
-    entries: tuple[Entry, ...]
+    entries: tuple[MeansEntry, ...]
     level: float
     fits: tuple[FitSettings, ...]  # to try the entries on their models before any is fitted
 
@@ -32,20 +30,20 @@ class ResampleSettings(Struct, frozen=True):
     seed: int
 
 
-def means_entries(study: Study) -> tuple[Entry, ...]:
+def means_entries(study: Study) -> tuple[MeansEntry, ...]:
     """Each with its model named."""
     return tuple(replace(entry, model=entry.model or primary_model(study)) for entry in study.means.entries)
 
 
 def _every_model(study: Study) -> Iterator[Task]:
-    yield Task(ModelsSettings(model_names(study), getattr(study, "level", 0.95)), models=model_names(study))
+    yield Task(ModelsSettings(model_names(study), study.level), models=model_names(study))
 
 
 def _means(study: Study) -> Iterator[Task]:
     if entries := means_entries(study):
         models = tuple(dict.fromkeys(str(entry.model) for entry in entries))
         fits = tuple(fit_settings(study, name) for name in models)
-        yield Task(MeansSettings(entries, getattr(study, "level", 0.95), fits), models=models)
+        yield Task(MeansSettings(entries, study.level, fits), models=models)
 
 
 def _robust(study: Study) -> Iterator[Task]:
@@ -66,7 +64,7 @@ def _resample(study: Study) -> Iterator[Task]:
 
 def _bootstrap(study: Study) -> Iterator[Task]:
     if study.inference.bootstrap:
-        yield Task(ModelsSettings((), getattr(study, "level", 0.95)), needs=("resample",))
+        yield Task(ModelsSettings((), study.level), needs=("resample",))
 
 
 STEPS = (
@@ -91,7 +89,11 @@ STEPS = (
         check="mixladder.inference.prediction.declared:check_means",
     ),
     Step(
-        "infer", "Testing each term", "mixladder.inference.tables:term_tests", _every_model, tables("term_tests")
+        "infer",
+        "Testing each term",
+        "mixladder.inference.tables:term_tests",
+        _every_model,
+        tables("term_tests"),
     ),
     Step(
         "robust",

@@ -29,4 +29,6 @@ def term_tests(settings: ModelsSettings, results: Results) -> Outputs:
         fit = model.fit()
         return fit.anova.reset_index().assign(test=fit.test_method)
 
-    return {"term_tests": by_model(map(results.model, settings.models), table, ("term", *FTest._fields, "test"))}
+    return {
+        "term_tests": by_model(map(results.model, settings.models), table, ("term", *FTest._fields, "test"))
+    }

@@ -1,6 +1,6 @@
 """One job's share of a study's bootstrap."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
@@ -11,9 +11,9 @@ from mixladder.inference.bootstrap import resampling
 from mixladder.inference.bootstrap.quantities import own_quantities
 from mixladder.inference.bootstrap.tables import Batch
 from mixladder.inference.steps import ResampleSettings
+from mixladder.progress import with_progress
 from mixladder.results import Results
 from mixladder.steps import Outputs
-from mixladder.progress import with_progress
 
 
 def _usable_fit(model: StoredModel, method: str | None, data: pd.DataFrame) -> Fit:

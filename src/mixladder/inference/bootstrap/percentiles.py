@@ -19,7 +19,9 @@ class BootstrapTest(NamedTuple):
     failed: int
 
 
-def percentile_intervals(estimates: pd.Series, draws: pd.DataFrame, level: float = CONFIDENCE) -> pd.DataFrame:
+def percentile_intervals(
+    estimates: pd.Series, draws: pd.DataFrame, level: float = CONFIDENCE
+) -> pd.DataFrame:
     """By quantity: estimate, se, bias, lower, upper, and the number of replicates that gave it a value."""
     lower, upper = draws.quantile([(1 - level) / 2, (1 + level) / 2]).to_numpy()
     columns = {

@@ -1,7 +1,5 @@
 """A study's bootstrap as tables. docs/inference.md describes their columns."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from msgspec import Struct
@@ -51,5 +49,7 @@ def bootstrap_tables(settings: ModelsSettings, results: Results) -> Outputs:
     columns = ["model", *LABELS, *INTERVALS, "failed", "note"]
     return {
         "bootstrap_intervals": pd.DataFrame(intervals, columns=columns).astype(counts),
-        "bootstrap_tests": pd.DataFrame(tests, columns=["smaller", "larger", *BootstrapTest._fields, "note"]).astype(counts),
+        "bootstrap_tests": pd.DataFrame(
+            tests, columns=["smaller", "larger", *BootstrapTest._fields, "note"]
+        ).astype(counts),
     }

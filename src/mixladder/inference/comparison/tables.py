@@ -15,9 +15,29 @@ from mixladder.wording.privacy import subject_terms
 
 _FACTS = ("n", "parameters", "loglik")
 _COLUMNS = {
-    "models": ("formula", "family", "method", *_FACTS, "status", "description", "explanation", "scale", "ratio_name"),
+    "models": (
+        "formula",
+        "family",
+        "method",
+        *_FACTS,
+        "status",
+        "description",
+        "explanation",
+        "scale",
+        "ratio_name",
+    ),
     "fixed_effects": ("term", *TEST_COLUMNS, "method", "status", *ends_of("ratio"), "private"),
-    "variance_components": ("group", "term", "term2", "variance", "sd_or_correlation", "lower", "upper", "method", "status"),
+    "variance_components": (
+        "group",
+        "term",
+        "term2",
+        "variance",
+        "sd_or_correlation",
+        "lower",
+        "upper",
+        "method",
+        "status",
+    ),
     "thresholds": ("term", *TEST_COLUMNS, "method", "status"),
     "other_effects": ("part", "term", *TEST_COLUMNS, "method", "status"),
 }
@@ -43,7 +63,9 @@ def compare_models(settings: ModelsSettings, results: Results) -> Outputs:
     rows: dict[str, list[dict]] = {name: [] for name in _COLUMNS}
     for model in models:
         for name, table in _estimates(model, results, settings.level).items():
-            rows[name] += table.assign(model=model.name, method=model.method, status=model.status).to_dict("records")
+            rows[name] += table.assign(model=model.name, method=model.method, status=model.status).to_dict(
+                "records"
+            )
     subject = results.sample.subject
     candidates = [stored_candidate(model, results.data) for model in models]
     comparison = compare_candidates(candidates, subject.columns if subject else ())

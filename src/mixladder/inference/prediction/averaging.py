@@ -90,7 +90,9 @@ class Averaging:
         values = encoding.values((node,), rows)[node]
         return (values == np.array(parts)[:, None]).astype(float) if values.ndim == 1 else values
 
-    def _mean(self, coding: Sequence[tuple[Node, range]], rows: pd.DataFrame, shares: np.ndarray) -> np.ndarray:
+    def _mean(
+        self, coding: Sequence[tuple[Node, range]], rows: pd.DataFrame, shares: np.ndarray
+    ) -> np.ndarray:
         """The mean of the variables' products, with an axis for each."""
         operands = [
             each for axis, part in enumerate(coding) for each in (self._coded(*part, rows), [axis, _ROWS])
@@ -113,7 +115,12 @@ class Averaging:
         return self._mean(coding, rows.assign(**case, **moved), shares)
 
     def _term(
-        self, term: Term, ranges: list[range], cases: pd.DataFrame, shifts: pd.DataFrame, left: Collection[str]
+        self,
+        term: Term,
+        ranges: list[range],
+        cases: pd.DataFrame,
+        shifts: pd.DataFrame,
+        left: Collection[str],
     ) -> np.ndarray:
         """A term's columns (cases, columns), where the cases leave open the columns `left`."""
         inputs = [self._with_nests(self.prototypes.inputs(*columns_of(node))) for node in term]
@@ -145,7 +152,9 @@ class Averaging:
 
     def offset(self, cases: pd.DataFrame, shifts: pd.DataFrame) -> np.ndarray:
         left = self.prototypes.unsettled(cases.columns)
-        each = (self._term((node,), [range(1)], cases, shifts, left)[:, 0] for node in self.fit.parsed.offsets)
+        each = (
+            self._term((node,), [range(1)], cases, shifts, left)[:, 0] for node in self.fit.parsed.offsets
+        )
         return sum(each, np.zeros(len(cases)))
 
 

@@ -1,4 +1,4 @@
-"""The differences and changes between marginal means that a question asks for, and their tests."""
+"""The differences and changes between marginal means that a request asks for, and their tests."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from mixladder.fitting.wald import FTest
 from mixladder.inference.adjustment import adjusted_p, dunnett, interval_multiples
 from mixladder.inference.prediction.predictions import Predictions
 from mixladder.inference.prediction.prototypes import Value
-from mixladder.study.spec.means import Question
+from mixladder.study.spec import MeansRequest
 
 PAIRS = {
     "all": lambda count: list(combinations(range(count), 2)),
@@ -29,18 +29,20 @@ class Comparison:
     weights: np.ndarray
 
 
-def pairs_of(question: Question, levels: int) -> list[tuple[int, int]]:
-    return PAIRS["reference" if question.adjust == "dunnett" else question.pairs](levels)
+def pairs_of(request: MeansRequest, levels: int) -> list[tuple[int, int]]:
+    return PAIRS["reference" if request.adjust == "dunnett" else request.pairs](levels)
 
 
-def comparisons(question: Question, values: dict[str, list[Value]], rows: np.ndarray) -> Iterator[Comparison]:
+def comparisons(
+    request: MeansRequest, values: dict[str, list[Value]], rows: np.ndarray
+) -> Iterator[Comparison]:
     """`rows` has the weights of each case, in the order of `product`."""
     cases = dict(zip(product(*values.values()), rows, strict=True))
-    levels = values[question.compare] if question.compare else []
-    pairs = [(levels[earlier], levels[later]) for earlier, later in pairs_of(question, len(levels))]
+    levels = values[request.compare] if request.compare else []
+    pairs = [(levels[earlier], levels[later]) for earlier, later in pairs_of(request, len(levels))]
     changes = {}
-    for name in question.change_from:
-        place, start = question.columns.index(name), values[name][0]
+    for name in request.change_from:
+        place, start = request.columns.index(name), values[name][0]
         for case in (case for case in cases if case[place] != start):
             changes[case] = cases[case] - cases[(*case[:place], start, *case[place + 1 :])]
     for kind, sums in (("difference", cases), ("difference in change", changes)):
@@ -54,7 +56,9 @@ def indexed(table: pd.DataFrame, cases: Sequence[tuple], names: Sequence[str]) -
     return table.set_axis(pd.DataFrame(cases, columns=names).set_index(list(names)).index) if names else table
 
 
-def _adjusted(table: pd.DataFrame, families: np.ndarray, predictions: Predictions, weights: np.ndarray) -> pd.DataFrame:
+def _adjusted(
+    table: pd.DataFrame, families: np.ndarray, predictions: Predictions, weights: np.ndarray
+) -> pd.DataFrame:
     """With `p_adjusted` and the ends of intervals that hold together, by each row's `adjustment`."""
     sizes, level = table["p"].groupby(families).transform("count"), predictions.level
     table["adjustment"] = table["adjustment"].where((sizes > 1) & table["p"].notna(), "none")
@@ -77,26 +81,28 @@ def _adjusted(table: pd.DataFrame, families: np.ndarray, predictions: Prediction
     return table
 
 
-def _method(question: Question, kind: str) -> str:
-    all_pairs = question.compare and (question.pairs, question.adjust_over) == ("all", "each")
-    method = question.adjust or ("tukey" if all_pairs else "holm")
+def _method(request: MeansRequest, kind: str) -> str:
+    all_pairs = request.compare and (request.pairs, request.adjust_over) == ("all", "each")
+    method = request.adjust or ("tukey" if all_pairs else "holm")
     # Changes from one start are not all the pairs that Tukey's method is for.
     return "holm" if (kind, method) == ("change", "tukey") else method
 
 
-def contrast_table(predictions: Predictions, wanted: list[Comparison], question: Question) -> pd.DataFrame:
+def contrast_table(predictions: Predictions, wanted: list[Comparison], request: MeansRequest) -> pd.DataFrame:
     if not wanted:
         return pd.DataFrame()
     weights = np.array([each.weights for each in wanted])
-    table = predictions.contrasts(weights).assign(adjustment=[_method(question, each.kind) for each in wanted])
+    table = predictions.contrasts(weights).assign(adjustment=[_method(request, each.kind) for each in wanted])
     table.insert(0, "kind", [each.kind for each in wanted])
     table.insert(1, "reference", [each.reference for each in wanted])
-    families = pd.Series([(each.kind, each.family * (question.adjust_over == "each")) for each in wanted])
+    families = pd.Series([(each.kind, each.family * (request.adjust_over == "each")) for each in wanted])
     table = _adjusted(table, families.factorize()[0], predictions, weights)
-    return indexed(table, [each.case for each in wanted], question.columns)
+    return indexed(table, [each.case for each in wanted], request.columns)
 
 
-def joint_test_table(predictions: Predictions, wanted: list[Comparison], question: Question) -> pd.DataFrame:
+def joint_test_table(
+    predictions: Predictions, wanted: list[Comparison], request: MeansRequest
+) -> pd.DataFrame:
     """Where more than two values are compared, the test that none differs."""
     families: dict[tuple, list[np.ndarray]] = {}
     for each in wanted:
@@ -106,4 +112,4 @@ def joint_test_table(predictions: Predictions, wanted: list[Comparison], questio
     table = pd.DataFrame(
         [(kind, *test) for (kind, _), test in tests.items()], columns=["kind", *FTest._fields]
     )
-    return indexed(table, [case for _, case in tests], question.columns[:-1])
+    return indexed(table, [case for _, case in tests], request.columns[:-1])

@@ -13,7 +13,7 @@ from mixladder.inference.steps import MeansSettings
 from mixladder.model.design import build_design
 from mixladder.results import Results
 from mixladder.steps import Outputs
-from mixladder.study.spec.means import Entry
+from mixladder.study.spec import MeansEntry
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.labels import label_of
 from mixladder.wording.labels import column_label
@@ -29,14 +29,14 @@ _ALWAYS = {
 
 
 @contextmanager
-def naming(entry: Entry) -> Iterator[None]:
+def naming(entry: MeansEntry) -> Iterator[None]:
     try:
         yield
     except MixladderError as error:
         raise MixladderError(f"means.{entry.name}, of model {entry.model}: {error}") from None
 
 
-def is_private(entry: Entry, prototypes: Prototypes) -> bool:
+def is_private(entry: MeansEntry, prototypes: Prototypes) -> bool:
     """Whether its rows name subjects, and so stay out of the findings and the report."""
     return any(map(prototypes.identifies, entry.question.columns))
 
@@ -81,15 +81,15 @@ def declared_means(settings: MeansSettings, results: Results) -> Outputs:
     """An entry whose model has no usable fit has one row of `means`, whose note says why."""
     parts: dict[str, list[pd.DataFrame]] = {part: [] for part in _ALWAYS}
     for entry in settings.entries:
-        model, question = results.fitted(str(entry.model)), entry.question
-        about = {"name": entry.name, "model": model.name, "compare": question.compare, "slope": question.slope}
+        model, request = results.fitted(str(entry.model)), entry.question
+        about = {"name": entry.name, "model": model.name, "compare": request.compare, "slope": request.slope}
         if not model.usable:
             parts["means"].append(pd.DataFrame([about | {"note": model.left_out or model.fit().explanation}]))
             continue
         fit = model.fit(data=results.data)
         prototypes = Prototypes(fit, results.data, results.sample, results.transforms)
         with naming(entry):
-            found = Grid(fit, prototypes, question, settings.level).answer()
+            found = Grid(fit, prototypes, request, settings.level).answer()
         for part, tables in parts.items():
             if len(table := getattr(found, part)):
                 more = _conditions(found, results) if part == "means" else {}

@@ -26,7 +26,7 @@ from mixladder.inference.prediction.predictions import Predictions
 from mixladder.inference.prediction.prototypes import Prototypes, Value, mean_of
 from mixladder.inference.prediction.reference_grid import grid_values, require_predictor
 from mixladder.study.blocks.means import check_question
-from mixladder.study.spec.means import Question
+from mixladder.study.spec import MeansRequest
 from mixladder.syntax.labels import label_of
 
 MOST_CASES, MOST_COMPARISONS = 1_000, 500
@@ -35,7 +35,7 @@ _STEP = 1e-4  # of a column's range, on either side of where its slope is taken
 
 @dataclass(frozen=True, repr=False)
 class MarginalMeans:
-    """Each table is indexed by the question's columns; docs/means.md describes the rest."""
+    """Each table is indexed by the request's columns; docs/means.md describes the rest."""
 
     means: pd.DataFrame
     contrasts: pd.DataFrame
@@ -57,21 +57,21 @@ def _either_side(prototypes: Prototypes, cases: pd.DataFrame, name: str) -> tupl
     return both, np.kron([-1, 1], np.eye(len(cases))) / (2 * step)
 
 
-def _check_size(question: Question, values: dict[str, list[Value]]) -> None:
+def _check_size(request: MeansRequest, values: dict[str, list[Value]]) -> None:
     cases = prod(map(len, values.values()))
-    levels = len(values[question.compare]) if question.compare else 1
-    if cases > MOST_CASES or cases // levels * len(pairs_of(question, levels)) > MOST_COMPARISONS:
+    levels = len(values[request.compare]) if request.compare else 1
+    if cases > MOST_CASES or cases // levels * len(pairs_of(request, levels)) > MOST_COMPARISONS:
         raise MixladderError(
             f"That asks for more than {MOST_CASES:,} means or {MOST_COMPARISONS} differences. "
             "Choose fewer values with `at`, or set `pairs` to reference."
         )
 
 
-def checked_values(prototypes: Prototypes, question: Question) -> dict[str, list[Value]]:
-    """The values of each of the question's columns, or why it cannot be asked. This needs no fit."""
-    values = grid_values(prototypes, question)
-    _check_size(question, values)
-    if slope := question.slope:
+def checked_values(prototypes: Prototypes, request: MeansRequest) -> dict[str, list[Value]]:
+    """The values of each of the request's columns, or why it cannot be asked. This needs no fit."""
+    values = grid_values(prototypes, request)
+    _check_size(request, values)
+    if slope := request.slope:
         require_predictor(prototypes, slope)
         if prototypes.is_factor(slope):
             raise MixladderError(
@@ -83,9 +83,9 @@ def checked_values(prototypes: Prototypes, question: Question) -> dict[str, list
 class Grid:
     """The predictions behind a request's means or slopes, and the comparisons between those."""
 
-    def __init__(self, fit: Fit, prototypes: Prototypes, question: Question, level: float) -> None:
-        self._prototypes, self._question, slope = prototypes, question, question.slope
-        self._values = checked_values(prototypes, question)
+    def __init__(self, fit: Fit, prototypes: Prototypes, request: MeansRequest, level: float) -> None:
+        self._prototypes, self._question, slope = prototypes, request, request.slope
+        self._values = checked_values(prototypes, request)
         self._grid = list(product(*self._values.values()))
         cases = pd.DataFrame(self._grid, columns=list(self._values))
         self._others = prototypes.unsettled(cases.columns)
@@ -93,8 +93,8 @@ class Grid:
             cases[slope] = mean_of(prototypes.data[slope])
             self._others = [slope, *prototypes.unsettled(cases.columns)]
         cases, self.rows = _either_side(prototypes, cases, slope) if slope else (cases, np.eye(len(cases)))
-        self.predictions = Predictions(Averaging(fit, prototypes, question.weights), cases, level)
-        self.comparisons = list(comparisons(question, self._values, self.rows))
+        self.predictions = Predictions(Averaging(fit, prototypes, request.weights), cases, level)
+        self.comparisons = list(comparisons(request, self._values, self.rows))
 
     def means(self) -> pd.DataFrame:
         table = self.predictions.contrasts(self.rows) if self._question.slope else self.predictions.means()
@@ -104,13 +104,15 @@ class Grid:
         return contrast_table(self.predictions, self.comparisons, self._question)
 
     def answer(self) -> MarginalMeans:
-        prototypes, question = self._prototypes, self._question
-        averaged = tuple(name for name in self._others if prototypes.is_discrete(name) and name != question.slope)
+        prototypes, request = self._prototypes, self._question
+        averaged = tuple(
+            name for name in self._others if prototypes.is_discrete(name) and name != request.slope
+        )
         numbers = {name: prototypes.data[name] for name in self._values if not prototypes.is_factor(name)}
         return MarginalMeans(
             means=self.means(),
             contrasts=self.contrasts(),
-            joint_tests=joint_test_table(self.predictions, self.comparisons, question),
+            joint_tests=joint_test_table(self.predictions, self.comparisons, request),
             held={name: mean_of(prototypes.data[name]) for name in self._others if name not in averaged},
             averaged=averaged,
             extrapolated=tuple(
@@ -150,7 +152,7 @@ def marginal_means(
         or not all(map(len, lists.values()))
     ):
         raise MixladderError("compare and slope each name one column, and each column of at needs a value.")
-    question = Question(
+    request = MeansRequest(
         compare=compare,
         by=(by,) if isinstance(by, str) else tuple(by),
         at={name: tuple(map(label_of, each)) for name, each in lists.items()},
@@ -161,7 +163,7 @@ def marginal_means(
         adjust_over=choice("adjust_over", adjust_over, ("each", "all")),
         weights=choice("weights", weights, ("equal", "proportional")),
     )
-    check_question(question)
+    check_question(request)
     if not isinstance(level, float) or not 0 < level < 1:
         raise MixladderError(f"level is {level!r}, and must be between 0 and 1, as 0.9 is.")
-    return Grid(fit, Prototypes(fit, fit.design.table), question, level).answer()
+    return Grid(fit, Prototypes(fit, fit.design.table), request, level).answer()

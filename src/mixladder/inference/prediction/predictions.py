@@ -86,7 +86,9 @@ class Predictions:
         fit = self._fit
         table = self._test(np.eye(len(self.x)), self._offset).drop(columns=["statistic", "p"])
         if fit.family == "gaussian":
-            return mapped(table, "geometric", self.scale.undo) if self.scale.ratio else self._with_medians(table)
+            return (
+                mapped(table, "geometric", self.scale.undo) if self.scale.ratio else self._with_medians(table)
+            )
         table = mapped(table, "typical", FAMILIES[fit.family].mean)
         if not fit.groupings:
             return table

@@ -53,7 +53,7 @@ class Prototypes:
             formula, self.data = model.formula, model.table
         else:  # a reopened fit builds its design only when asked
             formula, self.data = model.parsed, data if model.n == len(data) else model.design.table
-        self.sample, self.transforms = sample, transforms or {}
+        self.formula, self.sample, self.transforms = formula, sample, transforms or {}
         self.subjects = Subjects(self.data, sample)
         # Each is a pass over the rows, and is asked for again and again.
         self._timetable, self.observations = cache(self._find_timetable), cache(self.subjects.observations)

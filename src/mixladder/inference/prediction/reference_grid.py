@@ -1,17 +1,13 @@
 """The cases behind marginal means: the values asked for."""
 
-from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
 from mixladder.errors import MixladderError, did_you_mean, listing
 from mixladder.inference.prediction.prototypes import Prototypes, Value
-from mixladder.study.spec.means import Question
-from mixladder.syntax.formula import Formula
+from mixladder.study.spec import MeansRequest
 from mixladder.syntax.labels import label_of
-from mixladder.syntax.tree import columns_of
 
 MOST_VALUES, MOST_TIMES = 5, 12  # a column of numbers with more is taken at its quartiles
 
@@ -52,20 +48,20 @@ def _unstated(prototypes: Prototypes, name: str, compared: bool) -> list[Value]:
     return np.quantile(column.dropna().to_numpy(float), shares, method="inverted_cdf").tolist()
 
 
-def _values(prototypes: Prototypes, name: str, question: Question) -> list[Value]:
-    if name in question.at:
-        values = [_stated(prototypes, name, text) for text in question.at[name]]
+def _values(prototypes: Prototypes, name: str, request: MeansRequest) -> list[Value]:
+    if name in request.at:
+        values = [_stated(prototypes, name, text) for text in request.at[name]]
     else:
-        values = _unstated(prototypes, name, compared=name == question.compare)
-    start = [_stated(prototypes, name, question.change_from[name])] if name in question.change_from else []
+        values = _unstated(prototypes, name, compared=name == request.compare)
+    start = [_stated(prototypes, name, request.change_from[name])] if name in request.change_from else []
     values = list(dict.fromkeys(start + values))
-    if len(values) < 2 and (start or name == question.compare):
+    if len(values) < 2 and (start or name == request.compare):
         raise MixladderError(f"A comparison needs two values of {name}. State another under `at`.")
     return values
 
 
-def grid_values(prototypes: Prototypes, question: Question) -> dict[str, list[Value]]:
-    """The values of each of the question's columns. A change's starting value comes first."""
-    for name in question.columns:
+def grid_values(prototypes: Prototypes, request: MeansRequest) -> dict[str, list[Value]]:
+    """The values of each of the request's columns. A change's starting value comes first."""
+    for name in request.columns:
         require_predictor(prototypes, name)
-    return {name: _values(prototypes, name, question) for name in question.columns}
+    return {name: _values(prototypes, name, request) for name in request.columns}

@@ -1,0 +1,176 @@
+"""The primary model's predictions, its means at each visit and its joint tests, averaged as the findings are."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from mixladder.findings.changes import Case, between, changes_of, compared_levels, crossed, parts_of, predict
+from mixladder.findings.questions import asked_about, prototypes_of, times_of
+from mixladder.findings.steps import FindingsSettings
+from mixladder.findings.times import visits
+from mixladder.fitting.wald import FTest
+from mixladder.inference.adjustment import at_level
+from mixladder.inference.prediction.averaging import AS_SAMPLED, Averaging
+from mixladder.inference.prediction.predictions import Predictions
+from mixladder.inference.prediction.prototypes import Prototypes, Value
+from mixladder.inference.prediction.scales import ends_of, scale_of, with_ratios
+from mixladder.results import Results
+from mixladder.steps import Outputs
+from mixladder.syntax.labels import is_number, label_of
+
+MOST_VISITS = 12
+_TESTS = ("estimate", "se", "df", "lower", "upper")
+_COLUMNS = {
+    "predictions": ("predictor", "value", "time", *_TESTS, "note", *ends_of("shown"), "shown_as"),
+    "visits": (
+        *("predictor", "at", "value", "n", "observed_mean", "observed_sd", *ends_of("mean")),
+        *("reference", *_TESTS, "p", *ends_of("ratio"), "level"),
+    ),
+    "finding_tests": ("kind", "predictor", *FTest._fields),
+    "ratios": ("term", "ratio", "lower", "upper", "p"),
+}
+
+
+def _shown(predictions: Predictions, averaging: Averaging) -> pd.DataFrame:
+    """The means, with the scale that is nearest to what was observed as `shown`."""
+    means = predictions.means()
+    scale = next(
+        name for name in ("overall", "averaged", "typical", "geometric", "estimate") if name in means
+    )
+    name = (
+        "geometric mean"
+        if scale == "geometric"
+        else {"gaussian": "mean", "binomial": "probability"}.get(averaging.fit.family, "rate")
+    )
+    return means.assign(
+        **dict(zip(ends_of("shown"), means[ends_of(scale)].to_numpy().T, strict=True)), shown_as=name
+    )
+
+
+def _times(prototypes: Prototypes) -> list[Value]:
+    """Observed times up to that of the findings, so that no curve goes where few are left."""
+    if not (prototypes.time and (times := times_of(prototypes))):
+        return []
+    grid = prototypes.grid(prototypes.time)
+    if is_number(prototypes.data[prototypes.time]):
+        return [*(time for time in grid if float(time) < float(times[1])), times[1]]
+    return grid[: grid.index(times[1]) + 1]
+
+
+def _settings(prototypes: Prototypes, name: str, over_time: bool) -> dict[Value, dict[str, Value]]:
+    """By each value of a predictor that is drawn, the columns to set. A split one moves within its groups."""
+    data, is_discrete = prototypes.data, prototypes.is_discrete(name)
+    levels = compared_levels(prototypes, name) if is_discrete else []
+    if name in prototypes.predictors:
+        values = levels or (prototypes.contrasted(name) if over_time else prototypes.grid(name))
+        return {value: {name: value} for value in values}
+    parts = parts_of(prototypes, name)
+    parts = [part for part in parts if (part.kind, part.group) == (parts[0].kind, parts[0].group)]
+    if not is_number(data[name]):
+        usual = {part: data[part.column].mean() - (data[name] == part.level).mean() for part in parts}
+        return {
+            level: {part.column: usual[part] + (level == part.level) for part in parts} for level in levels
+        }
+    usual = data[name].mean() - data[parts[0].column].mean()
+    values = levels or [value + usual for value in prototypes.grid(parts[0].column)]
+    return {value: {parts[0].column: float(value) - usual} for value in values}
+
+
+def _curves(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
+    prototypes = averaging.prototypes
+    times = _times(prototypes)
+    for name in (*asked_about(prototypes), *[None] * bool(times)):
+        over_time = bool(times) and (not name or changes_of(prototypes, name)[0].kind == "difference")
+        settings: dict = _settings(prototypes, name, over_time) if name else {None: {}}
+        points = list(product(settings, times if over_time else [None]))
+        cases = pd.DataFrame(
+            [settings[value] | ({prototypes.time: time} if over_time else {}) for value, time in points]
+        )
+        table = _shown(Predictions(averaging, cases, level), averaging)
+        values = [None if value is None else label_of(value) for value, _ in points]
+        yield table.assign(predictor=name, value=values, time=[time for _, time in points])
+
+
+def _visits(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
+    """For the first predictor that puts subjects in groups."""
+    prototypes, time = averaging.prototypes, str(averaging.prototypes.time)
+    names = (name for name in asked_about(prototypes) if name in prototypes.predictors)
+    name = next(
+        (name for name in names if prototypes.is_discrete(name) and prototypes.subjects.described_by(name)),
+        None,
+    )
+    if not (name and prototypes.time and 0 < len(times := visits(prototypes)) <= MOST_VISITS):
+        return
+    levels, design = compared_levels(prototypes, name), averaging.fit.design
+    cases = pd.DataFrame(product(times, levels), columns=[time, name])
+    predictions = Predictions(averaging, cases, level)
+    against_first = np.eye(len(levels)) - np.eye(len(levels))[0]
+    table = predictions.contrasts(np.kron(np.eye(len(times)), against_first)).assign(
+        reference=label_of(levels[0])
+    )
+    rows = pd.Series(design.y / design.response.trials, prototypes.data.index)
+    seen = rows.groupby([prototypes.data[time], prototypes.data[name]], observed=True).agg(
+        ["size", "mean", "std"]
+    )
+    counts, means, sds = seen.reindex(pd.MultiIndex.from_frame(cases)).to_numpy().T
+    shown = _shown(predictions, averaging)[ends_of("shown")].set_axis(ends_of("mean"), axis="columns")
+    about = {"predictor": name, "at": cases[time], "value": cases[name].map(label_of), "level": level}
+    table = table[cases[name] != levels[0]].reindex(cases.index).join(shown)
+    yield table.assign(**about, n=np.nan_to_num(counts).astype(int), observed_mean=means, observed_sd=sds)
+
+
+def _joint_tests(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
+    """Those that say more than one finding does: over three or more levels, or over a curve."""
+    prototypes, time = averaging.prototypes, str(averaging.prototypes.time)
+    times = _times(prototypes)
+    if not prototypes.time_is_label:
+        times = times[:: -(-len(times) // MOST_VISITS) or 1]
+    each_time = [(Case(1.0, {time: at}),) for at in times] or [(Case(),)]
+    courses = [between(time, at, times[0]) for at in times[1:]]
+    wanted: dict[tuple[str, str], list] = {}
+    for name in asked_about(prototypes):
+        for change in changes_of(prototypes, name, every_level=True):
+            varies = bool(times) and prototypes.interact(change.columns, [time])
+            kinds = {
+                "difference_in_change": courses * varies,
+                change.kind: each_time if varies else each_time[:1],
+            }
+            for kind, sums in kinds.items():
+                wanted.setdefault((kind, name), []).extend(crossed(change.cases, each) for each in sums)
+    for (kind, name), sums in (wanted | {("change", time): courses}).items():
+        if len(sums) > 1:
+            predictions, weights = predict(averaging, sums, level)
+            test = predictions.joint_test(weights[predictions.estimable(weights)])
+            if test.df > 1:
+                yield pd.DataFrame([{"kind": kind, "predictor": name} | test._asdict()])
+
+
+def _ratios(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
+    fit = averaging.fit
+    if (scale := scale_of(fit, averaging.prototypes.transforms)).ratio:
+        table = with_ratios(at_level(*(fit.fixed[name].to_numpy() for name in _TESTS[:3]), level), scale)
+        yield (
+            table[[*ends_of("ratio"), "p"]]
+            .set_axis(_COLUMNS["ratios"][1:], axis="columns")
+            .assign(term=fit.terms)
+        )
+
+
+def interpret(settings: FindingsSettings, results: Results) -> Outputs:
+    model, outputs = results.fitted(settings.primary), {}
+    makers = _curves, _visits, _joint_tests, _ratios
+    averaging = model.usable and Averaging(
+        model.fit(data=results.data), prototypes_of(results, model.name), AS_SAMPLED
+    )
+    for (name, columns), make in zip(_COLUMNS.items(), makers, strict=True):
+        rows = [
+            row
+            for table in (make(averaging, settings.level) if averaging else ())
+            for row in table.to_dict("records")
+        ]
+        table = pd.DataFrame(rows).assign(model=model.name)
+        more = table.columns if name == "predictions" else ()
+        outputs[name] = table.reindex(columns=list(dict.fromkeys(["model", *columns, *more])))
+    return outputs
