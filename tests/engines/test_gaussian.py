@@ -2,7 +2,7 @@ import dense
 import numpy as np
 import pytest
 
-from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.gaussian.likelihood import GaussianLikelihood
 from mixladder.model.design import build_design
 from mixladder.syntax.formula import parse_formula
 

@@ -20,7 +20,7 @@ from scipy.linalg import block_diag
 
 from mixladder.diagnostics.leverage import eliminated, group_products, one_row_each
 from mixladder.diagnostics.whitened import relative_covariances, transformed_groupings, whiten
-from mixladder.engines.precision import Precision
+from mixladder.engines.gaussian.precision import Precision
 from mixladder.fitting.fit import Fit
 from mixladder.model.basis import inverse_triangle
 from mixladder.model.drawing import covariance_root

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.gaussian.likelihood import GaussianLikelihood
+from mixladder.engines.gaussian.serial import SerialLikelihood
 from mixladder.engines.laplace import LaplaceLikelihood
 from mixladder.engines.quadrature import QuadratureLikelihood
-from mixladder.engines.serial import SerialLikelihood
 from mixladder.engines.system import System
 from mixladder.errors import MixladderError
 from mixladder.model.design import Design

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from mixladder.engines.factors import Block, lower
-from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.gaussian.likelihood import GaussianLikelihood
 from mixladder.engines.independent import independent_sets
 from mixladder.engines.likelihoods import gaussian_likelihood, general_likelihood
 from mixladder.engines.optimiser import Objective, Point

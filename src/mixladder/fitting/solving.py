@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from mixladder.engines.gaussian.kenward_roger import kenward_roger
 from mixladder.engines.identifiability import absorbed, confounded, structure_is_redundant
-from mixladder.engines.kenward_roger import kenward_roger
 from mixladder.engines.likelihoods import gaussian_likelihood, general_likelihood, quadrature_points
 from mixladder.engines.solution import Solution
 from mixladder.fitting import status

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mixladder.data.sample import Sample
+from mixladder.engines.gaussian.precision import Precision
 from mixladder.engines.independent import batches, independent_sets
-from mixladder.engines.precision import Precision
 from mixladder.errors import MixladderError, listing
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel

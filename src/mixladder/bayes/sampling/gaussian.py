@@ -8,7 +8,7 @@ from mixladder.bayes.kernels import conditional, coordinates
 from mixladder.bayes.parameters import Parameter
 from mixladder.bayes.posterior import MOST_STORED_LEVELS, Posterior, effect_stride
 from mixladder.bayes.sampling.target import Target
-from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.gaussian.likelihood import GaussianLikelihood
 from mixladder.engines.kernels.elimination import eliminate
 from mixladder.engines.kernels.pattern import FACTOR, FIRST_COLUMN
 from mixladder.model.design import Design

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.gaussian.likelihood import GaussianLikelihood
+from mixladder.engines.gaussian.newton import nearest_minimum
 from mixladder.engines.likelihoods import gaussian_likelihood
-from mixladder.engines.newton import nearest_minimum
 from mixladder.engines.optimiser import CHECK_TOLERANCE
 from mixladder.engines.search import RESTART_VARIANCES
 from mixladder.errors import MixladderError

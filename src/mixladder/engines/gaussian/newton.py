@@ -6,7 +6,7 @@ in Python. It handles no hard case. Where it finds no strict minimum it says so,
 
 import numpy as np
 
-from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.gaussian.likelihood import GaussianLikelihood
 from mixladder.engines.kernels import lapack
 from mixladder.engines.kernels.compiled import kernel
 from mixladder.engines.kernels.elimination import Workspace, profiled_deviance

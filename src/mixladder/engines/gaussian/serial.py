@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from mixladder.engines.gaussian import GaussianLikelihood
+from mixladder.engines.gaussian.likelihood import GaussianLikelihood
 from mixladder.engines.kernels.elimination import profiled_deviance
 from mixladder.engines.optimiser import Objective, Point, survey
 from mixladder.model.groupings import Grouping

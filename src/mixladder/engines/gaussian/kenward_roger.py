@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mixladder.engines.factors import cholesky_of
+from mixladder.engines.gaussian.precision import Precision
 from mixladder.engines.independent import batches, independent_sets
-from mixladder.engines.precision import Precision
 from mixladder.engines.system import System
 from mixladder.errors import MixladderError
 from mixladder.model.basis import inverse_triangle

@@ -1,0 +1,1 @@
+"""The exact likelihood of the linear mixed model."""
