@@ -49,6 +49,17 @@ def _header(path: str, reading: Reading) -> Header:
     return Header(Path(path).name, opened.header, hints)
 
 
+def _is_gaussian_only(study: Study, stated: Typed) -> bool:
+    """Whether it asks for something that a rating would lose if it were taken for ordinal."""
+    specs, entries = (study.design, *study.models), (stated, *stated["models"].values())
+    return (
+        any(spec.residuals or spec.variance_by or spec.dispersion or spec.censored for spec in specs)
+        or any(entry.get("method") == "reml" or "sigma" in entry.get("priors", ()) for entry in entries)
+        or study.degrees_of_freedom == "kenward_roger"
+        or study.inference.robust
+    )
+
+
 def _checked(
     stated: Typed, folder: Path | str, frame: Header | None, name: str, respelt: bool = False
 ) -> Study:
@@ -58,12 +69,13 @@ def _checked(
         title=stated.get("title") or name,
         output=stated.get("output", f"results/{name}"),
         primary=stated.get("primary"),
-        method=stated["method"],
+        method=stated.get("method", "reml"),
         degrees_of_freedom=stated["degrees_of_freedom"],
         level=stated["level"],
         seed=stated["seed"],
         **{field: block.build(stated, Path(folder)) for field, block in BLOCKS.items()},
     )
+    study = replace(study, gaussian_only=_is_gaussian_only(study, stated))
     columns = Columns(Files(_header, wide_columns, frame))
     for block in BLOCKS.values():
         block.check(study, columns)

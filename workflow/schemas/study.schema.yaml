@@ -24,8 +24,7 @@ properties:
       and otherwise the first of your own models.
   method:
     $ref: types.schema.yaml#/$defs/method
-    default: reml
-    description: How estimates are made. Models are always compared by their ML fits.
+    description: How estimates are made; by default reml, where the family has it. Models are always compared by their ML fits.
   degrees_of_freedom:
     type: string
     enum: [satterthwaite, kenward_roger]

@@ -4,6 +4,7 @@ In `data/analysis.parquet` numbers are float64, labels and identifiers are categ
 the reference level first, and the index is each row's number in the data as read, from 1.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +12,16 @@ from msgspec.structs import replace
 
 from mixladder.study.model_spec import ModelSpec
 from mixladder.study.settings import FitSettings
+from mixladder.syntax.formula import parse_formula
+from mixladder.syntax.tree import Call, Name, Node, quote
+
+MOST_LEVELS_APART = 12  # of a predictor whose indicators are centred, split or given random slopes
+
+
+def _is_logged(node: Node) -> bool:
+    if isinstance(node, Call) and node.function in ("(", "+", "-"):
+        return any(map(_is_logged, node.arguments))
+    return isinstance(node, Call) and node.function == "log"
 
 
 class Column(Struct, frozen=True):
@@ -22,12 +33,26 @@ class Column(Struct, frozen=True):
     shift: float = 0.0
     source_level: str | None = None  # for a centred indicator: name = (source == source_level) - shift
     missing: float | None = None  # its share before complete cases were taken; None for a generated column
+    counts: bool = False  # for an outcome: whether it holds whole numbers, none below zero
+    rating: bool = False  # for an outcome: whether it is ordinal unless a family is stated
+
+    def default_family(self, offset: Iterable[Node], spec: ModelSpec) -> str | None:
+        """What a study makes of this outcome. None leaves it to `fit`: binomial for two values, else Gaussian."""
+        is_exposure = any(map(_is_logged, offset))
+        is_plain = not (spec.residuals or spec.variance_by or spec.censored or spec.link)
+        if self.counts and is_exposure and is_plain:
+            return "negative_binomial"
+        return "ordinal" if self.rating else None
 
 
 class Grouping(Struct, frozen=True):
     name: str  # as a fit spells it: "id", "class:school"
     columns: tuple[str, ...]
     count: int
+
+    @classmethod
+    def of(cls, columns: tuple[str, ...], count: int) -> Grouping:
+        return cls(":".join(map(quote, columns)), columns, count)
 
 
 class Part(Struct, frozen=True):
@@ -117,6 +142,8 @@ class Sample(Struct, frozen=True):
     entry: str | None = None  # the column of each subject's time of entry, if the ladder adjusts for it
     first_outcome: str | None = None  # the column of each subject's first outcome, beside the outcome's lag
     occasions: Grouping | None = None  # with repeats, each subject's times, which get a random intercept
+    periods: Grouping | None = None  # likewise each cluster's times, if a focal predictor is set for them
+    identifying: tuple[str, ...] = ()  # besides the subject's, the columns whose labels all but name subjects
     arm: str | None = None  # the first focal predictor, if it puts subjects in a few groups
     schedules: dict[str, tuple[str, ...]] = {}  # by column of visits or times, as `ModelSpec.schedule`
 
@@ -141,6 +168,10 @@ class Sample(Struct, frozen=True):
     def spec_of(self, settings: FitSettings) -> ModelSpec:
         """What a rung or one of the study's own models is fitted with."""
         spec = settings.model.spec if settings.model else self.spec
+        if settings.model and not spec.family:
+            formula = parse_formula(settings.model.formula)
+            if isinstance(formula.response, Name) and (outcome := self.columns.get(formula.response.name)):
+                spec = replace(spec, family=outcome.default_family(formula.offsets, spec))
         schedule = self.schedules.get(spec.clock or "", ()) if spec.residuals else ()
         return replace(spec, degrees_of_freedom=settings.degrees_of_freedom, schedule=schedule)
 

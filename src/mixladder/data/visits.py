@@ -87,14 +87,11 @@ def _by_numbers(visits: pd.Series, numbers: pd.Series) -> list[str] | None:
     return None if middles.isna().any() else list(middles.sort_values(kind="stable").index)
 
 
-def schedule_of(
-    table: pd.DataFrame, clock: str, time: str | None = None, ordered: bool = True
-) -> tuple[str, ...]:
-    """The values of `clock` in the order of time, as labels. A reference level plays no part.
+def known_order(table: pd.DataFrame, clock: str, time: str | None = None) -> tuple[str, ...] | None:
+    """The values of `clock` in the order of time, as labels; None if only the alphabet orders them.
 
     Labels go by their own order if they are an ordered categorical, else by `time` or a column that numbers
-    them, else by what they say, else by the order of their levels unless that is the alphabet's. `ordered`
-    says that the order matters, so that an unknown one is an error.
+    them, else by what they say, and only then by the order of their levels, which a reference level upsets.
     """
     column = table[clock]
     if is_number(column):
@@ -108,12 +105,22 @@ def schedule_of(
             return tuple(order)
     if order := _by_names(labels):
         return tuple(order)
-    if ordered and len(labels) > 2 and labels in (sorted(labels), sorted(labels, key=str.casefold)):
+    return None if labels in (sorted(labels), sorted(labels, key=str.casefold)) else tuple(labels)
+
+
+def schedule_of(
+    table: pd.DataFrame, clock: str, time: str | None = None, ordered: bool = True
+) -> tuple[str, ...]:
+    """As `known_order`. `ordered` says that the order matters, so that an unknown one is an error."""
+    if order := known_order(table, clock, time):
+        return order
+    labels = tuple(as_labels(table[clock]).cat.remove_unused_categories().cat.categories)
+    if ordered and len(labels) > 2:
         raise MixladderError(
-            f'The order of the visits {listing(labels)} in "{clock}" is not known. Name a column of numbers as '
-            "time, recode the visits as numbers, or give their levels in order."
+            f"The order of the visits {listing(labels)} is not known, and the residual structure depends on it. "
+            "Name a column of numbers as time, or recode the visits as numbers."
         )
-    return tuple(labels)
+    return labels
 
 
 def positions(column: pd.Series, schedule: Sequence[str]) -> np.ndarray:

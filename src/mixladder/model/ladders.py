@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
-from mixladder.data.sample import Grouping, Sample
+from mixladder.data.sample import MOST_LEVELS_APART, Grouping, Sample
 from mixladder.study.plan import RUNGS
 from mixladder.syntax.tree import quote
 
@@ -53,7 +53,8 @@ def _time_terms(time: str, shape: str) -> tuple[str, ...]:
 def _add_time(model: _Model, sample: Sample, term_p: TermP) -> _Model:
     assert sample.model_time
     slopes = tuple((grouping.name, sample.model_time) for grouping in sample.groupings)
-    return replace(model, time=_time_terms(sample.model_time, sample.time_as), slopes=slopes)
+    time = _time_terms(sample.model_time, sample.time_as) if sample.time else (quote(str(sample.visit)),)
+    return replace(model, effects=(_Effect(sample.entry),) if sample.entry else (), time=time, slopes=slopes)
 
 
 def _add_predictors(model: _Model, sample: Sample, names: tuple[str, ...]) -> _Model:
@@ -61,12 +62,15 @@ def _add_predictors(model: _Model, sample: Sample, names: tuple[str, ...]) -> _M
     unit = sample.groupings[0].name
     for name in names:
         predictor = sample.predictors[name]
-        if predictor.within:
-            effects += map(_Effect, predictor.within + predictor.between)
-            slopes += [(unit, column) for column in predictor.within]
+        if sample.over_time and predictor.parts:
+            effects += (_Effect(part.column) for part in predictor.parts)
+            if name in sample.focal and not sample.periods:
+                slopes += [(unit, column) for column in predictor.within]
         else:
             effects.append(_Effect(name, () if unit in predictor.varies_within else model.time))
-    return replace(model, effects=tuple(effects), slopes=tuple(slopes))
+        if sample.first_outcome and predictor.lag_of == sample.outcome:
+            effects.append(_Effect(sample.first_outcome))
+    return replace(model, effects=tuple(dict.fromkeys(effects)), slopes=tuple(slopes))
 
 
 def _add_focal(model: _Model, sample: Sample, term_p: TermP) -> _Model:
@@ -95,9 +99,9 @@ def _centre(model: _Model, sample: Sample, names: list[str]) -> _Model:
     centred: dict[str, tuple[str, ...]] = {}
     for name in names:
         predictor = sample.predictors[name]
-        if predictor.within:
+        if predictor.parts:
             centred |= {old: (new,) for old, new in zip(predictor.between, predictor.centred, strict=True)}
-        else:
+        elif predictor.centred:
             centred[name] = predictor.centred
     effects = (
         _Effect(column, effect.by_time)
@@ -116,7 +120,8 @@ def _centre_all(model: _Model, sample: Sample, term_p: TermP) -> _Model:
 
 
 def _add_focal_slopes(model: _Model, sample: Sample, term_p: TermP) -> _Model:
-    slopes = [(grouping, name) for name in sample.focal for grouping in sample.predictors[name].varies_within]
+    few = (name for name in sample.focal if len(sample.columns[name].levels) <= MOST_LEVELS_APART)
+    slopes = [(grouping, name) for name in few for grouping in sample.predictors[name].varies_within]
     return replace(model, slopes=tuple(slopes))
 
 
@@ -169,6 +174,7 @@ def _random_part(model: _Model, sample: Sample) -> list[str]:
     terms = []
     if sample.subject and effects(sample.subject):
         terms.append(f"({effects(sample.subject)} | {sample.subject.name})")
+    terms += (f"(1 | {each.name})" for each in (sample.occasions, sample.periods) if each)
     pending = {grouping.columns: grouping for grouping in sample.clusters}
     while pending:
         inner = pending.pop(next(iter(pending)))
@@ -206,7 +212,7 @@ def resolve_rung(rung: str, sample: Sample, term_p: TermP) -> Rung:
 
     Where D repeats an earlier rung, that rung's fit is D's.
     """
-    ladder = _WITH_TIME if sample.time else _WITHOUT_TIME
+    ladder = _WITH_TIME if sample.over_time else _WITHOUT_TIME
     description = ladder[rung][0]
     model = _Model()
     first_with: dict[str, str] = {}

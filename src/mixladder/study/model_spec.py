@@ -8,21 +8,11 @@ from typing import Any
 from msgspec import Struct
 
 from mixladder.errors import MixladderError, did_you_mean, listing
+from mixladder.families import LINK_NAMES, Family, family_names, family_of
 from mixladder.syntax.formula import Formula, parse_formula
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import columns_of
 
-FAMILY_NAMES = (
-    "gaussian",
-    "binomial",
-    "poisson",
-    "negative_binomial",
-    "ordinal",
-    "gamma",
-    "beta",
-    "beta_binomial",
-)
-LINK_NAMES = ("identity", "log", "logit", "probit", "cloglog")
 RESIDUAL_STRUCTURES = ("ar1", "car1", "compound", "toeplitz", "unstructured")
 PARTS = ("zero_inflation", "hurdle", "dispersion")  # the linear predictors besides the mean's
 
@@ -119,8 +109,8 @@ def choice(name: str, given: object, choices: Collection[str]) -> str:
 def choices() -> dict[str, tuple[str, ...]]:
     """By key. Families are looked up each time, since a program may add its own."""
     return {
-        "family": FAMILY_NAMES,
-        "link": LINK_NAMES,
+        "family": tuple(family_names()),
+        "link": tuple(LINK_NAMES),
         "residuals": RESIDUAL_STRUCTURES,
         "degrees_of_freedom": ("satterthwaite", "kenward_roger"),
     }
@@ -141,8 +131,23 @@ def _censoring(given: object) -> Censoring:
     return Censoring(**limits)
 
 
+def checked_family(spec: ModelSpec) -> Family:
+    """Its family, which is Gaussian if it states none, with its link and its parts."""
+    family = family_of(
+        spec.family, spec.link, spec.zero_inflation, spec.hurdle, spec.dispersion, spec.censored
+    )
+    for option in "residuals", "variance_by":
+        if getattr(spec, option) and not family.normal:
+            raise MixladderError(f"{option} is for Gaussian outcomes, and the family is {spec.family}.")
+        if getattr(spec, option) and not family.exact:
+            raise MixladderError(f"{option} cannot go with {'censored' if spec.censored else 'dispersion'}.")
+    return family
+
+
 def check_spec(spec: ModelSpec) -> None:
-    """What can be refused without the family or the data."""
+    """What can be refused without the data."""
+    if spec.family:
+        checked_family(spec)
     if len({"zero_inflation", "hurdle"} & spec.parts.keys()) > 1:
         raise MixladderError(
             "zero_inflation and hurdle are two accounts of the same zeros. Keep one of them."

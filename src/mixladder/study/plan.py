@@ -4,12 +4,14 @@ from msgspec.structs import replace
 
 from mixladder.study.blocks.design import roles, supporting_columns
 from mixladder.study.expressions import expression_columns
+from mixladder.study.names import names_codes, numbering_of
 from mixladder.study.settings import FitSettings, PrepareSettings
 from mixladder.study.spec import Design, Study
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import Name, columns_of
 
 RUNGS = tuple("ABCDEFG")
+_VISITS = ("visit", "avisit")
 
 
 def rungs_needed(rung: str) -> tuple[str, ...]:
@@ -26,15 +28,33 @@ def primary_model(study: Study) -> str:
     if study.primary:
         return study.primary
     if study.design.ladder:
-        return "D" if study.design.time else "G"
+        return "D" if study.design.over_time else "G"
     return model_names(study)[0]
 
 
+def _fixed_columns(study: Study) -> dict[str, bool]:
+    """The columns behind any fixed effect, and whether each is a term by itself and not inside a calculation."""
+    specs = (study.design, *study.models)
+    formulas = [*(parse_formula(model.formula) for model in study.models)]
+    formulas += (part for spec in specs for part in spec.parts.values())
+    nodes = [node for formula in formulas for node in formula.variables]
+    calculated = dict.fromkeys(columns_of(*(node for node in nodes if not isinstance(node, Name))), False)
+    return dict.fromkeys(columns_of(*nodes), True) | calculated | dict.fromkeys(study.design.predictors, True)
+
+
+def _clocks(study: Study) -> dict[str, str | None]:
+    """The columns that hold visits, whether the study says so or their names do, each with its time."""
+    named = {name: study.design.time for name in _fixed_columns(study) if name.casefold() in _VISITS}
+    specs = (*(model for model in study.models if model.residuals), study.design)
+    return named | {spec.clock: spec.time for spec in specs if spec.clock}
+
+
 def further_columns(study: Study) -> tuple[str, ...]:
-    """The columns that the design's and the models' options name, beyond roles and formulas."""
+    """The columns beyond roles and formulas: those that options name, and any that number the visits."""
     of_design = (name for names in supporting_columns(study.design).values() for name in names)
     of_models = (name for model in study.models for name in model.columns_read)
-    return (*study.design.context, *of_design, *of_models)
+    numbers = (name for clock, time in _clocks(study).items() if not time for name in numbering_of(clock))
+    return (*study.design.context, *of_design, *of_models, *numbers)
 
 
 def _described(study: Study) -> Design:
@@ -43,9 +63,10 @@ def _described(study: Study) -> Design:
     if design.ladder:
         return design
     model = next(model for model in study.models if model.name == primary_model(study))
-    response = parse_formula(model.formula).response
-    if isinstance(response, Name) and design.outcome in (None, *columns_of(response)):
-        return replace(design, outcome=columns_of(response)[0], family=model.family)
+    formula = parse_formula(model.formula)
+    if isinstance(formula.response, Name) and design.outcome in (None, formula.response.name):
+        offset = " + ".join(map(str, formula.offsets)) or None
+        return replace(design, outcome=formula.response.name, family=model.family, offset=offset)
     return design
 
 
@@ -93,15 +114,23 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
         grouping -= {*design["subject"], *design["clusters"]}
     else:
         required = settled = modelled
+    responses = (formula.response.name for formula in formulas if isinstance(formula.response, Name))
+    outcomes, fixed = {*design["outcome"], *responses}, _fixed_columns(study)
+    scales = (spec.variance_by for spec in (study.design, *study.models))
     return PrepareSettings(
         data=study.data,
         variables=study.variables,
-        design=replace(_described(study), margin=None),
+        design=replace(_described(study), margin=None, randomised=False),
         required=tuple(sorted(required)),
         optional=tuple(sorted((modelled | filtered) - settled)),
         groups=tuple(sorted(grouping)),
         hashes=hashes,
         baselines=_baselines(study),
+        outcomes=tuple(sorted(outcomes)),
+        gaussian_only=study.gaussian_only,
+        clocks=tuple(sorted(_clocks(study).items())),
+        codes=tuple(sorted(name for name, alone in fixed.items() if alone and names_codes(name))),
+        listed=tuple(sorted({*fixed, *filter(None, scales)} - {*study.design.subject})),
     )
 
 

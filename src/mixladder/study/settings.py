@@ -14,6 +14,11 @@ class PrepareSettings(Struct, frozen=True):
     groups: tuple[str, ...]  # those of both that they use as groupings
     hashes: dict[str, str]  # SHA-256 of each local file
     baselines: tuple[tuple[str, str | None], ...] = ()  # their outcomes' baselines as predictors, with `keep`
+    outcomes: tuple[str, ...] = ()  # the design's and theirs, whose values may choose a family
+    gaussian_only: bool = False  # whether the study asks for something that only a Gaussian model has
+    clocks: tuple[tuple[str, str | None], ...] = ()  # each column of visits or times, with the time beside it
+    codes: tuple[str, ...] = ()  # predictors that are named as codes are, such as SITEID
+    listed: tuple[str, ...] = ()  # the columns whose labels would name estimates
 
 
 class FitSettings(Struct, frozen=True):

@@ -6,7 +6,8 @@ from datasets import data_path, read, reference
 from numpy.testing import assert_allclose
 
 import mixladder
-from mixladder.study.ladders import RUNGS, resolve_rung
+from mixladder.model.ladders import resolve_rung
+from mixladder.study.plan import RUNGS
 from mixladder.syntax.formula import parse_formula
 
 ALCOHOL = {"outcome": "alcuse", "subject": "id", "time": "age", "focal": ["coa"], "controls": ["peer"]}

@@ -8,7 +8,7 @@ import pytest
 from studies import merged
 
 from mixladder.data.sample import Note
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 
 ROWS = np.arange(60)
 TABLE = pd.DataFrame({"id": (ROWS // 3 + 1).astype(str), "t": ROWS % 3, "y": np.sin(ROWS)})

@@ -8,24 +8,23 @@ from msgspec.structs import replace
 
 from mixladder.data.formats.opened import STATED_ENCODING
 from mixladder.data.groups import groups_of, values_of
+from mixladder.data.prepare import ladder_options
 from mixladder.data.prepare.baselines import check_baselines
+from mixladder.data.prepare.enrolment import KEPT, arm_of, time_spans
+from mixladder.data.prepare.flow import summarised
 from mixladder.data.prepare.generated import Generator
-from mixladder.data.prepare.ladder_options import (
-    check_outcome,
-    check_time_shape,
-    family_of,
-    note_exposure,
-    settle_ladder,
-)
-from mixladder.data.prepare.selection import check_names, design_columns, identifiers_of, order_levels, select
-from mixladder.data.prepare.structure import Level, Structure, find_structure, level_of
-from mixladder.data.prepare.variables import inputs_of, label_variable, note_ties, relative_within
-from mixladder.data.sample import Column, Note, Origin, Sample
+from mixladder.data.prepare.predictors import Predictors
+from mixladder.data.prepare.selection import Selection, check_names, identifiers_of, select
+from mixladder.data.prepare.structure import Level, Structure, cells, find_structure, identifying, level_of
+from mixladder.data.prepare.types import settle_types, typing_notes
+from mixladder.data.prepare.variables import label_variable, lagged, note_ties, relative_within
+from mixladder.data.sample import Column, Grouping, Note, Origin, Sample
 from mixladder.data.transforms import Transform
 from mixladder.data.wording import as_typed, counted, quoted
 from mixladder.errors import MixladderError
+from mixladder.families import family_of
 from mixladder.study.settings import PrepareSettings
-from mixladder.study.spec import Join
+from mixladder.study.spec import Design, Join
 from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.labels import is_number
 
@@ -36,40 +35,14 @@ class Prepared:
     sample: Sample
     flow: pd.DataFrame
     transforms: dict[str, Transform]
-
-
-def _settle_types(table: pd.DataFrame, settings: PrepareSettings) -> pd.DataFrame:
-    """The columns that later steps use, as float64 or as labels that all occur."""
-    design, stated = settings.design, settings.data.categorical
-    derived = [name for variable in settings.variables for name in (*inputs_of(variable), variable.name)]
-    modelled = [*design_columns(design), *settings.required, *settings.optional]
-    columns = {}
-    for name in dict.fromkeys([*modelled, *derived]):
-        if name not in table:
-            continue
-        column = table[name]
-        if is_number(column) and name not in stated and name not in identifiers_of(design):
-            columns[name] = column.astype(float)
-            continue
-        if column.dtype.kind == "M" and name in modelled:
-            raise MixladderError(
-                f'"{name}" holds dates. Make a variable of the time `elapsed`, or list it under '
-                "data.categorical if each date is a level."
-            )
-        if name == design.time:
-            raise MixladderError(
-                f'design.time must be a number, but "{name}" is labels. Recode it to numbers.'
-            )
-        if column.dtype != "category":
-            column = order_levels(name, column, stated.get(name, ()))
-        all_occur = groups_of(column.to_frame(name), [name]).count == len(column.cat.categories)
-        columns[name] = column if all_occur else column.cat.remove_unused_categories()
-    return pd.DataFrame(columns, copy=False)
+    level_flow: pd.DataFrame
+    enrolled: pd.DataFrame | None  # every row of the enrolled subjects, with `KEPT`; None if all are analysed
 
 
 def _describe(
     table: pd.DataFrame,
-    structure: Structure,
+    levels: tuple[Level, ...],
+    private: tuple[str, ...],
     origins: tuple[Origin, ...],
     settings: PrepareSettings,
     missing: dict[str, float],
@@ -80,9 +53,8 @@ def _describe(
     for variable in settings.variables:
         if (label := variable.label or label_variable(variable, labels)) != variable.name:
             labels[variable.name] = label
-    levels = structure.levels or tuple(Level.of(table, (name,)) for name in settings.groups)
-    identifiers = {*identifiers_of(design), *settings.groups} - set(design.predictors)
-    return {
+    identifiers = {*identifiers_of(design), *settings.groups, *private} - set(design.predictors)
+    columns = {
         name: Column(
             name,
             labels.get(name, name),
@@ -92,6 +64,9 @@ def _describe(
         )
         for name, column in table.items()
     }
+    for name in columns.keys() & settings.outcomes:
+        columns[name] = ladder_options.described_outcome(columns[name], table[name], settings.gaussian_only)
+    return columns
 
 
 def _joined_notes(origin: Origin, join: Join) -> Iterator[Note]:
@@ -117,55 +92,138 @@ def _notes(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSe
     ]
 
 
+def _private(table: pd.DataFrame, subject: Level | None, settings: PrepareSettings) -> tuple[str, ...]:
+    """The columns that would give subjects away, none of which may name an estimate."""
+    private = identifying(table, subject) if subject else ()
+    for name in private:
+        if subject and (name in settings.listed or name == settings.design.visit):
+            raise MixladderError(
+                f'"{name}" has a label of its own for each {subject.grouping.name}, or nearly so. It identifies the '
+                "subjects, so it cannot be a predictor or name anything that the report lists. Take it out."
+            )
+    return private
+
+
+def _periods(made: Generator, sample: Sample, clock: str) -> Grouping | None:
+    """Where a focal predictor is set for a whole cluster at a time, as in a stepped wedge, those are its units."""
+    changing = [name for name in sample.focal if sample.predictors[name].within]
+    for cluster in made.levels[:0:-1] if changing else ():
+        # A predictor that is the same for everyone at each time belongs to no cluster.
+        times, periods = groups_of(made.table, [clock]), cells(made.table, cluster, clock)
+        for values in (values_of(made.table[name]) for name in changing):
+            if periods and periods.groups.hold_constant(values) and not times.hold_constant(values):
+                return periods.grouping
+    return None
+
+
+def _with_ladder(
+    sample: Sample, made: Generator, selection: Selection, design: Design, lags: dict[str, str]
+) -> Sample:
+    ladder = Predictors(made, design, sample.model_time, lags)
+    sample = replace(sample, predictors=ladder.all(), first_outcome=ladder.first_outcome())
+    if sample.over_time:
+        clock = design.time or str(design.visit)
+        first, last = time_spans(selection.enrolled, made.table, made.levels[0], clock, sample.visits)
+        entry = ladder.entry(first, last, sample.time_origin or 0.0)
+        sample = replace(sample, entry=entry, periods=_periods(made, sample, clock))
+    return replace(sample, notes=(*sample.notes, *ladder.notes, *ladder_options.ladder_notes(sample, design)))
+
+
+def _timed(sample: Sample, made: Generator, design: Design) -> Sample:
+    """With the origin of time, and the column that the ladder takes for time."""
+    if design.time:
+        origin = float(made.table[design.time].min()) if design.time_origin is None else design.time_origin
+        shifted = made.shifted_time(design.time, origin) if design.ladder else design.time
+        return replace(sample, time_origin=origin, model_time=shifted)
+    if not design.over_time:
+        return sample
+    visit = str(design.visit)
+    if not sample.visits:
+        labels = made.columns[visit].levels
+        text = f'The order of the visits {quoted(labels)} in "{visit}" is not known.'
+        remedy = f"data: {{categorical: {{{as_typed(visit)}: [<the visits, from first to last>]}}}}"
+        if design.ladder:
+            raise MixladderError(f"{text} Name a column of numbers as design.time, or write\n  {remedy}")
+        note = Note(f"{text} They are taken in the alphabet's order.", "concern", remedy)
+        return replace(sample, model_time=made.visit_number(visit, labels), notes=(*sample.notes, note))
+    return replace(sample, model_time=made.visit_number(visit, sample.visits))
+
+
+def _describe_sample(
+    made: Generator, structure: Structure, design: Design, settings: PrepareSettings, notes: list[Note]
+) -> Sample:
+    table = made.table
+    name, event = ladder_options.settled_family(table, design, made.columns)
+    family = ladder_options.ladder_family(design, name) if design.ladder else family_of(name)
+    if design.ladder:
+        ladder_options.check_outcome(table, design, family)
+        ladder_options.check_time_shape(table, design)
+        ladder_options.check_predictors(table, design)
+    compared = [name for name in (design.time, *design.focal) if name]
+    compared += [name for name in settings.required if name not in (design.outcome, *settings.groups)]
+    return Sample(
+        rows=len(table),
+        outcome=design.outcome,
+        time=design.time,
+        model_time=None,
+        subject=structure.subject.grouping if structure.subject else None,
+        clusters=tuple(level.grouping for level in structure.clusters),
+        focal=design.focal,
+        controls=design.controls,
+        columns=made.columns,
+        relative_within=relative_within(table, design.outcome, settings.variables, compared),
+        notes=(*notes, *structure.notes, *ladder_options.family_notes(table, design, family)),
+        subject_slopes=structure.subject_slopes,
+        subject_intercepts=structure.subject_intercepts,
+        context=design.context,
+        time_as=design.time_as,
+        spec=replace(design.spec, family=name, subject=design.subject if structure.subject else ()),
+        event=event,
+        trials=design.trials,
+        offset=design.offset,
+        occasions=structure.occasions.grouping if structure.occasions else None,
+    )
+
+
 def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSettings) -> Prepared:
     design = settings.design
     header = [name for origin in origins for name in origin.header]
     check_names(ingested, header, settings)
     selection = select(ingested, origins, settings)
-    flow, transforms = selection.flow, selection.transforms
-    check_baselines(flow.table, transforms, settings)
-    table = _settle_types(flow.table, settings)
+    flow = selection.flow
+    check_baselines(flow.table, selection.transforms, settings)
+    table = settle_types(flow.table, settings, selection.schedules)
+    if design.over_time and not design.time:
+        visit = design.visit if is_number(table[design.visit]) else None
+        design = replace(design, time=visit, time_as="categorical")
     structure = find_structure(table, design, origins[0].telling_apart)
-    notes = [*_notes(flow.table, origins, settings), *selection.notes, *structure.notes]
-    columns = _describe(table, structure, origins, settings, selection.missing)
-    generator = Generator(table, structure, columns, {*header, *table})
-    model_time, predictors = design.time, {}
-    origin = design.time_origin
-    if design.time and origin is None:
-        origin = float(table[design.time].min())
-    if design.ladder and design.outcome:
-        check_outcome(table, design)
-        check_time_shape(table, design)
-        model_time = design.time and generator.shift_time(design.time, design.time_origin)
-        predictors = {name: generator.predictor(name, design) for name in design.predictors}
-    require_columns(settings.optional, generator.taken)
-    compared = [name for name in (design.time, *design.focal) if name]
-    compared += [name for name in settings.required if name not in (design.outcome, *settings.groups)]
-    family, event = family_of(table, design)
-    notes += note_exposure(table, design, family)
-    sample = Sample(
-        rows=len(table),
-        outcome=design.outcome,
-        time=design.time,
-        model_time=model_time,
-        subject=structure.subject.grouping if structure.subject else None,
-        clusters=tuple(level.grouping for level in structure.clusters),
-        focal=design.focal,
-        controls=design.controls,
-        columns=generator.columns,
-        relative_within=relative_within(table, design.outcome, settings.variables, compared),
-        notes=tuple(notes),
-        predictors=predictors,
-        subject_slopes=structure.subject_slopes,
-        subject_intercepts=structure.subject_intercepts,
-        context=design.context,
-        time_as=design.time_as,
-        spec=replace(design.spec, family=family, subject=design.subject if structure.subject else ()),
-        event=event,
-        trials=design.trials,
-        offset=design.offset,
-        time_origin=origin,
+    private = _private(table, structure.subject, settings)
+    levels = structure.levels or tuple(Level.of(table, (name,)) for name in settings.groups)
+    columns = _describe(table, levels, private, origins, settings, selection.missing)
+    made = Generator(table, structure.levels, columns, {*header, *table})
+    notes = [
+        *_notes(flow.table, origins, settings),
+        *selection.notes,
+        *typing_notes(flow.table, table, settings),
+    ]
+    sample = _describe_sample(made, structure, design, settings, notes)
+    arm = arm_of(table, flow.read, design, structure.subject)
+    sample = _timed(
+        replace(sample, schedules=selection.schedules, identifying=private, arm=arm), made, design
     )
     if design.ladder:
-        sample = settle_ladder(sample, design)
-    return Prepared(table, sample, flow.as_table(), transforms | generator.transforms)
+        sample = _with_ladder(sample, made, selection, design, lagged(settings.variables, design))
+    require_columns(settings.optional, made.taken)
+    subject = Grouping.of(design.subject, 0) if design.subject else None
+    counted_levels = dict.fromkeys(
+        filter(None, [sample.subject or subject, *(level.grouping for level in levels)])
+    )
+    by_level = flow.by_level(tuple(counted_levels), arm)
+    enrolled = None
+    if len(selection.enrolled) > len(table):
+        enrolled = settle_types(selection.enrolled, settings, selection.schedules, like=table)
+        enrolled[KEPT] = selection.enrolled[KEPT]
+    overall = summarised(by_level, subject.name if subject else None)
+    return Prepared(
+        made.finished(), sample, overall, selection.transforms | made.transforms, by_level, enrolled
+    )

@@ -3,66 +3,16 @@
 from collections.abc import Collection, Iterator, Mapping
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from mixladder.data.prepare.fill import could_fill
 from mixladder.data.sample import Note
-from mixladder.data.wording import as_typed, blank, counted, in_rows, quoted, recode_entry
+from mixladder.data.wording import as_typed, counted, quoted
 from mixladder.errors import MixladderError, did_you_mean, listing, nearest
 from mixladder.study.spec import Design, Variable
-from mixladder.syntax.labels import all_digits, label_of
+from mixladder.syntax.labels import label_of
 from mixladder.syntax.tree import Call, Literal, Name, Node, columns_of
 
 MOST_OUTCOMES_LOST = 0.05
-_MOST_RECODED, _MOST_BLANKS = 20, 3
-
-
-def _lookalikes(levels: pd.Index, identifiers: bool) -> list[list[str]]:
-    """The first few sets of labels that differ only in case or spacing, or as 7, 07 and 7.0 do."""
-    if all_digits(levels) and not (identifiers and (levels[levels.str.startswith("0")] != "0").any()):
-        return []
-    keys = pc.utf8_lower(pa.array(levels))
-    # The tests spare most identifiers the slow replacements. ":" sorts just after the digits.
-    if not pc.all(pc.utf8_is_alnum(keys)).as_py():
-        keys = pc.replace_substring_regex(keys, r"[\s\pZ]+", "")
-    if identifiers and pc.any(pc.less(keys, ":")).as_py():
-        keys = pc.replace_substring_regex(keys, r"^0*(\d+)(\.0+)?$", r"\1")
-    if len(keys.unique()) == len(keys):
-        return []
-    keys = pd.Index(keys.to_pandas())
-    return [levels[keys == key].tolist() for key in keys[keys.duplicated()].unique()[:_MOST_RECODED]]
-
-
-def _recode(name: str, sets: list[list[str]]) -> str:
-    """An entry of `variables` that gives each set of labels the spelling of its first."""
-    return recode_entry(name, ((rare, as_typed(usual)) for usual, *others in sets for rare in others))
-
-
-def check_spellings(name: str, column: pd.Series, stated: Collection[str], identifies: bool) -> list[Note]:
-    """`Male` and `male` stop the run unless both are stated. Identifiers may well differ only so."""
-    sets = [each for each in _lookalikes(column.cat.categories, identifies) if not set(each) <= set(stated)]
-    if not sets:
-        return []
-    sizes = column.value_counts()
-    sets = [sorted(each, key=lambda label: -sizes[label]) for each in sets]
-    rows = in_rows(column.index[column.isin(sets[0][1:])].tolist())
-    if identifies:
-        # A report never shows who the subjects are, so this names rows alone.
-        text = (
-            f'Some values of "{name}" differ from others only in case, spacing or zeros, as {rows}. They count '
-            "as different groups. If they are the same, mend the file or recode them."
-        )
-        blanks = [
-            [blank(name, column.index[column == label][0]) for label in each] for each in sets[:_MOST_BLANKS]
-        ]
-        return [Note(text, "concern", f"variables: {{{_recode(name, blanks)}}}")]
-    levels = ", ".join(as_typed(label) for each in sets for label in each)
-    raise MixladderError(
-        f'"{name}" has the labels {quoted(sets[0])}, which differ only in case or spacing ({rows}). To make '
-        f"them one, write under variables\n  {_recode(name, sets)}\nIf they really differ, write under data\n"
-        f"  categorical: {{{as_typed(name)}: [{levels}]}}"
-    )
 
 
 def _compared(node: Node) -> Iterator[tuple[str, object]]:

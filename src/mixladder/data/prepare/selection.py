@@ -6,19 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mixladder.data.columns.spellings import check_spellings
+from mixladder.data.prepare.enrolment import KEPT, enrolled_rows, has_schedule, planned_visits
 from mixladder.data.prepare.fill import fill, require_filled
 from mixladder.data.prepare.flow import Flow
-from mixladder.data.prepare.meaning import check_comparisons, check_spellings, note_lost_outcomes
-from mixladder.data.prepare.variables import Schedule, derive, inputs_of
+from mixladder.data.prepare.meaning import check_comparisons, note_lost_outcomes
+from mixladder.data.prepare.variables import Timing, derive, inputs_of
 from mixladder.data.sample import Note, Origin
 from mixladder.data.transforms import Transform
+from mixladder.data.visits import merge_rounding
 from mixladder.data.wording import counted, quoted
 from mixladder.errors import MixladderError, did_you_mean
 from mixladder.study.blocks.design import supporting_columns
 from mixladder.study.settings import PrepareSettings
 from mixladder.study.spec import Design, Variable
 from mixladder.syntax.evaluate import holds, require_columns
-from mixladder.syntax.labels import as_labels
+from mixladder.syntax.labels import as_labels, is_number
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import columns_of
 
@@ -29,6 +32,8 @@ class Selection:
     transforms: dict[str, Transform]
     missing: dict[str, float]  # each column's share, after `keep` and before complete cases
     notes: list[Note]
+    enrolled: pd.DataFrame  # every row of the enrolled subjects, and under `KEPT` whether it meets `keep`
+    schedules: dict[str, tuple[str, ...]]
 
 
 def identifiers_of(design: Design) -> list[str]:
@@ -42,7 +47,7 @@ def design_columns(design: Design) -> list[str]:
 
 
 def check_names(table: pd.DataFrame, header: list[str], settings: PrepareSettings) -> None:
-    known, late = list(header), Schedule.of(settings.variables).late
+    known, late = list(header), Timing.of(settings.variables).late
     awaited: list[str] = []
     for variable in settings.variables:
         require_columns(inputs_of(variable), known)
@@ -72,16 +77,42 @@ def order_levels(name: str, column: pd.Series, stated: tuple[str, ...]) -> pd.Se
     return column.cat.set_categories([*dict.fromkeys(stated), *others]) if stated else column
 
 
-def _add_variables(table: pd.DataFrame, variables: Iterable[Variable]) -> dict[str, Transform]:
+def _merge_times(table: pd.DataFrame, names: Iterable[str]) -> None:
+    for name in names:
+        if name in table and has_schedule(table[name]):
+            table[name] = merge_rounding(table[name])
+
+
+def _add_variables(
+    table: pd.DataFrame, variables: Iterable[Variable], clocks: set[str]
+) -> dict[str, Transform]:
     transforms = {}
     for variable in variables:
         table[variable.name], transforms[variable.name] = derive(table, variable)
+        _merge_times(table, clocks & {variable.name})
     return transforms
 
 
-def _apply_keep(flow: Flow, keep: str, schedule: Schedule) -> None:
+def _schedules(enrolled: pd.DataFrame, settings: PrepareSettings) -> dict[str, tuple[str, ...]]:
+    """Where nothing else orders a column's labels, the study does if it lists them all."""
+    schedules = {}
+    for clock, time in settings.clocks:
+        if clock in enrolled and has_schedule(enrolled[clock]):
+            order, stated = planned_visits(enrolled, clock, time), settings.data.categorical.get(clock, ())
+            is_listed = stated and set(as_labels(enrolled[clock][enrolled[KEPT]]).dropna().unique()) <= set(
+                stated
+            )
+            if is_listed and not is_number(enrolled[clock]):
+                relisted = enrolled.assign(**{clock: order_levels(clock, enrolled[clock], stated)})
+                order = planned_visits(relisted, clock, time) or stated
+            if order:
+                schedules[clock] = order
+    return schedules
+
+
+def _apply_keep(flow: Flow, keep: str, timing: Timing) -> np.ndarray:
     condition = parse(keep)
-    if late := [name for name in columns_of(condition) if name in schedule.late]:
+    if late := [name for name in columns_of(condition) if name in timing.late]:
         raise MixladderError(
             f'data.keep uses "{late[0]}", which is worked out from the rows that are kept. '
             "State the condition on the columns that it comes from."
@@ -91,6 +122,7 @@ def _apply_keep(flow: Flow, keep: str, schedule: Schedule) -> None:
     except MixladderError as error:
         raise MixladderError(f"data.keep: {error}") from None
     flow.keep(rows, "keep", f"rows that do not meet {keep}")
+    return rows
 
 
 def _check_labels(table: pd.DataFrame, settings: PrepareSettings) -> Iterator[Note]:
@@ -121,34 +153,41 @@ def _share(gaps: pd.DataFrame) -> float:
 
 def select(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSettings) -> Selection:
     """The sample's rows, with every variable of the study."""
-    design, schedule = settings.design, Schedule.of(settings.variables)
+    design, timing = settings.design, Timing.of(settings.variables)
     table = table.copy(deep=False)
     for name in filter(table.__contains__, settings.data.fill):
         table[name] = fill(table, name, design.subject)
-    transforms = _add_variables(table, schedule.early.values())
+    clocks = {name for pair in settings.clocks for name in pair if name}
+    _merge_times(table, clocks)
+    transforms = _add_variables(table, timing.early.values(), clocks)
+    as_read = {name: table[name] for name in clocks if name in table}
     for name, levels in settings.data.categorical.items():
         if name in table:
             table[name] = order_levels(name, table[name], levels)
     notes = list(_check_labels(table, settings))
-    flow = Flow(table, design.subject)
+    flow = Flow(table)
     flow.record("read", f"read from {origins[0].file}" + " and made long" * bool(settings.data.wide))
     for origin in origins[1:]:
         flow.record("join", f"joined to {origin.file}, with {counted(origin.unmatched, 'row')} unmatched")
-    if settings.data.keep:
-        _apply_keep(flow, settings.data.keep, schedule)
+    enrolled = table.assign(**{KEPT: True})
+    if keep := settings.data.keep:
+        enrolled[KEPT] = kept = _apply_keep(flow, keep, timing)
+        enrolled = enrolled[enrolled_rows(table, parse(keep), kept, design.subject)]
+    schedules = _schedules(enrolled.assign(**as_read), settings)
     gaps = flow.table.isna()
-    missing = {name: _share(gaps[schedule.behind([name])]) for name in [*gaps, *schedule.late]}
+    missing = {name: _share(gaps[timing.behind([name])]) for name in [*gaps, *timing.late]}
     if design.ladder and design.time:
         require_filled(flow.table, missing, design)
     required = design_columns(design) if design.ladder else list(settings.required)
     # A lag lacks each subject's first row by design.
     lags = {variable.name for variable in settings.variables if variable.kind == "lag"}
-    needed = {name: [each for each in schedule.behind([name]) if each not in lags] for name in required}
+    needed = {name: [each for each in timing.behind([name]) if each not in lags] for name in required}
     notes += note_lost_outcomes(
-        flow.table, gaps, schedule.behind(filter(None, [design.outcome])), needed, design
+        flow.table, gaps, timing.behind(filter(None, [design.outcome])), needed, design
     )
-    flow.require(schedule.behind(required))
-    transforms |= _add_variables(flow.table, schedule.late.values())
-    flow.require([name for name in required if name in schedule.late])
+    flow.require(timing.behind(required))
+    flow.table = flow.table.copy(deep=False)
+    transforms |= _add_variables(flow.table, timing.late.values(), clocks)
+    flow.require([name for name in required if name in timing.late])
     flow.record("analysed", "the analysis sample")
-    return Selection(flow, transforms, missing, notes)
+    return Selection(flow, transforms, missing, notes, enrolled, schedules)

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from mixladder.data.columns.identifiers import ROUNDED, were_rounded
-from mixladder.data.groups import Groups, groups_of, repeated_visits
+from mixladder.data.groups import Groups, groups_of, repeated_visits, values_of
 from mixladder.data.sample import Grouping, Note
 from mixladder.data.wording import as_typed, counted, in_rows, quoted
 from mixladder.errors import MixladderError
 from mixladder.study.spec import Design
-from mixladder.syntax.tree import quote
 
 FEWEST_GROUPS = 5
+_NEARLY_ALL, _FEWEST_TO_SHARE = 0.9, 20
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Level:
     @classmethod
     def of(cls, table: pd.DataFrame, columns: tuple[str, ...]) -> Level:
         groups = groups_of(table, columns)
-        return cls(Grouping(":".join(map(quote, columns)), columns, groups.count), groups)
+        return cls(Grouping.of(columns, groups.count), groups)
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Structure:
     subject_slopes: bool
     subject_intercepts: bool
     notes: tuple[Note, ...]
+    occasions: Level | None = None
 
     @property
     def levels(self) -> tuple[Level, ...]:
@@ -79,9 +80,9 @@ def _refuse_repeats(table: pd.DataFrame, design: Design, rows: list[int], apart:
     elif table.duplicated().sum() == len(rows):
         cause = "They are copies in every column that the study uses: remove them from the file."
     raise MixladderError(
-        f'A subject ({subject}) has more than one row at the same "{design.time}" ({counted(len(rows), "repeat")}, '
-        f"{in_rows(rows)}). {cause} If they really are several measurements of one subject at one time, write "
-        "repeats: true under design."
+        f'A subject ({subject}) has more than one row at the same "{design.time or design.visit}" '
+        f"({counted(len(rows), 'repeat')}, {in_rows(rows)}). {cause} If they really are several measurements of "
+        "one subject at one time, write repeats: true under design."
     )
 
 
@@ -90,7 +91,8 @@ def _check_subjects(
 ) -> list[Note]:
     notes = []
     name = subject.grouping.name
-    times = table[design.time].to_numpy() if design.time else None
+    clock = design.time or (design.visit if design.ladder and design.over_time else None)
+    times = values_of(table[clock]) if clock else None
     repeated = [] if times is None else table.index[repeated_visits(subject.groups, times)].tolist()
     for cluster in reversed(clusters):
         if subject.groups.lie_within(cluster.groups):
@@ -112,15 +114,29 @@ def _check_subjects(
     return notes
 
 
-def _check_predictors(table: pd.DataFrame, design: Design, subject: Level) -> None:
-    for name in design.predictors:
-        if table[name].dtype == "category" and len(table[name].cat.categories) == subject.groups.count > 2:
-            groups = groups_of(table, [name])
-            if groups.lie_within(subject.groups):
-                raise MixladderError(
-                    f'"{name}" has a label of its own for each {subject.grouping.name}, so it identifies the '
-                    "subjects and cannot be a predictor. Take it out of the design."
-                )
+def identifying(table: pd.DataFrame, subject: Level) -> tuple[str, ...]:
+    """The other columns of labels that have one of their own for all the subjects, or nearly all."""
+    total = subject.groups.count
+    fewest = max(3, total if total < _FEWEST_TO_SHARE else _NEARLY_ALL * total)
+    many = (
+        name
+        for name, column in table.items()
+        if name not in subject.grouping.columns
+        and column.dtype == "category"
+        and len(column.cat.categories) >= fewest
+    )
+    found = {str(name): groups_of(table, [str(name)]) for name in many}
+    return tuple(
+        name
+        for name, own in found.items()
+        if subject.groups.lie_within(own) or own.lie_within(subject.groups)
+    )
+
+
+def cells(table: pd.DataFrame, level: Level, clock: str) -> Level | None:
+    """The level's groups at each time, if any of those has several rows."""
+    found = Level.of(table, (*level.grouping.columns, clock))
+    return found if found.groups.count < len(table) else None
 
 
 def too_few(grouping: Grouping) -> str:
@@ -142,9 +158,10 @@ def _check_ladder(table: pd.DataFrame, design: Design, levels: tuple[Level, ...]
                 f"The sample has only one {level.grouping.name}, so no variance between them can be "
                 "estimated. Take it out of the design, or keep more rows."
             )
-    if design.time and levels[0].groups.hold_constant(table[design.time].to_numpy()):
+    clock = design.time or design.visit
+    if design.over_time and levels[0].groups.hold_constant(values_of(table[clock])):
         raise MixladderError(
-            f'No {levels[0].grouping.name} is seen at more than one "{design.time}", so there is no change '
+            f'No {levels[0].grouping.name} is seen at more than one "{clock}", so there is no change '
             "to model. Check design.subject and design.time."
         )
 
@@ -176,10 +193,15 @@ def find_structure(table: pd.DataFrame, design: Design, apart: tuple[str, ...] =
     clusters = _clusters(table, design)
     notes = _check_subjects(table, design, subject, clusters, apart) if subject else []
     slopes = intercepts = True
+    occasions = None
     if design.ladder and subject:
-        _check_predictors(table, design, subject)
         most_rows = int(subject.groups.sizes.max())
-        if most_rows == 1 and not design.time:
+        if design.repeats and design.over_time:
+            # The repeats only measure each occasion better, and it is the occasions that show a slope.
+            occasions = cells(table, subject, design.time or str(design.visit))
+            rows = occasions.groups.representatives if occasions else slice(None)
+            most_rows = int(np.bincount(subject.groups.codes[rows]).max())
+        if most_rows == 1 and not design.over_time:
             notes.append(Note(f"Each {subject.grouping.name} has one row, so it gets no random effect."))
             subject = None
         else:
@@ -189,4 +211,4 @@ def find_structure(table: pd.DataFrame, design: Design, apart: tuple[str, ...] =
         levels = (subject, *clusters) if subject else clusters
         _check_ladder(table, design, levels)
         notes += [Note(too_few(level.grouping)) for level in levels if level.groups.count < FEWEST_GROUPS]
-    return Structure(subject, clusters, slopes, intercepts, tuple(notes))
+    return Structure(subject, clusters, slopes, intercepts, tuple(notes), occasions)

@@ -10,10 +10,11 @@ from mixladder.data.transforms.moments import Centre, Mean, Standardise
 from mixladder.data.transforms.normalise import Normalise
 from mixladder.data.transforms.recode import Recode
 from mixladder.data.transforms.timed import Baseline, Lag
+from mixladder.data.transforms.usual import Usual
 from mixladder.files import read_json
 from mixladder.layout import Layout
 
-Transform = Normalise | Centre | Mean | Standardise | Expression | Lag | Baseline | Recode | Elapsed
+Transform = Normalise | Centre | Mean | Standardise | Expression | Lag | Baseline | Recode | Elapsed | Usual
 
 KINDS: dict[str, type[Normalise | Centre | Mean | Standardise | Expression]] = {
     "normalise": Normalise,

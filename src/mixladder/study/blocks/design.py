@@ -5,8 +5,9 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from mixladder.families import family_of
 from mixladder.study.columns import Columns
-from mixladder.study.document import Key, StudyError, blaming, spell
+from mixladder.study.document import Key, StudyError, blaming
 from mixladder.study.expressions import expression_columns
 from mixladder.study.model_spec import ModelSpec, check_spec
 from mixladder.study.spec import Design, Study
@@ -55,10 +56,6 @@ def supporting_columns(design: Design) -> dict[str, tuple[str, ...]]:
 def require_coherent(key: Key, stated: ModelSpec) -> None:
     with blaming(key):
         check_spec(stated)
-    for option in "residuals", "variance_by":
-        if getattr(stated, option) and stated.family not in (None, "gaussian"):
-            message = f"{spell((*key, option))} is for Gaussian outcomes, and the family is {stated.family}."
-            raise StudyError((*key, option), message)
 
 
 def _require_consistent(design: Design) -> None:
@@ -74,12 +71,16 @@ def _require_consistent(design: Design) -> None:
         refuse("context", "is for a design without time. List these predictors under focal or controls.")
     if design.time_as != "linear" and not design.time:
         refuse("time_as", 'needs "time" beside it.')
-    if design.trials and design.family not in ("binomial", "beta_binomial"):
+    if design.trials and not family_of(design.family).has_trials:
         refuse("trials", f"needs the binomial family, not {design.family}.")
     if design.residuals and not design.subject:
         refuse("residuals", 'needs a "subject": whose residuals are correlated.')
     if design.residuals not in (None, "compound") and not (design.time or design.visit):
         refuse("residuals", f'is {design.residuals}, which needs a "time" to order the rows.')
+    if design.cohort and not (design.ladder and design.over_time):
+        refuse("cohort", 'applies to models A to G of a design with a "time".')
+    if (design.randomised or design.margin is not None) and not design.focal:
+        refuse("randomised" if design.randomised else "margin", 'needs "focal": the column of the arms.')
     require_coherent(("design",), design)
 
 

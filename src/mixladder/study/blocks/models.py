@@ -37,7 +37,9 @@ def _model(name: str, entry: dict[str, Any], design: Design, method: str) -> Mod
 
 def build(stated: dict[str, Any], folder: Path) -> tuple[Model, ...]:
     design = build_design(stated, folder)
-    return tuple(_model(name, entry, design, stated["method"]) for name, entry in stated["models"].items())
+    return tuple(
+        _model(name, entry, design, stated.get("method", "reml")) for name, entry in stated["models"].items()
+    )
 
 
 def require_models(key: Key, named: Iterable[str | None], study: Study) -> None:
@@ -51,7 +53,9 @@ def require_models(key: Key, named: Iterable[str | None], study: Study) -> None:
 def may_be_generated(column: str, design: Design) -> bool:
     """Whether `prepare` may write this column. Only it knows the levels in a name like `gendergirl_c`."""
     made = column.endswith(_GENERATED) and column.startswith(design.predictors)
-    return design.ladder and (made or column == f"{design.time}_t0")
+    clock = design.time or design.visit
+    of_time = (f"{clock}_t0", f"{clock}_entry", f"{clock}_number", f"{design.outcome}_first")
+    return design.ladder and (made or column in of_time)
 
 
 def _check_names(study: Study) -> None:

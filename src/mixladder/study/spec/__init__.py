@@ -50,6 +50,7 @@ class Study(Struct, frozen=True):
     means: Means
     power: Power | None
     report: Report
+    gaussian_only: bool = False  # whether it asks for something that only a Gaussian model has
     outcomes: tuple[Variation, ...] = ()  # with any, the rest of this study is that of the first
     sensitivity: tuple[Variation, ...] = ()
 
