@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from mixladder.data.formats.readers import open_file
 from mixladder.data.formats.stubs import wide_columns
 from mixladder.errors import MixladderError
-from mixladder.study.blocks import bayes, data, design, inference, means, models, power, report, variables
+from mixladder.study.blocks import analyses, bayes, data, design, models, variables
 from mixladder.study.columns import Columns, Files, Header
 from mixladder.study.document import Document, Key, StudyError, spell
 from mixladder.study.plan import primary_model
@@ -28,17 +28,7 @@ from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import columns_of
 
 # By field of Study, in the order of checking: a block may name the columns that earlier ones make.
-BLOCKS = {
-    "data": data,
-    "variables": variables,
-    "design": design,
-    "models": models,
-    "bayes": bayes,
-    "inference": inference,
-    "means": means,
-    "power": power,
-    "report": report,
-}
+BLOCKS = {"data": data, "variables": variables, "design": design, "models": models, "bayes": bayes}
 
 
 def _header(path: str, reading: Reading) -> Header:
@@ -74,10 +64,11 @@ def _checked(
         level=stated["level"],
         seed=stated["seed"],
         **{field: block.build(stated, Path(folder)) for field, block in BLOCKS.items()},
+        **analyses.build(stated),
     )
     study = replace(study, gaussian_only=_is_gaussian_only(study, stated))
     columns = Columns(Files(_header, wide_columns, frame))
-    for block in BLOCKS.values():
+    for block in *BLOCKS.values(), analyses:
         block.check(study, columns)
     if not respelt and unify(stated, columns.uses):
         return _checked(stated, folder, frame, name, respelt=True)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mixladder.study.model_spec import ModelSpec
-from mixladder.study.settings import FitSettings
+from mixladder.study.plan import FitSettings
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import Call, Name, Node, quote
 

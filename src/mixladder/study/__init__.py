@@ -1,1 +1,1 @@
-"""The study as frozen objects, and the ladders that it generates."""
+"""The study as frozen objects, and the checks of a study file."""

@@ -12,6 +12,8 @@ from typing import Any
 import yaml
 
 from mixladder.errors import MixladderError
+from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import columns_of
 
 MOST_CHARACTERS = 1_000_000
 MOST_VALUES = 100_000
@@ -41,6 +43,11 @@ def blaming(key: Key) -> Iterator[None]:
         yield
     except MixladderError as error:
         raise StudyError(key, f"{spell(key)}: {error}") from None
+
+
+def expression_columns(key: Key, text: str | None) -> tuple[str, ...]:
+    with blaming(key):
+        return () if text is None else columns_of(parse(text))
 
 
 def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> StudyError:

@@ -1,17 +1,42 @@
-"""Cutting a study into each job's settings."""
+"""A study's models, and its settings for preparing and fitting. A job reruns when its settings change."""
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from mixladder.study.blocks.design import roles, supporting_columns
-from mixladder.study.expressions import expression_columns
+from mixladder.study.document import expression_columns
 from mixladder.study.names import names_codes, numbering_of
-from mixladder.study.settings import FitSettings, PrepareSettings
-from mixladder.study.spec import Design, Study
+from mixladder.study.spec import Design, Model, Source, Study, Variable
 from mixladder.syntax.formula import parse_formula
-from mixladder.syntax.tree import Name, columns_of
+from mixladder.syntax.tree import Call, Name, columns_of
 
 RUNGS = tuple("ABCDEFG")
 _VISITS = ("visit", "avisit")
+_LABELLING = ("factor", "as.factor", "as.character", "ordered", "relevel", "interaction")
+
+
+class PrepareSettings(Struct, frozen=True):
+    data: Source
+    variables: tuple[Variable, ...]
+    design: Design
+    required: tuple[str, ...]  # columns of the user's models that the sample must be complete for
+    optional: tuple[str, ...]  # their other columns, carried along with any gaps
+    groups: tuple[str, ...]  # those of both that they use as groupings
+    hashes: dict[str, str]  # SHA-256 of each local file
+    baselines: tuple[tuple[str, str | None], ...] = ()  # their outcomes' baselines as predictors, with `keep`
+    outcomes: tuple[str, ...] = ()  # the design's and theirs, whose values may choose a family
+    gaussian_only: bool = False  # whether the study asks for something that only a Gaussian model has
+    clocks: tuple[tuple[str, str | None], ...] = ()  # each column of visits or times, with the time beside it
+    codes: tuple[str, ...] = ()  # predictors that are named as codes are, such as SITEID
+    listed: tuple[str, ...] = ()  # the columns whose labels would name estimates
+    factors: tuple[str, ...] = ()  # those of them that a formula makes labels of
+
+
+class FitSettings(Struct, frozen=True):
+    name: str
+    method: str
+    model: Model | None  # None for a rung of the ladder
+    degrees_of_freedom: str = "satterthwaite"
+    always_profile: bool = False  # even where the intervals are slow to find
 
 
 def rungs_needed(rung: str) -> tuple[str, ...]:
@@ -22,6 +47,13 @@ def rungs_needed(rung: str) -> tuple[str, ...]:
 def model_names(study: Study) -> tuple[str, ...]:
     """The rungs, then the user's own models."""
     return (*(RUNGS if study.design.ladder else ()), *(model.name for model in study.models))
+
+
+def sampled_models(study: Study) -> tuple[str, ...]:
+    """In the order of the study's models."""
+    if study.bayes is None:
+        return ()
+    return tuple(name for name in model_names(study) if name in (study.bayes.models or (name,)))
 
 
 def primary_model(study: Study) -> str:
@@ -51,7 +83,7 @@ def _clocks(study: Study) -> dict[str, str | None]:
 
 def further_columns(study: Study) -> tuple[str, ...]:
     """The columns beyond roles and formulas: those that options name, and any that number the visits."""
-    of_design = (name for names in supporting_columns(study.design).values() for name in names)
+    of_design = (name for names in study.design.supporting.values() for name in names)
     of_models = (name for model in study.models for name in model.columns_read)
     numbers = (name for clock, time in _clocks(study).items() if not time for name in numbering_of(clock))
     return (*study.design.context, *of_design, *of_models, *numbers)
@@ -85,7 +117,7 @@ def _baselines(study: Study) -> tuple[tuple[str, str | None], ...]:
     design = study.design
     uses: list[tuple[tuple[str, ...], tuple[str, ...], str | None]] = []
     if design.ladder:
-        uses.append((roles(design)["outcome"], design.predictors, None))
+        uses.append((design.roles["outcome"], design.predictors, None))
     for model in study.models:
         formula = parse_formula(model.formula)
         uses.append((columns_of(formula.response), formula.predictors, model.keep))
@@ -108,7 +140,7 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
     grouping = {column for formula in formulas for column in formula.groups}
     grouping |= {column for spec in (study.design, *study.models) for column in spec.groups}
     filtered = {column for model in study.models for column in model.columns_read}
-    design = roles(study.design) | supporting_columns(study.design)
+    design = study.design.roles | study.design.supporting
     if study.design.ladder:
         required, settled = set(), {column for columns in design.values() for column in columns}
         grouping -= {*design["subject"], *design["clusters"]}
@@ -117,6 +149,8 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
     responses = (formula.response.name for formula in formulas if isinstance(formula.response, Name))
     outcomes, fixed = {*design["outcome"], *responses}, _fixed_columns(study)
     scales = (spec.variance_by for spec in (study.design, *study.models))
+    calls = (node for formula in formulas for node in formula.variables if isinstance(node, Call))
+    factors = columns_of(*(call for call in calls if call.function in _LABELLING))
     return PrepareSettings(
         data=study.data,
         variables=study.variables,
@@ -130,6 +164,7 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
         gaussian_only=study.gaussian_only,
         clocks=tuple(sorted(_clocks(study).items())),
         codes=tuple(sorted(name for name, alone in fixed.items() if alone and names_codes(name))),
+        factors=tuple(sorted(factors)),
         listed=tuple(sorted({*fixed, *filter(None, scales)} - {*study.design.subject})),
     )
 

@@ -8,8 +8,8 @@ from numpy.testing import assert_array_equal
 
 from mixladder.errors import MixladderError
 from mixladder.fitting.models import fit_model
-from mixladder.study.ladders import resolve_rung
-from mixladder.study.settings import FitSettings
+from mixladder.model.ladders import resolve_rung
+from mixladder.study.plan import FitSettings
 
 GROWTH = {"outcome": "y", "subject": "id", "time": "t", "focal": ["arm"]}
 

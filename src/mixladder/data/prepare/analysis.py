@@ -23,7 +23,7 @@ from mixladder.data.transforms import Transform
 from mixladder.data.wording import as_typed, counted, quoted
 from mixladder.errors import MixladderError
 from mixladder.families import family_of
-from mixladder.study.settings import PrepareSettings
+from mixladder.study.plan import PrepareSettings
 from mixladder.study.spec import Design, Join
 from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.labels import is_number
@@ -94,7 +94,7 @@ def _notes(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSe
 
 def _private(table: pd.DataFrame, subject: Level | None, settings: PrepareSettings) -> tuple[str, ...]:
     """The columns that would give subjects away, none of which may name an estimate."""
-    private = identifying(table, subject) if subject else ()
+    private = identifying(table, subject, settings.factors) if subject else ()
     for name in private:
         if subject and (name in settings.listed or name == settings.design.visit):
             raise MixladderError(

@@ -11,7 +11,7 @@ from mixladder.data.transforms import Transform
 from mixladder.data.transforms.timed import Baseline
 from mixladder.data.wording import counted
 from mixladder.errors import MixladderError
-from mixladder.study.settings import PrepareSettings
+from mixladder.study.plan import PrepareSettings
 from mixladder.study.spec import Design
 from mixladder.syntax.evaluate import holds
 from mixladder.syntax.labels import is_number, label_of

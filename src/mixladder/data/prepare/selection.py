@@ -17,8 +17,7 @@ from mixladder.data.transforms import Transform
 from mixladder.data.visits import merge_rounding
 from mixladder.data.wording import counted, quoted
 from mixladder.errors import MixladderError, did_you_mean
-from mixladder.study.blocks.design import supporting_columns
-from mixladder.study.settings import PrepareSettings
+from mixladder.study.plan import PrepareSettings
 from mixladder.study.spec import Design, Variable
 from mixladder.syntax.evaluate import holds, require_columns
 from mixladder.syntax.labels import as_labels, is_number
@@ -42,7 +41,7 @@ def identifiers_of(design: Design) -> list[str]:
 
 def design_columns(design: Design) -> list[str]:
     names = [*identifiers_of(design), design.time, design.outcome, *design.predictors]
-    names += [name for columns in supporting_columns(design).values() for name in columns]
+    names += [name for columns in design.supporting.values() for name in columns]
     return [name for name in names if name]
 
 

@@ -114,17 +114,13 @@ def _check_subjects(
     return notes
 
 
-def identifying(table: pd.DataFrame, subject: Level) -> tuple[str, ...]:
+def identifying(table: pd.DataFrame, subject: Level, factors: tuple[str, ...]) -> tuple[str, ...]:
     """The other columns of labels that have one of their own for all the subjects, or nearly all."""
     total = subject.groups.count
     fewest = max(3, total if total < _FEWEST_TO_SHARE else _NEARLY_ALL * total)
-    many = (
-        name
-        for name, column in table.items()
-        if name not in subject.grouping.columns
-        and column.dtype == "category"
-        and len(column.cat.categories) >= fewest
-    )
+    labels = [name for name in table.select_dtypes("category") if len(table[name].cat.categories) >= fewest]
+    numbers = (name for name in factors if name in table and table[name].nunique() >= fewest)
+    many = (name for name in (*labels, *numbers) if name not in subject.grouping.columns)
     found = {str(name): groups_of(table, [str(name)]) for name in many}
     return tuple(
         name

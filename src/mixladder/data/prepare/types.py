@@ -9,7 +9,7 @@ from mixladder.data.prepare.selection import design_columns, identifiers_of
 from mixladder.data.prepare.variables import inputs_of
 from mixladder.data.sample import Note
 from mixladder.errors import MixladderError
-from mixladder.study.settings import PrepareSettings
+from mixladder.study.plan import PrepareSettings
 from mixladder.syntax.labels import all_digits, as_labels, is_number
 
 

@@ -1,6 +1,6 @@
-"""One module for each top-level block of the study file, listed in `loader.BLOCKS`.
+"""The top-level blocks of the study file, which `mixladder.loader` builds and checks in order.
 
-Each has two functions:
+Each module has two functions:
 
 - `build(stated, folder)` makes the block's field of `Study`. `stated` is the whole study file, already
   held to the schema, and `folder` is where that file lies.

@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 
 from mixladder.errors import did_you_mean, listing
-from mixladder.study.blocks.models import model_names, require_models
+from mixladder.study.blocks.models import require_models
 from mixladder.study.columns import Columns
 from mixladder.study.document import Key, StudyError, blaming, spell
-from mixladder.study.spec import Study
-from mixladder.study.spec.bayes import Bayes, Sampling
+from mixladder.study.plan import model_names, sampled_models
+from mixladder.study.spec import Bayes, Sampling, Study
 from mixladder.syntax.hypotheses import require_direction
 from mixladder.syntax.priors import CLASSES, parse_prior
 
@@ -34,13 +34,6 @@ def build(stated: dict[str, Any], folder: Path) -> Bayes | None:
         own_priors=own,
         hypotheses=tuple(stated.get("hypotheses", ())),
     )
-
-
-def sampled_models(study: Study) -> tuple[str, ...]:
-    """In the order of the study's models."""
-    if study.bayes is None:
-        return ()
-    return tuple(name for name in model_names(study) if name in (study.bayes.models or (name,)))
 
 
 def _refuse_structures(study: Study) -> None:

@@ -1,14 +1,15 @@
 """The `design` block."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
 import msgspec
 
+from mixladder.errors import listing
 from mixladder.families import family_of
 from mixladder.study.columns import Columns
-from mixladder.study.document import Key, StudyError, blaming
-from mixladder.study.expressions import expression_columns
+from mixladder.study.document import Key, StudyError, blaming, expression_columns, spell
 from mixladder.study.model_spec import ModelSpec, check_spec
 from mixladder.study.spec import Design, Study
 
@@ -29,33 +30,24 @@ def build(stated: dict[str, Any], folder: Path) -> Design:
     return msgspec.convert(design | settled, Design)
 
 
-def roles(design: Design) -> dict[str, tuple[str, ...]]:
-    """The columns under each key of the design."""
-    return {
-        "outcome": (design.outcome,) if design.outcome else (),
-        "subject": design.subject,
-        "time": (design.time,) if design.time else (),
-        "focal": design.focal,
-        "controls": design.controls,
-        "context": design.context,
-        "clusters": tuple(dict.fromkeys(column for cluster in design.clusters for column in cluster)),
-    }
+def require_private(key: Key, named: Iterable[str | None], subject: tuple[str, ...], design: Design) -> None:
+    """Refuse columns whose values the report would list, if together they say who the subjects are."""
+    identifiers = set(subject) - set(design.roles["clusters"]) or set(subject)
+    if identifiers and identifiers <= set(named):
+        raise StudyError(
+            key,
+            f"{spell(key)} names the subject, {listing(sorted(identifiers))}, so the report would list the subjects' "
+            "identifiers, which it never shows. Name a column that describes them instead.",
+        )
 
 
-def supporting_columns(design: Design) -> dict[str, tuple[str, ...]]:
-    """The columns under the keys that may name one which also has a role."""
-    named = {"trials": design.trials, "variance_by": design.variance_by, "visit": design.visit}
-    offset = expression_columns(("design", "offset"), design.offset)
-    parts = {key: (*part.predictors, *part.groups) for key, part in design.parts.items()}
-    limits = design.censored.columns if design.censored else ()
-    return (
-        {key: (name,) for key, name in named.items() if name} | parts | {"offset": offset, "censored": limits}
-    )
-
-
-def require_coherent(key: Key, stated: ModelSpec) -> None:
+def require_coherent(key: Key, spec: ModelSpec, design: Design) -> None:
     with blaming(key):
-        check_spec(stated)
+        check_spec(spec)
+    listed = {"variance_by": [spec.variance_by], "visit": [spec.visit]}
+    for option, named in (*listed.items(), *((name, part.predictors) for name, part in spec.parts.items())):
+        for subject in spec.subject, design.subject:
+            require_private((*key, option), named, subject, design)
 
 
 def _require_consistent(design: Design) -> None:
@@ -81,7 +73,7 @@ def _require_consistent(design: Design) -> None:
         refuse("cohort", 'applies to models A to G of a design with a "time".')
     if (design.randomised or design.margin is not None) and not design.focal:
         refuse("randomised" if design.randomised else "margin", 'needs "focal": the column of the arms.')
-    require_coherent(("design",), design)
+    require_coherent(("design",), design, design)
 
 
 def _require_complete(design: Design) -> None:
@@ -99,12 +91,12 @@ def check(study: Study, columns: Columns) -> None:
     _require_complete(study.design)
     _require_consistent(study.design)
     taken: dict[str, str] = {}
-    for role, names in roles(study.design).items():
+    for role, names in study.design.roles.items():
         columns.require(("design", role), names)
         for name in names:
             # A cluster is also part of the subject when numbering restarts in it.
             if taken.setdefault(name, role) != role and (taken[name], role) != ("subject", "clusters"):
                 message = f'"{name}" is in both design.{taken[name]} and design.{role}. Give it one role.'
                 raise StudyError(("design", role), message)
-    for key, names in supporting_columns(study.design).items():
+    for key, names in study.design.supporting.items():
         columns.require(("design", key), names)

@@ -10,8 +10,7 @@ from mixladder.errors import did_you_mean, listing
 from mixladder.study.blocks.design import build as build_design
 from mixladder.study.blocks.design import require_coherent
 from mixladder.study.columns import Columns
-from mixladder.study.document import Key, StudyError, blaming, spell
-from mixladder.study.expressions import expression_columns
+from mixladder.study.document import Key, StudyError, blaming, expression_columns, spell
 from mixladder.study.model_spec import PARTS
 from mixladder.study.plan import model_names
 from mixladder.study.spec import Design, Model, Study
@@ -75,7 +74,7 @@ def check(study: Study, columns: Columns) -> None:
     _check_names(study)
     for model in study.models:
         key = ("models", model.name)
-        require_coherent(key, model)
+        require_coherent(key, model, study.design)
         expression_columns((*key, "keep"), model.keep)
         named = parse_formula(model.formula).columns + model.columns_read
         columns.require(key, (name for name in named if not may_be_generated(name, study.design)))

@@ -6,9 +6,8 @@ import msgspec
 
 from mixladder.errors import listing
 from mixladder.study.columns import Columns
-from mixladder.study.document import Key, StudyError, blaming, spell
-from mixladder.study.expressions import expression_columns
-from mixladder.study.spec.simulate import MOST_ROWS, ROW, Simulation
+from mixladder.study.document import Key, StudyError, blaming, expression_columns, spell
+from mixladder.study.spec import MOST_ROWS, ROW, Simulation
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import Call, Name
 
