@@ -1,1 +1,1 @@
-"""Estimates across a study's outcomes and variations."""
+"""The findings across a study's outcomes and variations."""

@@ -1,1 +1,0 @@
-"""The chapter that compares the models."""

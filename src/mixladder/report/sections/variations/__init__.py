@@ -1,1 +1,0 @@
-"""The sections across a study's outcomes and variations."""
