@@ -115,13 +115,17 @@ def _comparison(question: Question) -> str:
     return pair(question.value, question.reference) + by * bool(question.moderator)
 
 
+def conclusion_of(lower: float, upper: float) -> str:
+    return "higher" if lower > 0 else "lower" if upper < 0 else "" if np.isnan(lower) else "unclear"
+
+
 def _non_inferior(margin: float | None, lower: float, upper: float, scale: Scale) -> str:
     """Whether the interval lies wholly on the better side of the margin, which is that of no difference."""
     if margin is None or np.isnan(lower):
         return ""
     if scale.ratio and margin <= 0:
         raise MixladderError(
-            f"The margin is {margin:g}. It must be above 0, as 0.8 is: the finding is a {scale.ratio}."
+            f"The finding is a ratio, so its margin is one too, such as 0.8, and cannot be {margin:g}."
         )
     limit = np.log(margin) / np.log(scale.base) if scale.ratio else margin
     return "yes" if (lower > limit if limit < 0 else upper < limit) else "no"
@@ -146,7 +150,6 @@ def answer(
         if exact and question.kind == "carry_over" and np.isfinite(row["se"]):
             row |= profile_contrast(fit, weights, question.level)
         lower, upper = row["lower"], row["upper"]
-        side = "higher" if lower > 0 else "lower" if upper < 0 else "unclear"
         sizes = zip(ends_of("standardised"), ends_of("estimate"), strict=True)
         rows.append(
             row
@@ -155,7 +158,7 @@ def answer(
                 "comparison": _comparison(question),
                 "adjustment": test.get("adjustment", "none"),
                 "p_unadjusted": test.get("p_unadjusted", row["p"]),
-                "conclusion": "" if np.isnan(lower) else side,
+                "conclusion": conclusion_of(lower, upper),
                 "non_inferior": _non_inferior(question.margin, lower, upper, scale),
                 "note": test["note"] or question.note,
             }
@@ -164,14 +167,18 @@ def answer(
     return _tidy(with_ratios(table, scale).assign(scale=scale.name, ratio_name=scale.ratio))
 
 
-def _tidy(table: pd.DataFrame) -> pd.DataFrame:
-    """Ranked as it stands. Its times are all numbers or, where any visit is a label, all text."""
+def with_one_kind_of_time(table: pd.DataFrame) -> pd.DataFrame:
+    """With times that are all numbers or, where any visit is a label, all text."""
     times = table[["since", "at"]]
     if any(isinstance(time, str) for time in times.to_numpy().flat):
         times = times.map(label_of, na_action="ignore").astype("str")
     else:
         times = times.astype(float)
-    return table.assign(rank=np.arange(1, len(table) + 1), since=times["since"], at=times["at"])
+    return table.assign(since=times["since"], at=times["at"])
+
+
+def _tidy(table: pd.DataFrame) -> pd.DataFrame:
+    return with_one_kind_of_time(table).assign(rank=np.arange(1, len(table) + 1))
 
 
 def find(settings: FindingsSettings, results: Results) -> Outputs:

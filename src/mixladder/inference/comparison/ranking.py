@@ -10,11 +10,12 @@ from mixladder.inference.comparison.candidates import Candidate, comparable_sets
 from mixladder.inference.comparison.nesting import same_reml_scale
 
 CRITERIA = ("aic", "bic", "bic_subjects")
+SMALL_DIFFERENCE = 2.0
 COLUMNS = (
     *("model", "n", "parameters", "loglik", "deviance", *CRITERIA, "subjects"),
     *(f"delta_{criterion}" for criterion in CRITERIA),
-    *("akaike_weight", "set", "same_as", "status", "method", "likelihood"),
-    *("reml_set", "covariance_parameters", "reml_deviance", "reml_aic", "reml_bic_subjects"),
+    *("akaike_weight", "standing", "set", "same_as", "status", "method", "likelihood"),
+    *("reml_set", "covariance_parameters", "reml_deviance", "reml_aic", "reml_bic_subjects", "reml_standing"),
 )
 
 
@@ -42,7 +43,19 @@ def ranking(candidates: Sequence[Candidate], subject: Sequence[str] = ()) -> pd.
                 table.loc[members.index, f"delta_{criterion}"] = members[criterion] - members[criterion].min()
             support = np.exp(-table.loc[members.index[members["same_as"].isna()], "delta_aic"] / 2)
             table.loc[support.index, "akaike_weight"] = support / support.sum()
-    return table
+    distinct = table[table["same_as"].isna()]
+    return table.assign(
+        standing=_standing(distinct, "set", list(CRITERIA)),
+        reml_standing=_standing(distinct, "reml_set", ["reml_aic", "reml_bic_subjects"]),
+    )
+
+
+def _standing(table: pd.DataFrame, sets: str, criteria: list[str]) -> pd.Series:
+    """A model is "best" only if no other is close to the lowest on any criterion."""
+    values, groups = table[criteria].astype(float), table[sets]
+    close = (values - values.groupby(groups).transform("min") <= SMALL_DIFFERENCE).any(axis=1)
+    words = np.where(close, np.where(close.groupby(groups).transform("sum") == 1, "best", "close"), "behind")
+    return pd.Series(words, table.index, dtype="str").where(groups.notna() & groups.duplicated(keep=False))
 
 
 def _subjects(candidates: Sequence[Candidate], subject: Sequence[str]) -> int | None:
