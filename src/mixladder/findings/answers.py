@@ -32,9 +32,6 @@ COLUMNS = (
     *("standardised_lower", "standardised_upper", "conclusion", "margin", "non_inferior", "note"),
 )
 
-type _Batch = tuple[
-    list[int], pd.DataFrame, np.ndarray
-]  # places among the questions, their tests and weights
 
 
 def _tested(questions: Sequence[Question], averaging: Averaging) -> tuple[pd.DataFrame, np.ndarray]:
