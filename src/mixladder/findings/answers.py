@@ -33,7 +33,6 @@ COLUMNS = (
 )
 
 
-
 def _tested(questions: Sequence[Question], averaging: Averaging) -> tuple[pd.DataFrame, np.ndarray]:
     """The tests of questions of one request, or that state the same columns; and their weights on the coefficients."""
     first = questions[0]

@@ -40,7 +40,9 @@ def _spelt(node: Node, results: Results, private: set[str]) -> str:
 def _units(question: Question, fit: Fit, results: Results) -> str:
     """Two findings are comparable if they agree in this and in their words."""
     private = identifiers(results.sample) if results.sample.subject else set(fit.parsed.groups)
-    outcome, *offsets = (_spelt(node, results, private) for node in (fit.parsed.response, *fit.parsed.offsets))
+    outcome, *offsets = (
+        _spelt(node, results, private) for node in (fit.parsed.response, *fit.parsed.offsets)
+    )
     scale = fit.family_object.scale_words
     parts = [f"{scale} of " * bool(scale) + outcome + f" = {fit.event}" * bool(fit.event)]
     parts += [f"offset by {offset}" for offset in offsets]
@@ -52,11 +54,20 @@ def _topic(question: Question) -> str:
     """What is asked, whatever the model. Generated findings are matched even if their times differ."""
     when = (question.since, question.at) if question.declared else ()
     levels = question.value, question.reference, question.moderator_value, question.moderator_reference
-    what = question.declared, question.kind, question.predictor, question.group, question.moderator, question.given
+    what = (
+        question.declared,
+        question.kind,
+        question.predictor,
+        question.group,
+        question.moderator,
+        question.given,
+    )
     return str((*what, *levels, *when))
 
 
-def _posterior(table: pd.DataFrame, questions: list[Question], fit: Fit, results: Results) -> pd.DataFrame | None:
+def _posterior(
+    table: pd.DataFrame, questions: list[Question], fit: Fit, results: Results
+) -> pd.DataFrame | None:
     """The same findings as the means, standard deviations and credible intervals of their draws."""
     from mixladder.bayes.stored import coefficient_draws  # most studies sample nothing
 
@@ -64,7 +75,12 @@ def _posterior(table: pd.DataFrame, questions: list[Question], fit: Fit, results
         return None
     draws, level = found @ coefficient_weights(questions, fit, results).T, questions[0].level
     lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
-    numbers = {"estimate": draws.mean(axis=0), "se": draws.std(axis=0, ddof=1), "lower": lower, "upper": upper}
+    numbers = {
+        "estimate": draws.mean(axis=0),
+        "se": draws.std(axis=0, ddof=1),
+        "lower": lower,
+        "upper": upper,
+    }
     table = table.drop(columns=table.filter(regex="^(p$|p_|df|standardised|non_inferior|margin)").columns)
     table = table.assign(**numbers, conclusion=list(map(conclusion_of, lower, upper)))
     table = table.assign(method="posterior", interval="credible", adjustment="none")
@@ -78,7 +94,10 @@ def _tables(compared: Compared, results: Results) -> Iterator[pd.DataFrame]:
         note = model.left_out or f"Model {model.name} has neither a focal predictor nor time."
         yield pd.DataFrame([{"model": model.name, "status": model.status or "left_out", "note": note}])
     for name, table in findings.groupby("model", sort=False):
-        fit, own = results.fitted(str(name)).fit(data=results.data), [questions[rank - 1] for rank in table["rank"]]
+        fit, own = (
+            results.fitted(str(name)).fit(data=results.data),
+            [questions[rank - 1] for rank in table["rank"]],
+        )
         table = table.assign(n=fit.n, method=fit.method, status=fit.status, topic=list(map(_topic, own)))
         table["effect"] = [finding_label(row, results.sample) for row in finding_rows(table)]
         yield (table := table.assign(units=[_units(each, fit, results) for each in own]))
@@ -114,6 +133,11 @@ def across_variations(settings: AcrossSettings, results: Results) -> Outputs:
     topics, is_stated = table.pop("topic"), table["variation"] == settings.analyses[0].name
     stated = table.set_axis(topics)[is_stated.to_numpy()]
     stated = stated[stated.index.notna() & ~stated.index.duplicated()].reindex(topics).set_axis(table.index)
-    is_judged = ~is_stated & (table["note"].fillna("") == "") & (stated["note"].fillna("") == "") & stated["p"].notna()
+    is_judged = (
+        ~is_stated
+        & (table["note"].fillna("") == "")
+        & (stated["note"].fillna("") == "")
+        & stated["p"].notna()
+    )
     agrees = np.where(table["conclusion"] == stated["conclusion"], "yes", "no")
     return {"sensitivity": table.assign(stated_rank=stated["rank"], agrees=np.where(is_judged, agrees, ""))}

@@ -24,7 +24,8 @@ class AcrossSettings(Struct, frozen=True):
 
 def _task(analyses: list[tuple[str, str, Study]], posteriors: bool = False) -> Task:
     compared = tuple(
-        Compared(name, key, primary_model(study), posteriors and bool(study.bayes)) for name, key, study in analyses
+        Compared(name, key, primary_model(study), posteriors and bool(study.bayes))
+        for name, key, study in analyses
     )
     steps = ((each.key, step) for each in compared for step in ("findings", *["sample"] * each.posterior))
     return Task(AcrossSettings(compared), needs=tuple(f"{key}/{step}".lstrip("/") for key, step in steps))
@@ -54,7 +55,7 @@ STEPS = (
         _outcomes,
         tables("outcomes"),
         optional=False,
-        overview=True,
+        # overview=True,
     ),
     Step(
         "sensitivity",
@@ -63,7 +64,7 @@ STEPS = (
         _sensitivity,
         tables("sensitivity"),
         optional=False,
-        overview=True,
+        # overview=True,
     ),
     Step(
         "draw_variations",
@@ -71,6 +72,6 @@ STEPS = (
         "mixladder.report.figures.variations:draw",
         _draw,
         figures("outcomes", "sensitivity"),
-        overview=True,
+        # overview=True,
     ),
 )

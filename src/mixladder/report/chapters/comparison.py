@@ -17,10 +17,16 @@ from mixladder.wording.prose import models_named
 TITLE = "Comparing the models"
 _TESTS = {
     "chi_square": ("χ²", "the fall in deviance, by ML."),
-    "mixture": ("χ² mixture", "one added parameter cannot be below zero, so p is the mean of those on df and df − 1."),
+    "mixture": (
+        "χ² mixture",
+        "one added parameter cannot be below zero, so p is the mean of those on df and df − 1.",
+    ),
     "conservative": ("χ², conservative", "several added parameters cannot be below zero, so p is too large."),
     "liberal": ("χ², liberal", "with so few groups or rows p is too small, and no F test was possible."),
-    "F": ("F", "with few groups the likelihood ratio rejects too often, so added fixed effects are tested by F."),
+    "F": (
+        "F",
+        "with few groups the likelihood ratio rejects too often, so added fixed effects are tested by F.",
+    ),
 }
 
 
@@ -34,8 +40,14 @@ def _favoured(members: pd.DataFrame, column: str) -> str:
 def _criteria(members: pd.DataFrame, name: str, chosen: list[str], counted: str) -> Iterator[Block]:
     """`chosen` names the rungs whose terms were picked by looking at the data."""
     sentences = [_favoured(members, "standing")]
-    if len(flattered := members.loc[members["standing"].isin(["best", "close"]) & members["model"].isin(chosen), "model"]):
-        sentences.append(f"The terms of {models_named(flattered)} were chosen from these data, which flatters the fit.")
+    if len(
+        flattered := members.loc[
+            members["standing"].isin(["best", "close"]) & members["model"].isin(chosen), "model"
+        ]
+    ):
+        sentences.append(
+            f"The terms of {models_named(flattered)} were chosen from these data, which flatters the fit."
+        )
     for first, copies in members.groupby("same_as", sort=False):
         sentences.append(f"Models {listing([first, *copies['model']], 8)} are one model written differently.")
     yield Paragraph(" ".join(sentences).strip())
@@ -44,9 +56,15 @@ def _criteria(members: pd.DataFrame, name: str, chosen: list[str], counted: str)
     for key, label in {"aic": "AIC", "bic": "BIC", "bic_subjects": f"BIC ({counted})"}.items():
         pairs = zip(members[key], members[f"delta_{key}"], strict=True)
         columns[label] = [f"{number(value, 1)} ({number(delta, 1, signed=True)})" for value, delta in pairs]
-    columns["Akaike weight"] = ("as " + members["same_as"].astype("str")).fillna(members["akaike_weight"].map(percent))
-    caption = f"Information criteria of the models, fitted by ML to the same {count(members['n'].iloc[0], 'row')}"
-    note = "Lower is better; in brackets is the distance from the lowest. No weight says that a model fits well."
+    columns["Akaike weight"] = ("as " + members["same_as"].astype("str")).fillna(
+        members["akaike_weight"].map(percent)
+    )
+    caption = (
+        f"Information criteria of the models, fitted by ML to the same {count(members['n'].iloc[0], 'row')}"
+    )
+    note = (
+        "Lower is better; in brackets is the distance from the lowest. No weight says that a model fits well."
+    )
     yield Table.of(name, caption, columns, notes=[note], csv=["comparison"])
 
 
@@ -83,12 +101,17 @@ def _by_reml(ranking: pd.DataFrame, results: Results, counted: str) -> Iterator[
         yield Paragraph(f"{same} {_favoured(members, 'reml_standing')}")
         columns = {
             "Model": members["model"],
-            "Residuals": [structure_label(fit, results.sample) + ", with random effects" * bool(fit.groupings) for fit in fits],
+            "Residuals": [
+                structure_label(fit, results.sample) + ", with random effects" * bool(fit.groupings)
+                for fit in fits
+            ],
             "Covariance parameters": map(count, members["covariance_parameters"]),
         }
         for key, label in {"deviance": "Deviance", "aic": "AIC", "bic_subjects": f"BIC ({counted})"}.items():
             columns[label] = [number(value, 1) for value in members[f"reml_{key}"]]
-        yield Table.of(f"reml_criteria_{place}", "The residual structures, by REML", columns, csv=["comparison"])
+        yield Table.of(
+            f"reml_criteria_{place}", "The residual structures, by REML", columns, csv=["comparison"]
+        )
 
 
 def _nested(tests: pd.DataFrame) -> Table:
@@ -97,11 +120,16 @@ def _nested(tests: pd.DataFrame) -> Table:
         "Models": [f"{row.larger} against {row.smaller}" for row in tests.itertuples()],
         "Test": [_TESTS[test][0] for test in tests["test"]],
         "Statistic": [number(value, 2) for value in tests["statistic"]],
-        "df": [count(row.df) + f" and {number(row.denominator_df, 1)}" * (row.test == "F") for row in tests.itertuples()],
+        "df": [
+            count(row.df) + f" and {number(row.denominator_df, 1)}" * (row.test == "F")
+            for row in tests.itertuples()
+        ],
         "p": map(p_value, tests["p"]),
     }
     notes = [": ".join(_TESTS[test]) for test in tests["test"].unique()]
-    notes.append("A large p means that these data do not show the added terms to be needed, not that they are zero.")
+    notes.append(
+        "A large p means that these data do not show the added terms to be needed, not that they are zero."
+    )
     caption = "Tests of each model against the nearest models nested in it"
     return Table.of("likelihood_ratio_tests", caption, columns, notes=notes)
 
@@ -112,7 +140,10 @@ def _shares(ranking: pd.DataFrame, results: Results) -> Iterator[Block]:
     by_size = ranking.sort_values(["set", "parameters"], kind="stable")["model"]
     for model in by_size[by_size.isin(shares["model"])].head(1):
         own = shares[shares["model"] == model].itertuples()
-        parts = [f"{percent(row.value)} is at the level of the {grouping_label(row.group, results.sample)}" for row in own]
+        parts = [
+            f"{percent(row.value)} is at the level of the {grouping_label(row.group, results.sample)}"
+            for row in own
+        ]
         scale = "" if results.model(model).fit().family_object.normal else ", on the latent scale"
         text = f"Of the variance that the fixed effects of model {model} leave, {listing(parts, 12)}"
         yield Paragraph(f"{text} (intraclass correlations{scale}).")
@@ -120,8 +151,12 @@ def _shares(ranking: pd.DataFrame, results: Results) -> Iterator[Block]:
 
 def sections(study: Study, results: Results) -> Iterator[Section]:
     ranking, counted = results.table("comparison"), "subjects" if results.sample.subject else "groups"
-    chosen = [name for name in ranking["model"] if study.design.ladder and study.design.time and rungs_needed(name)]
-    yield Section("Information criteria", list(_ranking(ranking, chosen, counted)) if len(ranking) > 1 else [])
+    chosen = [
+        name for name in ranking["model"] if study.design.ladder and study.design.time and rungs_needed(name)
+    ]
+    yield Section(
+        "Information criteria", list(_ranking(ranking, chosen, counted)) if len(ranking) > 1 else []
+    )
     yield Section("Residual structures", list(_by_reml(ranking, results, counted)))
     yield Section("Tests between nested models", [_nested(results.table("likelihood_ratio_tests"))])
     yield Section("Where the variance lies", list(_shares(ranking, results)))

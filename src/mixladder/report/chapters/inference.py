@@ -70,11 +70,16 @@ def _profile(rows: pd.DataFrame, model: str, level: float, sample: Sample) -> It
     if rows.empty:
         return
     if rows["lower"].isna().all():
-        yield Paragraph(f"Intervals for the variances of model {model} would slow the run. To have them, add:")
+        yield Paragraph(
+            f"Intervals for the variances of model {model} would slow the run. To have them, add:"
+        )
         yield Code("inference: {profile: true}")
         return
     rows = _labelled(rows, sample)
-    columns = {"Quantity": rows["label"], f"Estimate ({interval_name(level)})": _intervals(rows, "sd_or_correlation")}
+    columns = {
+        "Quantity": rows["label"],
+        f"Estimate ({interval_name(level)})": _intervals(rows, "sd_or_correlation"),
+    }
     note = "Each interval holds the values that a likelihood-ratio test would not reject. SD: standard deviation."
     caption = f"Profile-likelihood intervals of model {model}"
     yield Table.of("profile_intervals", caption, columns, notes=[note], csv=["variance_components"])
@@ -143,7 +148,9 @@ def sections(study: Study, results: Results) -> Iterator[Section]:
         names = "term_tests", "variance_components", "robust_effects"
         terms, variances, robust = (_of(results.table(name), primary.name) for name in names)
         yield Section("Tests of whole terms", list(_terms(terms, primary.name, sample)))
-        yield Section("How well the variances are known", list(_profile(variances, primary.name, level, sample)))
+        yield Section(
+            "How well the variances are known", list(_profile(variances, primary.name, level, sample))
+        )
         yield Section("Robust standard errors", list(_robust(robust, primary.name, level, results)))
     if results.parts("bootstrap_tests"):
         intervals, tests = results.table("bootstrap_intervals"), results.table("bootstrap_tests")

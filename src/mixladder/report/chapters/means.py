@@ -32,7 +32,8 @@ class _Tables:
     def __init__(self, entry: MeansEntry, level: float, results: Results) -> None:
         self._name, self._request, self._level, self._results = entry.name, entry.question, level, results
         self._means, self._contrasts, self._tests, self._categories = (
-            table[table["name"] == entry.name] for table in map(results.table, ("means", "contrasts", "joint_tests", "category_probabilities"))
+            table[table["name"] == entry.name]
+            for table in map(results.table, ("means", "contrasts", "joint_tests", "category_probabilities"))
         )
         self._model = results.table("models").set_index("model").reindex(self._means["model"]).iloc[0]
 
@@ -45,7 +46,10 @@ class _Tables:
 
     def _estimates(self, rows: pd.DataFrame, columns: list[str]) -> list[str]:
         cells = zip(rows[columns].itertuples(index=False), rows["note"], strict=True)
-        return [note if is_given(note) else bracketed(*ends, ratio=columns[0] != "estimate") for ends, note in cells]
+        return [
+            note if is_given(note) else bracketed(*ends, ratio=columns[0] != "estimate")
+            for ends, note in cells
+        ]
 
     def _differences(self, rows: pd.DataFrame, word: str, adjusted: bool = False) -> dict[str, list[str]]:
         ratio, suffix = self._model["ratio_name"], "_adjusted" * adjusted
@@ -62,11 +66,19 @@ class _Tables:
             caption = f"Slopes along {self._label(request.slope)}"
             columns |= self._differences(rows, "Slope")
         else:
-            scales = {name: heading for name, heading in _SCALES.items() if name in rows and rows[name].notna().any()}
+            scales = {
+                name: heading
+                for name, heading in _SCALES.items()
+                if name in rows and rows[name].notna().any()
+            }
             caption = "Estimated marginal means"
             for name, heading in (scales if "typical" in scales else {"estimate": "Mean"} | scales).items():
                 columns[f"{heading} ({interval_name(self._level)})"] = self._estimates(rows, ends_of(name))
-        notes = [text.format(first[key], weights=request.weights) for key, text in _CONDITIONS.items() if is_given(first[key])]
+        notes = [
+            text.format(first[key], weights=request.weights)
+            for key, text in _CONDITIONS.items()
+            if is_given(first[key])
+        ]
         caption += f", from model {first['model']}"
         return Table.of(f"means_{self._name}", caption, columns, notes=notes, csv=["means"])
 
@@ -86,14 +98,18 @@ class _Tables:
         rows, request = self._contrasts, self._request
         columns, methods = self._cases(rows, request.columns), rows["adjustment"].unique().tolist()
         if request.compare:
-            columns["Against"] = [value_text(each) if is_given(each) else MISSING for each in rows["reference"]]
+            columns["Against"] = [
+                value_text(each) if is_given(each) else MISSING for each in rows["reference"]
+            ]
         used = " and ".join(METHODS[name] for name in methods if name != "none")
         columns |= self._differences(rows, "Estimate", adjusted=bool(used))
         apart = " that share the values of the other columns" * (request.adjust_over == "each")
         notes = [f"Adjusted by {used}, over the comparisons of one kind{apart}."] * bool(used)
         notes += ["A stepwise method takes Bonferroni's intervals."] * bool({"holm", "fdr"} & {*methods})
         under = map(self._title, rows["kind"])
-        return Table.of(f"contrasts_{self._name}", "Comparisons", columns, under=under, notes=notes, csv=["contrasts"])
+        return Table.of(
+            f"contrasts_{self._name}", "Comparisons", columns, under=under, notes=notes, csv=["contrasts"]
+        )
 
     def _of_tests(self) -> Table:
         rows = self._tests
@@ -112,10 +128,16 @@ class _Tables:
             return [Paragraph(f"Model {first['model']} gives no means. {first['note']}")]
         if first["private"]:
             return [Paragraph("These rows name subjects, so they are only in means.csv and contrasts.csv.")]
-        further = (self._categories, self._of_categories), (self._contrasts, self._of_contrasts), (self._tests, self._of_tests)
+        further = (
+            (self._categories, self._of_categories),
+            (self._contrasts, self._of_contrasts),
+            (self._tests, self._of_tests),
+        )
         return [self._of_means(), *(table() for rows, table in further if len(rows))]
 
 
 def sections(study: Study, results: Results) -> Iterator[Section]:
     for entry in study.means.entries:
-        yield Section(entry.name.replace("_", " ").capitalize(), _Tables(entry, study.level, results).blocks())
+        yield Section(
+            entry.name.replace("_", " ").capitalize(), _Tables(entry, study.level, results).blocks()
+        )

@@ -27,7 +27,9 @@ def _cells(rows: pd.DataFrame, name: str) -> dict[str, Iterable[str]]:
         for row in rows.itertuples()
     )
     methods = rows["method"].str.upper().replace("POSTERIOR", "posterior")
-    heading = interval_name(rows["level"].iloc[0]) + ", adjusted as declared" * rows["adjustment"].ne("none").any()
+    heading = (
+        interval_name(rows["level"].iloc[0]) + ", adjusted as declared" * rows["adjustment"].ne("none").any()
+    )
     return {
         name.capitalize(): rows[name],
         "Model": rows["model"] + ", " + methods + rows["status"].map({"singular": ", singular"}).fillna(""),
@@ -43,7 +45,9 @@ def _outcomes(table: pd.DataFrame) -> Iterator[Block]:
     rows = table.dropna(subset="p_holm").sort_values("question", kind="stable")
     for _, family in list(rows.groupby("question"))[:MOST_SENTENCES]:
         clear = family[family["conclusion_holm"] != "unclear"]
-        lost = family.loc[(family["conclusion_holm"] == "unclear") & (family["conclusion"] != "unclear"), "outcome"]
+        lost = family.loc[
+            (family["conclusion_holm"] == "unclear") & (family["conclusion"] != "unclear"), "outcome"
+        ]
         sides = listing(clear["outcome"] + " (" + clear["conclusion_holm"] + ")", 12)
         text = f"After adjusting across {count(len(family), 'outcome')}, it was clear for "
         text += f"{sides}." if sides else "none, which does not show that there is no difference."
@@ -58,7 +62,9 @@ def _outcomes(table: pd.DataFrame) -> Iterator[Block]:
     if len(rows):
         adjusted = {"Holm's p": map(p_value, rows["p_holm"]), "FDR p": map(p_value, rows["p_fdr"])}
         columns = _cells(rows, "outcome") | adjusted
-        yield Table.of("outcomes", "The findings for each outcome", columns, under=rows["effect"], notes=[note])
+        yield Table.of(
+            "outcomes", "The findings for each outcome", columns, under=rows["effect"], notes=[note]
+        )
 
 
 def _variations(table: pd.DataFrame) -> Iterator[Block]:
@@ -72,7 +78,11 @@ def _variations(table: pd.DataFrame) -> Iterator[Block]:
     for _, own in list(rows.groupby("stated_rank"))[:MOST_SENTENCES]:
         same, other = (own.loc[own["agrees"] == verdict, "variation"].unique() for verdict in ("yes", "no"))
         if len(same) or len(other):
-            text = f"was different in {listing(other, 8)}" if len(other) else f"was the same in {listing(same, 8)}"
+            text = (
+                f"was different in {listing(other, 8)}"
+                if len(other)
+                else f"was the same in {listing(same, 8)}"
+            )
             yield Paragraph(f"The conclusion {text}.", f"{own['effect'].iloc[0]}.")
     caption = (
         "The leading findings and their intervals in each variation. The dotted line is the study as stated. A "
@@ -81,10 +91,14 @@ def _variations(table: pd.DataFrame) -> Iterator[Block]:
     yield Figure("sensitivity", caption, "A point and an interval for each variation. The table lists them.")
     titles = rows["effect"] + ", in units of " + rows["units"]
     order = titles.factorize()[0].argsort(kind="stable")
-    note = "The variations share data, so they are not separate evidence. A posterior has its credible interval."
+    note = (
+        "The variations share data, so they are not separate evidence. A posterior has its credible interval."
+    )
     if len(rows):
         columns = _cells(rows.iloc[order], "variation")
-        yield Table.of("sensitivity", "The findings in each variation", columns, under=titles.iloc[order], notes=[note])
+        yield Table.of(
+            "sensitivity", "The findings in each variation", columns, under=titles.iloc[order], notes=[note]
+        )
 
 
 def sections(study: Study, results: Results) -> Iterator[Section]:
