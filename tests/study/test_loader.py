@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from mixladder.errors import MixladderError
 from mixladder.loader import load_study, read_overrides, study_from
 from mixladder.study.schema import study_schema
-from mixladder.study.spec import Model, Variable
+from mixladder.study.spec import Design, Model, Variable
 
 DATA = "data:\n  path: data.csv\n"
 DESIGN = "design:\n  outcome: y\n  subject: id\n  time: age\n"
@@ -72,7 +72,10 @@ def test_no_missing_codes_differs_from_none_stated(load, line, codes):
 
 def test_a_model_takes_the_method_of_the_study_unless_it_has_its_own(load):
     study = load(DATA + "method: ml\nmodels:\n  a: y ~ (1 | id)\n  b: {formula: y ~ (1 | id), method: REML}")
-    assert study.models == (Model("a", "y ~ (1 | id)", "ml", None), Model("b", "y ~ (1 | id)", "reml", None))
+    assert study.models == (
+        Model(name="a", formula="y ~ (1 | id)", method="ml"),
+        Model(name="b", formula="y ~ (1 | id)", method="reml"),
+    )
     assert not study.design.ladder
 
 
@@ -227,3 +230,10 @@ def test_the_schema_is_valid_and_every_key_is_described():
 @pytest.mark.parametrize("path", sorted((ROOT / "config").rglob("*.yaml")), ids=lambda path: path.stem)
 def test_shipped_studies_load_and_write_under_results(path):
     assert load_study(path).output.startswith("results/")
+
+
+def test_each_key_of_a_design_or_a_model_is_a_field_of_its_object():
+    blocks, inner = study_schema()["properties"], {"degrees_of_freedom", "schedule"}
+    assert set(blocks["design"]["properties"]) == set(Design.__struct_fields__) - inner - {"keep"}
+    of_model = set(blocks["models"]["additionalProperties"]["properties"]) - {"priors"}
+    assert of_model == set(Model.__struct_fields__) - inner - {"name"}

@@ -44,8 +44,9 @@ properties:
   time_as:
     type: string
     enum: [linear, quadratic, categorical]
-    default: linear
-    description: The shape of the average trajectory. Random slopes stay linear.
+    description: >-
+      The shape of the average trajectory; by default linear, or categorical in a stepped wedge. Random slopes
+      stay linear.
   split:
     type: boolean
     default: true

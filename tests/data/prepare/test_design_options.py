@@ -43,17 +43,17 @@ def test_a_structure_leaves_subjects_the_slopes_that_it_cannot_express(prepared)
     assert rung(result, "C").formula == "y ~ x_within + x_between + t + (0 + x_within | id)"
 
 
-@pytest.mark.parametrize(("focal", "quadrature"), [("arm", True), ("x", False)])
-def test_yes_or_no_gets_quadrature_in_every_rung_or_in_none(prepared, focal, quadrature):
+def test_the_second_of_two_labels_is_the_event(prepared):
     frame = growth().assign(y=lambda frame: np.where(frame["y"] > 0, "yes", "no"))
-    result = prepared(frame, design=GROWTH | {"focal": [focal]})
+    result = prepared(frame, design=GROWTH)
     assert (result.sample.family, result.sample.event) == ("binomial", "yes")
-    assert [rung(result, name).quadrature_points > 1 for name in "ABC"] == [quadrature] * 3
 
 
 def test_trials_give_the_binomial_model_of_lme4(prepared):
     design = {"outcome": "incidence", "trials": "size", "clusters": ["herd"], "focal": ["period"]}
-    fit = rung(prepared(read("cbpp"), {"categorical": ["period"]}, design=design), "B")
+    fit = rung(
+        prepared(read("cbpp"), {"categorical": ["period"]}, design=design | {"quadrature_points": 1}), "B"
+    )
     laplace = next(each for each in reference("cbpp")["models"].values() if each["quadrature_points"] == 1)
     assert fit.loglik == pytest.approx(laplace["loglik"], abs=1e-2)
 
@@ -127,7 +127,13 @@ def test_a_study_of_own_models_knows_that_its_outcome_is_relative(prepared):
     [
         ({"context": ["x"]}, "design without time"),
         ({"family": "poisson", "residuals": "ar1"}, "for Gaussian outcomes"),
-        ({"family": "poisson", "focal": ["x"], "quadrature_points": 9}, "at most two random effects"),
+        ({"family": "poisson", "link": "probit"}, 'no link "probit"'),
+        ({"zero_inflation": "~ 1"}, "make it gaussian.*cannot take zero_inflation"),
+        ({"dispersion": "t"}, "nothing before its ~"),
+        ({"dispersion": "~ tt"}, "design.dispersion names .tt."),
+        ({"dispersion": "~ t", "residuals": "ar1"}, "residuals cannot go with dispersion"),
+        ({"censored": {"below": 2, "above": 1}}, "no value between"),
+        ({"censored": {"below": "limit"}}, "not a column"),
         ({"time_as": "categorical", "time_origin": 2}, "describes the first time"),
         ({"offset": "log(weks)"}, "not a column"),
     ],

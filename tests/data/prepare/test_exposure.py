@@ -21,12 +21,12 @@ def remedies(result):
     ("stated", "offered"),
     [
         ({"offset": "weeks", "family": "poisson"}, [{"design": {"offset": "log(weeks)"}}]),
-        ({"offset": "log(weeks)"}, [{"design": {"family": "poisson"}}]),
+        ({"offset": "log(weeks)"}, []),
         ({"offset": "log(weeks)", "family": "poisson"}, []),
         ({"offset": "logged", "family": "poisson"}, []),
         ({"offset": "log(weeks)", "family": "gaussian"}, []),
         ({"offset": "weeks"}, []),
     ],
 )
-def test_an_exposure_needs_its_logarithm_and_a_family_for_counts(prepared, stated, offered):
+def test_an_exposure_needs_its_logarithm(prepared, stated, offered):
     assert remedies(prepared(TABLE, design=DESIGN | stated)) == offered

@@ -72,20 +72,17 @@ def test_two_waves_give_random_intercepts_and_say_so(prepared):
     assert "random intercepts" in result.sample.notes[0].text
 
 
-def test_a_predictor_that_varies_within_subjects_is_split_if_focal_and_never_meets_time(prepared):
-    jsp = read("jsp")
-    result = prepared(jsp, design=JSP | {"focal": ["math"], "controls": ["raven"]})
-    random = "(year + math_within | id) + (year | school)"
-    assert formulas(result.sample)["D"] == f"english ~ math_within + math_between + raven * year + {random}"
+def test_a_predictor_that_varies_within_subjects_is_split_and_never_meets_time(prepared):
+    sample = prepared(read("jsp"), design=JSP | {"focal": ["math"], "controls": ["raven"]}).sample
+    found, random = formulas(sample), "(year + math_within | id) + (year | school)"
+    assert found["D"] == f"english ~ math_within + math_between + math_cluster + raven * year + {random}"
     assert (
-        formulas(result.sample)["G"] == f"english ~ math_within + math_between_c + raven_c * year + {random}"
+        found["G"] == f"english ~ math_within + math_between_c + math_cluster_c + raven_c * year + {random}"
     )
-    means = jsp.groupby("id")["math"].transform("mean")
-    assert_allclose(
-        result.table[["math_between", "math_within"]], np.c_[means, jsp["math"] - means], atol=1e-12
+    control = prepared(read("jsp"), design=JSP | {"controls": ["math"]}).sample
+    assert formulas(control)["D"] == (
+        "english ~ gender * year + math_within + math_between + math_cluster + (year | id) + (year | school)"
     )
-    control = prepared(jsp, design=JSP | {"controls": ["math"]}).sample
-    assert formulas(control)["D"] == "english ~ gender * year + math + (year | id) + (year | school)"
 
 
 def test_a_balanced_condition_has_no_between_part(prepared):

@@ -139,7 +139,9 @@ def test_without_a_ladder_the_sample_is_complete_for_every_model(prepared):
 
 def test_a_subject_level_predictor_is_centred_over_subjects(prepared):
     jsp = read("jsp")
-    result = prepared(jsp, design=JSP | {"controls": ["raven", "math"]})
+    result = prepared(
+        jsp, design=JSP | {"controls": ["raven", "math"]}, models={"m": "english ~ math_c + (1 | id)"}
+    )
     pupils, columns = jsp.drop_duplicates("id"), result.sample.columns
     assert columns["raven_c"].shift == pytest.approx(pupils["raven"].mean())
     assert columns["gendergirl_c"].shift == pytest.approx((pupils["gender"] == "girl").mean())

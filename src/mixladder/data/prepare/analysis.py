@@ -7,7 +7,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from mixladder.data.formats.opened import STATED_ENCODING
-from mixladder.data.groups import groups_of, values_of
+from mixladder.data.groups import values_of
 from mixladder.data.prepare import ladder_options
 from mixladder.data.prepare.baselines import check_baselines
 from mixladder.data.prepare.enrolment import KEPT, arm_of, time_spans
@@ -15,7 +15,7 @@ from mixladder.data.prepare.flow import summarised
 from mixladder.data.prepare.generated import Generator
 from mixladder.data.prepare.predictors import Predictors
 from mixladder.data.prepare.selection import Selection, check_names, identifiers_of, select
-from mixladder.data.prepare.structure import Level, Structure, cells, find_structure, identifying, level_of
+from mixladder.data.prepare.structure import Level, Structure, find_structure, identifying, level_of
 from mixladder.data.prepare.types import settle_types, typing_notes
 from mixladder.data.prepare.variables import label_variable, lagged, note_ties, relative_within
 from mixladder.data.sample import Column, Grouping, Note, Origin, Sample
@@ -104,28 +104,20 @@ def _private(table: pd.DataFrame, subject: Level | None, settings: PrepareSettin
     return private
 
 
-def _periods(made: Generator, sample: Sample, clock: str) -> Grouping | None:
-    """Where a focal predictor is set for a whole cluster at a time, as in a stepped wedge, those are its units."""
-    changing = [name for name in sample.focal if sample.predictors[name].within]
-    for cluster in made.levels[:0:-1] if changing else ():
-        # A predictor that is the same for everyone at each time belongs to no cluster.
-        times, periods = groups_of(made.table, [clock]), cells(made.table, cluster, clock)
-        for values in (values_of(made.table[name]) for name in changing):
-            if periods and periods.groups.hold_constant(values) and not times.hold_constant(values):
-                return periods.grouping
-    return None
-
-
 def _with_ladder(
-    sample: Sample, made: Generator, selection: Selection, design: Design, lags: dict[str, str]
+    sample: Sample, made: Generator, selection: Selection, design: Design, settings: PrepareSettings
 ) -> Sample:
-    ladder = Predictors(made, design, sample.model_time, lags)
+    ladder = Predictors(made, design, sample.model_time, lagged(settings.variables, design))
     sample = replace(sample, predictors=ladder.all(), first_outcome=ladder.first_outcome())
     if sample.over_time:
+        # Own models may ask for a predictor whole and centred, although the ladder splits it.
+        for name in (name for name, each in sample.predictors.items() if each.parts):
+            if any(f"{term}_c" in set(settings.optional) - made.taken for term, _, _ in made.terms(name)):
+                made.centred(name, slice(None))
         clock = design.time or str(design.visit)
         first, last = time_spans(selection.enrolled, made.table, made.levels[0], clock, sample.visits)
         entry = ladder.entry(first, last, sample.time_origin or 0.0)
-        sample = replace(sample, entry=entry, periods=_periods(made, sample, clock))
+        sample = replace(sample, entry=entry)
     return replace(sample, notes=(*sample.notes, *ladder.notes, *ladder_options.ladder_notes(sample, design)))
 
 
@@ -176,11 +168,12 @@ def _describe_sample(
         subject_slopes=structure.subject_slopes,
         subject_intercepts=structure.subject_intercepts,
         context=design.context,
-        time_as=design.time_as,
+        time_as=design.time_as or ("categorical" if structure.is_stepped else "linear"),
         spec=replace(design.spec, family=name, subject=design.subject if structure.subject else ()),
         event=event,
         trials=design.trials,
         offset=design.offset,
+        periods=structure.periods.grouping if structure.periods else None,
         occasions=structure.occasions.grouping if structure.occasions else None,
     )
 
@@ -191,7 +184,7 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
     check_names(ingested, header, settings)
     selection = select(ingested, origins, settings)
     flow = selection.flow
-    check_baselines(flow.table, selection.transforms, settings)
+    check_baselines(selection, settings)
     table = settle_types(flow.table, settings, selection.schedules)
     if design.over_time and not design.time:
         visit = design.visit if is_number(table[design.visit]) else None
@@ -212,7 +205,7 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
         replace(sample, schedules=selection.schedules, identifying=private, arm=arm), made, design
     )
     if design.ladder:
-        sample = _with_ladder(sample, made, selection, design, lagged(settings.variables, design))
+        sample = _with_ladder(sample, made, selection, design, settings)
     require_columns(settings.optional, made.taken)
     subject = Grouping.of(design.subject, 0) if design.subject else None
     counted_levels = dict.fromkeys(

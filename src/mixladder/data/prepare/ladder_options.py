@@ -64,7 +64,7 @@ def check_outcome(table: pd.DataFrame, design: Design, family: Family) -> None:
 
 
 def check_time_shape(table: pd.DataFrame, design: Design) -> None:
-    if not design.time or design.time_as == "linear":
+    if not design.time or design.time_as in (None, "linear"):
         return
     times = table[design.time].unique()
     found = f'design.time_as is {design.time_as}, but "{design.time}" has {counted(len(times), "value")}'

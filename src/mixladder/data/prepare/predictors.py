@@ -17,6 +17,7 @@ from mixladder.study.spec import Design
 ALL_BUT_EQUAL = 0.99  # the correlation over groups above which two columns say the same
 KEEPS_TIME = 0.95  # the share of a control's change that is linear in time, above which it is a clock
 _ROUNDING = 1e-7
+_FEWEST_WHOLE = 6  # subjects, whose means would hardly be equal by chance
 
 
 def _differ(means: np.ndarray, values: np.ndarray) -> bool:
@@ -90,10 +91,18 @@ class Predictors:
                 nest.append(level)
         return nest
 
+    def _is_balanced(self, values: np.ndarray) -> bool:
+        """Whether subjects' means differ only through missed visits, as in a crossover."""
+        groups = self._unit.groups
+        means, whole = groups.summarise(values, "mean"), groups.sizes == groups.sizes.max()
+        if whole.sum() >= max(_FEWEST_WHOLE, groups.count / 4) and np.ptp(values[whole[groups.codes]]) > 0:
+            means = means[whole]
+        return not _differ(means, values)
+
     def _shares(self, values: np.ndarray, focal: bool) -> tuple[list[tuple[Level, np.ndarray]], float]:
         """By group, from the outermost level in, what each level adds to the one above; or else the mean."""
         usual, subjects = self._trend.usual(values), self._unit.groups.representatives
-        if not _differ(self._unit.groups.summarise(values, "mean"), values):
+        if self._is_balanced(values):
             return [], float(values.mean())
         shares, above = [], np.zeros(len(usual))
         for level in reversed(self._nest):

@@ -15,6 +15,7 @@ from mixladder.errors import MixladderError
 from mixladder.study.spec import Design
 
 FEWEST_GROUPS = 5
+_MOST_STEPS = 30
 _NEARLY_ALL, _FEWEST_TO_SHARE = 0.9, 20
 
 
@@ -36,7 +37,9 @@ class Structure:
     subject_slopes: bool
     subject_intercepts: bool
     notes: tuple[Note, ...]
-    occasions: Level | None = None
+    occasions: Level | None  # with repeats, each subject at each time
+    periods: Level | None  # each cluster at each time, where a focal predictor is set for those
+    is_stepped: bool
 
     @property
     def levels(self) -> tuple[Level, ...]:
@@ -129,10 +132,45 @@ def identifying(table: pd.DataFrame, subject: Level, factors: tuple[str, ...]) -
     )
 
 
-def cells(table: pd.DataFrame, level: Level, clock: str) -> Level | None:
+def _cells(table: pd.DataFrame, level: Level, clock: str) -> Level | None:
     """The level's groups at each time, if any of those has several rows."""
     found = Level.of(table, (*level.grouping.columns, clock))
     return found if found.groups.count < len(table) else None
+
+
+def _is_set_for(cells: Level, table: pd.DataFrame, name: str, unit: Level, clock: str) -> bool:
+    """Whether the predictor changes for a whole group at a time, and not for every group alike."""
+    values = values_of(table[name])
+    changes = not unit.groups.hold_constant(values) and not groups_of(table, [clock]).hold_constant(values)
+    return changes and cells.groups.hold_constant(values)
+
+
+def _periods(
+    table: pd.DataFrame, design: Design, subject: Level, clusters: tuple[Level, ...]
+) -> Level | None:
+    """Such a predictor is replicated over a cluster's periods, and not over the rows in each."""
+    clock = design.time or str(design.visit)
+    changing = [name for name in design.focal if not subject.groups.hold_constant(values_of(table[name]))]
+    for cluster in reversed(clusters) if changing else ():
+        found = _cells(table, cluster, clock)
+        if found and any(_is_set_for(found, table, name, cluster, clock) for name in changing):
+            return found
+    return None
+
+
+def _is_stepped(table: pd.DataFrame, design: Design, periods: Level) -> bool:
+    """Whether groups cross from one arm to the other at different times and for good, as in a stepped wedge."""
+    *columns, time = periods.grouping.columns
+    rows, unit = table.iloc[periods.groups.representatives], Level.of(table, tuple(columns))
+    if not 2 < rows[time].nunique() <= _MOST_STEPS or design.time_origin not in (None, rows[time].min()):
+        return False
+    same_group = np.diff(unit.groups.codes[periods.groups.representatives]) == 0
+    for name in design.focal:
+        if rows[name].nunique() == 2 and _is_set_for(periods, table, name, unit, time):
+            steps = np.diff(values_of(rows[name]))[same_group]
+            if (steps >= 0).all() or (steps <= 0).all():
+                return True
+    return False
 
 
 def too_few(grouping: Grouping) -> str:
@@ -158,7 +196,8 @@ def _check_ladder(table: pd.DataFrame, design: Design, levels: tuple[Level, ...]
     if design.over_time and levels[0].groups.hold_constant(values_of(table[clock])):
         raise MixladderError(
             f'No {levels[0].grouping.name} is seen at more than one "{clock}", so there is no change '
-            "to model. Check design.subject and design.time."
+            "to model. Check design.subject and design.time. If clusters are followed with new people each time, "
+            "name the cluster as the subject, with repeats: true."
         )
 
 
@@ -189,12 +228,13 @@ def find_structure(table: pd.DataFrame, design: Design, apart: tuple[str, ...] =
     clusters = _clusters(table, design)
     notes = _check_subjects(table, design, subject, clusters, apart) if subject else []
     slopes = intercepts = True
-    occasions = None
+    occasions = periods = None
+    is_stepped = False
     if design.ladder and subject:
         most_rows = int(subject.groups.sizes.max())
         if design.repeats and design.over_time:
             # The repeats only measure each occasion better, and it is the occasions that show a slope.
-            occasions = cells(table, subject, design.time or str(design.visit))
+            occasions = _cells(table, subject, design.time or str(design.visit))
             rows = occasions.groups.representatives if occasions else slice(None)
             most_rows = int(np.bincount(subject.groups.codes[rows]).max())
         if most_rows == 1 and not design.over_time:
@@ -207,4 +247,16 @@ def find_structure(table: pd.DataFrame, design: Design, apart: tuple[str, ...] =
         levels = (subject, *clusters) if subject else clusters
         _check_ladder(table, design, levels)
         notes += [Note(too_few(level.grouping)) for level in levels if level.groups.count < FEWEST_GROUPS]
-    return Structure(subject, clusters, slopes, intercepts, tuple(notes), occasions)
+    if design.ladder and design.over_time and subject:
+        periods = _periods(table, design, subject, clusters)
+        if (
+            (cells := periods or occasions)
+            and not design.time_as
+            and (is_stepped := _is_stepped(table, design, cells))
+        ):
+            text = (
+                "Groups change arm at different times, as in a stepped wedge, so each time has a mean of its own. "
+                "Otherwise any bend in the trend would pass for an effect."
+            )
+            notes.append(Note(text))
+    return Structure(subject, clusters, slopes, intercepts, tuple(notes), occasions, periods, is_stepped)

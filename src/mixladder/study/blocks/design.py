@@ -61,7 +61,8 @@ def _require_consistent(design: Design) -> None:
         refuse("offset", 'is the term alone, such as "log(weeks)". Take away the offset() round it.')
     if design.context and design.time:
         refuse("context", "is for a design without time. List these predictors under focal or controls.")
-    if design.time_as != "linear" and not design.time:
+    is_by_visit = design.over_time and design.time_as == "categorical"
+    if design.time_as not in (None, "linear") and not (design.time or is_by_visit):
         refuse("time_as", 'needs "time" beside it.')
     if design.trials and not family_of(design.family).has_trials:
         refuse("trials", f"needs the binomial family, not {design.family}.")
@@ -82,7 +83,11 @@ def _require_complete(design: Design) -> None:
     if design.ladder and not design.outcome:
         raise StudyError(("design",), 'design needs an "outcome" to generate its models.')
     if design.ladder and design.time and not design.subject:
-        raise StudyError(("design",), 'design has a "time", so it needs a "subject": who was measured.')
+        raise StudyError(
+            ("design",),
+            'design has a "time", so it needs a "subject": who was measured. If clusters are followed with new '
+            "people each time, name the cluster as the subject, with repeats: true.",
+        )
     if design.ladder and not design.subject and not design.clusters:
         raise StudyError(("design",), 'design needs a "subject" or "clusters": what groups the rows.')
 

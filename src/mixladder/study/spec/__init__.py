@@ -146,7 +146,7 @@ class Design(ModelSpec, frozen=True, kw_only=True):
     crossed: bool
     repeats: bool
     ladder: bool
-    time_as: str
+    time_as: str | None = None
     split: bool
     cohort: bool | None = None
     offset: str | None = None  # an expression

@@ -1,3 +1,10 @@
 # ruff: noqa
-from mixladder.study.spec import Means, MeansEntry, MeansRequest, MeansEntry as Entry, MeansRequest as Question
+from mixladder.study.spec import (
+    Means,
+    MeansEntry,
+    MeansRequest,
+    MeansEntry as Entry,
+    MeansRequest as Question,
+)
+
 TABLES = ("means", "contrasts", "joint_tests")
