@@ -101,7 +101,7 @@ def test_a_rare_visit_that_is_not_kept_is_no_part_of_the_schedule(prepared):
 
 def ar1_loglik(frame, formula="Reaction ~ Days", design=SLEEP, **keys):
     models = {"m": {"formula": formula, "residuals": "ar1"}}
-    return mixladder.analyse(frame, design=design, models=models, **keys).fits["m"].loglik
+    return mixladder.analyse(frame, design=design, models=models, method="ml", **keys).fits["m"].loglik
 
 
 def test_visits_that_everyone_missed_still_count():

@@ -74,9 +74,9 @@ class Predictors:
         return bool(left @ left < (1 - ALL_BUT_EQUAL**2) * (y @ y))
 
     def _has_room(self, level: Level) -> bool:
-        """Whether one more column can describe the level's groups, and leave half of them for its variance."""
+        """Whether the intercept and one more column would still leave half of the groups for their variance."""
         described = sum(len(self.made.terms(name)) for name in self._describing(level))
-        return 2 * (described + self._added[level.grouping.name] + 1) < level.groups.count
+        return 2 * (described + self._added[level.grouping.name] + 2) < level.groups.count
 
     @cached_property
     def _trend(self) -> Trend:
