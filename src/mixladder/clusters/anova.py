@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
-from statsmodels.regression.linear_model import OLS
 
 from mixladder.data.groups import Groups
 from mixladder.errors import MixladderError
@@ -55,11 +54,7 @@ def _regress(columns: np.ndarray, means: int) -> _Left:
     df = columns.shape[1] - means
     if len(columns) - 1 not in kept:
         return _Left(0.0, df - len(kept))
-    if len(kept) == 1:
-        return _Left(float(upper[0, 0] ** 2), df)
-    # The triangle has the cross-products of the rows, and so their least-squares fit.
-    upper = upper / np.append(np.linalg.norm(upper[:, :-1], axis=0), 1.0)
-    return _Left(float(OLS(upper[:, -1], upper[:, :-1]).fit().ssr), df - len(kept) + 1)
+    return _Left(float(upper[-1, -1] ** 2), df - len(kept) + 1)
 
 
 def _within(centred: np.ndarray, groups: Groups) -> np.ndarray:

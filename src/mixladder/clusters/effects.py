@@ -3,7 +3,9 @@
 Each is a change in the linear predictor, averaged over the rows wherever an interaction makes it differ.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,12 +15,53 @@ from mixladder.data.groups import Groups, values_of
 from mixladder.errors import MixladderError, listing
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import TEST_COLUMNS
-from mixladder.inference.prediction.prototypes import Value
+from mixladder.inference.prediction.prototypes import MOST_LEVELS, Value
 from mixladder.syntax.labels import as_labels
 from mixladder.syntax.tree import columns_of
 
 EFFECTS = ("predictor", "level", "mean", "effect", *TEST_COLUMNS)
 SLOPES = ("predictor", "level", "moderator", "at", *TEST_COLUMNS)
+_NEAR = 0.1  # of the means' standard deviation: room for a published mean that was rounded
+
+
+class ClusterMean(NamedTuple):
+    column: str
+    level: str | None  # for labels, the one whose proportion it is
+    unit: float  # the column's change for one unit of the mean: 100 for a percentage
+
+
+def _match(
+    values: np.ndarray, groups: Groups, columns: dict[str, np.ndarray], stand_in: str | None
+) -> tuple[str, float] | None:
+    if groups.hold_constant(values):
+        return None
+    means = np.bincount(groups.codes, values) / groups.sizes
+    for name, column in columns.items():
+        own = column[groups.representatives]
+        if (own - means).std() < _NEAR * means.std() and groups.hold_constant(column):
+            return name, 1.0
+        if name == stand_in and groups.hold_constant(column):
+            return name, float(np.polyfit(means - means.mean(), own, 1)[0])
+    return None
+
+
+def cluster_means(fit: Fit, predictor: str, stand_in: str | None = None) -> Iterator[ClusterMean]:
+    """The fixed effects that equal the predictor's cluster means, give or take a constant.
+
+    `stand_in` is a column known to be the mean, though perhaps in other units.
+    """
+    table, plain = fit.design.table, plain_columns(fit, fit.parsed.fixed)
+    if predictor not in plain:
+        return
+    numbers = {name: table[name].to_numpy(dtype=float) for name in plain if not levels_of(fit, name)}
+    for level in levels_of(fit, predictor)[1:MOST_LEVELS] or (None,):
+        values = (
+            numbers[predictor] if level is None else (as_labels(table[predictor]) == level).to_numpy(float)
+        )
+        for grouping in fit.design.groupings:
+            if found := _match(values, Groups(grouping.codes, grouping.count), numbers, stand_in):
+                yield ClusterMean(found[0], level, found[1])
+                break
 
 
 def _average(fit: Fit, rows: pd.DataFrame) -> np.ndarray:
@@ -97,10 +140,9 @@ def simple_slopes(
 
 
 def moderated_lines(fit: Fit, predictor: str, moderator: str) -> pd.DataFrame:
-    """The linear predictor along the predictor (columns), at each value of the moderator (rows)."""
-    rows, along, values = averaged_rows(fit), span(fit, predictor, 2), moderator_values(fit, moderator)
-    heights = [
-        [_average(fit, at(at(rows, moderator, value), predictor, x)) @ fit.coefficients for x in along]
-        for value in values
-    ]
-    return pd.DataFrame(heights, index=values, columns=along)
+    """The linear predictor, as `height`, along the predictor's `value` and `at` each value of the moderator."""
+    rows, records = averaged_rows(fit), []
+    for value, x in product(moderator_values(fit, moderator), span(fit, predictor, 2)):
+        height = _average(fit, at(at(rows, moderator, value), predictor, x)) @ fit.coefficients
+        records.append((predictor, moderator, value, x, height))
+    return pd.DataFrame(records, columns=["predictor", "moderator", "at", "value", "height"])

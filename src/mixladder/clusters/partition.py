@@ -71,13 +71,18 @@ def cluster_effect(fit: Fit, group: str | None = None) -> pd.Series:
     full = fit if fit.method == "ml" else fit_design(design, ("ml",))[0]
     others = tuple(grouping for grouping in design.groupings if grouping is not tested)
     # Two likelihoods can be compared only when they are approximated alike.
-    points = fit.quadrature_points if others and fit.family != "gaussian" else None
+    points = fit.quadrature_points if others and not fit.family_object.exact else None
     options = msgspec.structs.replace(design.options, quadrature_points=points)
     reduced = fit_design(replace(design, groupings=others, options=options), ("ml",))[0]
     statistic = gain(reduced.deviance - full.deviance) if reduced.usable and full.usable else np.nan
     return pd.Series(
         [tested.name, statistic, mixture_p(statistic, 1), float(chdtrc(1, statistic))], index=TEST
     )
+
+
+def is_plain(fit: Fit) -> bool:
+    """Whether the model is Gaussian with one residual variance, as least squares has it."""
+    return fit.family_object.exact and not fit.structure
 
 
 def design_effect(fit: Fit) -> pd.Series:
@@ -87,7 +92,7 @@ def design_effect(fit: Fit) -> pd.Series:
     of the average row's cluster. `design_effect_equal_sizes` takes the average cluster's size for m.
     """
     _require_intercepts(fit)
-    if fit.family != "gaussian" or fit.structure:
+    if not is_plain(fit):
         raise MixladderError("The design effect is for Gaussian models with no residual structure.")
     shares = variance_partition(fit)["share"].to_numpy()[:-1]
     sizes = [np.bincount(grouping.codes) for grouping in fit.design.groupings]

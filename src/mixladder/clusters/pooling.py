@@ -14,7 +14,7 @@ _ROWS_EACH, _CURVED_POINTS = 200, 9
 
 
 def has_exposure(fit: Fit) -> bool:
-    return bool(fit.parsed.offsets) and fit.family in ("poisson", "negative_binomial")
+    return bool(fit.parsed.offsets) and fit.family_object.counts
 
 
 def pooled_means(fit: Fit, group: str | None = None) -> pd.DataFrame:
@@ -49,7 +49,7 @@ def cluster_lines(
     `complete` and `none` are least-squares lines on the predictor alone, and only for a Gaussian outcome.
     """
     require_plain(fit, predictor)
-    grouping, table, gaussian = grouping_of(fit, group), fit.design.table, fit.family == "gaussian"
+    grouping, table, gaussian = grouping_of(fit, group), fit.design.table, fit.family_object.exact
     chosen = choose(grouping.count, most, seed)
     members = np.flatnonzero(np.isin(grouping.codes, chosen))
     codes, x = chosen.searchsorted(grouping.codes[members]), table[predictor].iloc[members]

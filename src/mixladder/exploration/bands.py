@@ -3,10 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+
+from mixladder.syntax.labels import is_number
+from mixladder.wording.numbers import value_text
 
 MOST_WAVES = 16
 PERIODS = 8
 MOST_BARS = 24
+FEW_VALUES = 4  # a number with no more is shown as labels
+MOST_GROUPS = 8  # as there are colours
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,24 @@ def bands_of(values: np.ndarray, most: int, pooled_into: int) -> Bands:
         starts = np.flatnonzero(np.diff((middle_rank * pooled_into).astype(int), prepend=-1))
     highest = distinct[np.append(starts[1:], len(distinct)) - 1]
     return Bands(highest.searchsorted(values), distinct[starts], highest)
+
+
+def band_labels(bands: Bands) -> list[str]:
+    ends = zip(bands.lowest, bands.highest, strict=True)
+    return [" to ".join(dict.fromkeys(map(value_text, pair))) for pair in ends]
+
+
+def labelled_groups(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's group, and their labels: a number in thirds, and the rarest of many levels together."""
+    if is_number(column):
+        bands = bands_of(column.to_numpy(), FEW_VALUES, 3)
+        return bands.codes, band_labels(bands)
+    sizes = column.value_counts(sort=False)
+    sizes = sizes[sizes > 0]
+    pooled = len(sizes) > MOST_GROUPS
+    labels = sizes.nlargest(MOST_GROUPS - pooled).sort_index().index.tolist()
+    codes = column.cat.set_categories(labels).cat.codes.to_numpy()
+    return np.where(codes < 0, len(labels), codes), labels + ["all others"] * pooled
 
 
 def bar_edges(values: np.ndarray) -> np.ndarray:

@@ -28,9 +28,9 @@ def individual_lines(
 
 
 def group_means(values: np.ndarray, *by: np.ndarray) -> pd.DataFrame:
-    """`mean`, `count` and the 95% t interval (`lower`, `upper`) of independent values, indexed by `by`."""
-    means = pd.Series(values).groupby(list(by)).agg(["mean", "count", "sem"])
-    margin = stdtrit(means["count"] - 1, 0.975) * means.pop("sem")
+    """`mean`, `count`, `sd` and the 95% t interval (`lower`, `upper`) of independent values, indexed by `by`."""
+    means = pd.Series(values).groupby(list(by)).agg(mean="mean", count="count", sd="std")
+    margin = stdtrit(means["count"] - 1, 0.975) * means["sd"] / means["count"] ** 0.5
     return means.assign(lower=means["mean"] - margin, upper=means["mean"] + margin)
 
 
@@ -45,14 +45,12 @@ def mean_trajectories(
     return means.assign(time=visits["time"].groupby(by).mean())
 
 
-def attendance(subject: np.ndarray, waves: Bands) -> tuple[np.ndarray, np.ndarray]:
-    """The patterns of attendance (a row each, true where seen), commonest first, and their subjects."""
-    seen = np.zeros((subject.max() + 1, len(waves.lowest)), dtype=bool)
-    seen[subject, waves.codes] = True
-    bits = 1 << np.arange(seen.shape[1])[::-1]
-    patterns, subjects = np.unique(seen @ bits, return_counts=True)
-    order = np.lexsort((-patterns, -subjects))
-    return patterns[order, None] & bits > 0, subjects[order]
+def means_by_cell(subject: np.ndarray, waves: Bands, outcome: np.ndarray, subjects: int) -> np.ndarray:
+    """A row for each subject and a column for each wave, with the mean of the outcomes observed there."""
+    seen, size = ~np.isnan(outcome), len(waves.lowest)
+    cells = (subject * size + waves.codes)[seen]
+    counts, totals = (np.bincount(cells, weights, subjects * size) for weights in (None, outcome[seen]))
+    return (totals / np.where(counts, counts, np.nan)).reshape(subjects, size)
 
 
 def choose(total: int, most: int, seed: int) -> np.ndarray:

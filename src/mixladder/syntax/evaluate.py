@@ -49,13 +49,21 @@ def _setting(node: Node) -> Any:
     return _value(node, pd.DataFrame(index=[0]), {}).iloc[0]
 
 
+def items_of(node: Node) -> tuple[Node, ...]:
+    """The items of a scale score, which R wants inside `cbind`; none for any other expression."""
+    match node:
+        case Call("rowMeans" | "rowSums", (Call("cbind", items),)) | Call("rowMeans" | "rowSums", items):
+            return items
+    return ()
+
+
 def _call(node: Call, table: pd.DataFrame, learnt: Learnt) -> pd.Series | pd.DataFrame:
     if node.function not in FUNCTIONS:
         named = [name for name in FUNCTIONS if name[0].isalpha()]
         advice = did_you_mean(_NAMES_ELSEWHERE.get(node.function.lower(), node.function), named)
         raise MixladderError(f'"{node.function}" cannot be used in {node}.{advice}')
-    function = FUNCTIONS[node.function]
-    columns = [_value(argument, table, learnt) for argument in node.arguments[: function.columns]]
+    function, arguments = FUNCTIONS[node.function], items_of(node) or node.arguments
+    columns = [_value(argument, table, learnt) for argument in arguments[: function.columns]]
     if function.columns is None:
         named_columns = {key: _value(value, table, learnt) for key, value in node.keywords}
     try:
@@ -63,7 +71,7 @@ def _call(node: Call, table: pd.DataFrame, learnt: Learnt) -> pd.Series | pd.Dat
             raise MixladderError("a polynomial or a spline must be a term of its own.")
         if function.columns is None:
             return function.apply(*columns, **named_columns)
-        settings = [_setting(argument) for argument in node.arguments[function.columns :]]
+        settings = [_setting(argument) for argument in arguments[function.columns :]]
         keywords = {key.replace(".", "_"): _setting(value) for key, value in node.keywords}
         if function.learn is None:
             return function.apply(*columns, *settings, **keywords)

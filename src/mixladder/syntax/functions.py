@@ -18,7 +18,7 @@ from mixladder.errors import MixladderError, listing
 from mixladder.syntax import bases
 from mixladder.syntax.labels import as_labels, is_number, label_of
 
-_MOST_CROSSED = 10
+_ALL = 10_000  # as `Function.columns`: every argument that has no name
 
 
 @dataclass(frozen=True)
@@ -166,6 +166,29 @@ def _learn_interaction(*columns: pd.Series) -> list[float]:
     return [float(_interaction([0], *(column for _, column in combinations.items())).duplicated().any())]
 
 
+def _score(total: bool) -> Function:
+    """`least` is the fewest items that a row must have. Its sum is then prorated, as if it had them all."""
+
+    def apply(*items: pd.Series, na_rm: bool = False, least: float | None = None) -> pd.Series:
+        if least is not None and not 1 <= least <= len(items):
+            raise MixladderError(f"least must be from 1 to {len(items)}, the number of items.")
+        values = pd.concat(map(numbers, items), axis=1)
+        score = values.sum(axis=1) if total and not least else values.mean(axis=1) * (len(items) if total else 1)
+        return score.where(values.count(axis=1) >= (least or (1 if na_rm else len(items))))
+
+    return Function(apply, columns=_ALL)
+
+
+def _rating(x: pd.Series, lowest: float, highest: float, reverse: bool = False) -> pd.Series:
+    values = numbers(x)
+    if len(outside := values[(values < lowest) | (values > highest)]):
+        raise MixladderError(
+            f"it is {listing(map(label_of, outside.unique()))} in row {listing(outside.index)}, outside that "
+            "range. Mend the data or the range, or add the code to data.missing."
+        )
+    return lowest + highest - values if reverse else values
+
+
 def _summary(statistic: str) -> Function:
     return Function(
         apply=lambda learnt, x: pd.Series(learnt[0], index=x.index),
@@ -252,6 +275,9 @@ FUNCTIONS: dict[str, Function] = {
     "round": Function(lambda x, digits=0: numbers(x).round(int(digits)), columns=1),
     "pmin": Function(lambda x, *others: reduce(np.minimum, map(numbers, others), numbers(x))),
     "pmax": Function(lambda x, *others: reduce(np.maximum, map(numbers, others), numbers(x))),
+    "rowMeans": _score(total=False),
+    "rowSums": _score(total=True),
+    "rating": Function(_rating, columns=1),
     "ifelse": Function(_if_else),
     "is.na": Function(lambda x: x.isna().astype("boolean")),
     "as.numeric": Function(_read_numbers),
@@ -259,7 +285,7 @@ FUNCTIONS: dict[str, Function] = {
     "as.factor": Function(as_labels),
     "as.character": Function(lambda x: as_labels(x).astype("str")),
     "ordered": Function(_factor, columns=1),
-    "interaction": Function(_interaction, _learn_interaction, columns=_MOST_CROSSED),
+    "interaction": Function(_interaction, _learn_interaction, columns=_ALL),
     "cut": Function(_cut, _learn_cut, columns=1),
     "factor": Function(_factor, columns=1),
     "relevel": Function(_relevel, columns=1),

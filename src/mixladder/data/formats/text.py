@@ -32,7 +32,7 @@ _UNPACKED: dict[str, Callable[[Path], pa.NativeFile]] = {
     ".gz": lambda path: pa.input_stream(path, "gzip"),
     ".bz2": lambda path: pa.input_stream(path, "bz2"),
     ".zst": lambda path: pa.input_stream(path, "zstd"),
-    ".xz": lambda path: pa.input_stream(lzma.LZMAFile(path)),
+    ".xz": lambda path: pa.input_stream(lzma.LZMAFile(path)),  # noqa: SIM115 (the stream closes it)
     ".zip": lambda path: pa.input_stream(_only_member(path)),
 }
 

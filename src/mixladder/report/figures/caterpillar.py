@@ -1,30 +1,24 @@
 """Caterpillar plots: each group's random effect in rank order, with its interval."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from mixladder.report import blocks
-from mixladder.report.figures.canvas import BLUE, GREY, ORANGE, new_panels, save_figure, shorten_apart
-from mixladder.report.wording.numbers import count
-from mixladder.report.wording.prose import capitalised
+from mixladder.report.figures.canvas import BLUE, GREY, ORANGE, new_panels, shorten_apart
+from mixladder.wording.prose import capitalised
 
 MOST_DRAWN, MOST_PANELS = 200, 6
 _FEW = 40  # groups, which get larger marks
 
 
-def clear_of_zero(effects: pd.DataFrame) -> np.ndarray:
-    return ((effects["lower"] > 0) | (effects["upper"] < 0)).to_numpy()
-
-
 def _draw(axes: Axes, effects: pd.DataFrame, letters: int) -> None:
     ranks = np.unique(np.linspace(1, len(effects), MOST_DRAWN).round().astype(int))
     shown = effects.iloc[effects["estimate"].to_numpy().argsort(kind="stable")[ranks - 1]]
-    few, clear = len(shown) <= _FEW, clear_of_zero(shown)
+    few, clear = len(shown) <= _FEW, ((shown["lower"] > 0) | (shown["upper"] < 0)).to_numpy()
     axes.axhline(0, color=GREY, linewidth=0.8)
     for own, colour, marker in ((~clear, BLUE, "o"), (clear, ORANGE, "s")):
         part = shown[own]
@@ -39,29 +33,16 @@ def _draw(axes: Axes, effects: pd.DataFrame, letters: int) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
 
 
-def caterpillar_figure(
-    panels: Mapping[str, pd.DataFrame], folder: Path, name: str, caption: str
-) -> blocks.Figure:
-    """A panel for each title, up to `MOST_PANELS`.
+def caterpillar_figure(panels: Mapping[str, pd.DataFrame]) -> Figure | None:
+    """A panel for each title, up to `MOST_PANELS`. Orange squares have intervals that exclude zero.
 
     Each table has a row a group: estimate, lower, upper and, if it may be shown, the group's name.
     """
-    titles = list(panels)[:MOST_PANELS]
+    if not (titles := list(panels)[:MOST_PANELS]):
+        return None
     columns = min(len(titles), 2)
     figure, grid = new_panels(len(titles), columns, height=2.0 if len(titles) <= 2 else 1.6)
     for axes, title in zip(grid, titles, strict=True):
         _draw(axes, panels[title], letters=80 // columns - 4)
         axes.set(title=capitalised(title), ylabel="Random effect")
-    caption += " Orange squares have intervals that exclude zero."
-    if max(len(panels[title]) for title in titles) > MOST_DRAWN:
-        caption += (
-            f" Where there are more than {MOST_DRAWN} groups, {MOST_DRAWN} are drawn, at evenly spaced ranks."
-        )
-    if len(panels) > len(titles):
-        caption += f" Only the first {len(titles)} of {len(panels)} effects are drawn."
-    description = " ".join(
-        f"{title}: {count(clear_of_zero(panels[title]).sum())} of {count(len(panels[title]))} intervals "
-        "exclude zero."
-        for title in titles
-    )
-    return save_figure(figure, folder, name, caption, description)
+    return figure
