@@ -32,7 +32,7 @@ MOST_PLOTTED, MOST_POOLED, MOST_NAMED, MOST_PAIRS_SHOWN = 3, 200, 100, 28
 SLIGHT_EFFECT = 1.1  # a design effect that makes a standard error 5% too small
 _NEGLIGIBLE = 1e-8  # of the residual variance
 TABLES = {
-    "clustering": ("model", "method", "outcome", "group", "verdict", "pairs", "holm", "bonferroni", "note"),
+    "clustering": ("model", "method", "group", "verdict", "pairs", "holm", "bonferroni", "note"),
     "variance_partition": ("model", *partition.PARTITION),
     "variance_partition_curve": ("model", *partition.CURVE),
     "cluster_tests": partition.TEST,
@@ -67,6 +67,16 @@ def _intercepts_only(fit: Fit) -> list[Fit]:
 def _varying(names: Sequence[str], table: pd.DataFrame, grouping: Grouping) -> list[str]:
     groups = Groups(grouping.codes, grouping.count)
     return [name for name in names if not groups.hold_constant(values_of(table[name]))]
+
+
+def _labels(fit: Fit, sample: Sample) -> pd.DataFrame:
+    """What the outcome is called, and its mean, and the scale of the effects."""
+    family, outcome = fit.family_object, outcome_label(fit, sample) + f" ({fit.event})" * bool(fit.event)
+    mean = family.mean_label.format(outcome=outcome)
+    scale = outcome + f", on the {family.scale_words} scale" * bool(family.scale_words)
+    scale += ", apart from the model of its zeros" * bool(family.zero_part)
+    words = {"outcome": outcome, "mean": mean, "scale": scale, "link": family.scale_words}
+    return pd.DataFrame([words | {"exposure": pooling.has_exposure(fit)}])
 
 
 def _verdict(p: pd.Series, effect: float | None) -> str:
@@ -112,7 +122,7 @@ def _null_model(name: str, null: Fit, by_method: Mapping[str, Fit], sample: Samp
             f"Least squares {'needs' if is_plain else 'and the design effect need'} a Gaussian outcome, "
             "analysed as it is and with one residual variance."
         )
-    about = {"model": name, "method": null.method, "outcome": outcome_label(null, sample), "group": finest.name}
+    about = {"model": name, "method": null.method, "group": finest.name}
     verdict = {"verdict": _verdict(tests["p"], effect), "note": " ".join(notes)}
     yield "clustering", pd.DataFrame([about | verdict | counts])
 
@@ -136,7 +146,7 @@ def _slopes(name: str, fit: Fit, sample: Sample, seed: int) -> Pieces:
         if varying := _varying([each for each in sample.focal if each in plain], fit.design.table, grouping):
             lines = pooling.cluster_lines(fit, varying[0], grouping.name, seed=seed)
             about = {"model": name, "predictor": varying[0], "group": grouping.name}
-            yield "cluster_lines", lines.assign(cluster=lines["cluster"].factorize()[0], **about)
+            yield "line_points", lines.assign(cluster=lines["cluster"].factorize()[0], **about)
             break
 
 
@@ -162,6 +172,7 @@ def _random_effects(name: str, fit: Fit, sample: Sample) -> Pieces:
 def _pieces(settings: ClusterSettings, results: Results) -> Pieces:
     data, sample, model = results.data, results.sample, results.fitted(settings.primary)
     if primary := _mixed(model, data):
+        yield "cluster_labels", _labels(primary, sample)
         yield from _random_effects(model.name, primary, sample)
     if sample.over_time:
         return
@@ -177,6 +188,7 @@ def _pieces(settings: ClusterSettings, results: Results) -> Pieces:
             nulls = [*_intercepts_only(primary)] if primary else []
         by_method = {fit.method: fit for fit in nulls if fit and fit.usable}
         if null := by_method.get(first.method):
+            yield "cluster_labels", _labels(null, sample)
             yield from _null_model(name, null, by_method, sample, settings.seed)
         contextual = list(_contextual(model.name, primary, sample)) if primary else []
         if not contextual and last.name != model.name and (fullest := _mixed(last, data)):

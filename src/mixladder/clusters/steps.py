@@ -13,6 +13,14 @@ _TABLES = (
     *("cluster_anova", "cluster_pairs", "pooling", "contextual_effects", "cross_level_slopes"),
     "random_effect_counts",
 )
+_WORKING = (
+    "cluster_labels",
+    "shown_pairs",
+    "pooling_points",
+    "line_points",
+    "moderated_lines",
+    "ranked_effects",
+)
 
 
 class ClusterSettings(Struct, frozen=True):
@@ -34,7 +42,7 @@ STEPS = (
         "Analysing the clusters",
         "mixladder.clusters.analysis:analyse_clusters",
         _clusters,
-        tables(*_TABLES) | working("shown_pairs", "pooling_points", "cluster_lines", "moderated_lines", "ranked_effects"),
+        tables(*_TABLES) | working(*_WORKING),
     ),
     Step(
         "draw_clusters",

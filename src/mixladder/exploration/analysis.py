@@ -32,14 +32,18 @@ def _derived_from(names: Iterable[str], variables: Iterable[Variable]) -> set[st
     return found
 
 
-def _private(data: pd.DataFrame, subjects: Subjects, sample: Sample, variables: Iterable[Variable]) -> set[str]:
+def _private(
+    data: pd.DataFrame, subjects: Subjects, sample: Sample, variables: Iterable[Variable]
+) -> set[str]:
     """The identifiers, and any labels or variables made of them that single out each subject as well."""
     private = identifiers(sample)
     suspects = _derived_from(private, variables) | {x for x, each in sample.columns.items() if each.levels}
     return private | {
         name
         for name in suspects.intersection(data) - private
-        if sample.subject and 2 < data[name].nunique() >= subjects.groups.count and subjects.described_by(name)
+        if sample.subject
+        and 2 < data[name].nunique() >= subjects.groups.count
+        and subjects.described_by(name)
     }
 
 
@@ -71,7 +75,9 @@ def explore(settings: ExploreSettings, results: Results) -> Outputs:
         outcome = raw[outcome]
     outcomes = _derived_from([outcome], variables)
     # A subject's mean or last outcome is constant too, but is not known at baseline.
-    known = [x for x in described if x != sample.time and (x not in outcomes or x in (outcome, sample.outcome))]
+    known = [
+        x for x in described if x != sample.time and (x not in outcomes or x in (outcome, sample.outcome))
+    ]
     changing = [x for x in described if x == sample.outcome or not subjects.described_by(x)]
     outputs["baseline"] = characteristics.at_baseline(cohort, data, known, outcomes)
     outputs["variables"] = characteristics.of_rows(data, changing)

@@ -38,7 +38,9 @@ def _patterns(outcomes: np.ndarray, arms: Parts) -> pd.DataFrame:
     size = outcomes.shape[1]
     bits, codes = np.unique(~np.isnan(outcomes) @ (1 << np.arange(size)[::-1]), return_inverse=True)
     found = pd.DataFrame({"pattern": [f"{each:0{size}b}" for each in bits.tolist()]})
-    found["kind"] = [next(kind for kind, form in _KINDS.items() if re.fullmatch(form, x)) for x in found.pattern]
+    found["kind"] = [
+        next(kind for kind, form in _KINDS.items() if re.fullmatch(form, x)) for x in found.pattern
+    ]
     commonest, parts = np.lexsort((-bits, -np.bincount(codes)))[:MOST_PATTERNS], []
     for group, rows in arms.items():
         own = found.assign(subjects=np.bincount(codes[rows], minlength=len(bits)))

@@ -13,7 +13,20 @@ from mixladder.exploration.bands import bar_edges
 from mixladder.exploration.cohort import Cohort, Parts, parts_of, per_subject
 from mixladder.syntax.labels import as_labels, is_number
 
-SUMMARY = ("by", "group", "variable", "level", "time", "statistic", "n", "count", "share", "mean", "sd", "median")
+SUMMARY = (
+    "by",
+    "group",
+    "variable",
+    "level",
+    "time",
+    "statistic",
+    "n",
+    "count",
+    "share",
+    "mean",
+    "sd",
+    "median",
+)
 MOST_LEVELS, _LEVELS_LISTED = 12, 6
 
 type Record = dict[str, Any]
@@ -51,7 +64,10 @@ def summarised(name: str, column: pd.Series, parts: Parts, gaps: bool = True) ->
 
 
 def _sizes(count: int, parts: Parts) -> list[Record]:
-    return [{"group": group, "statistic": "units", "n": np.ones(count)[rows].size} for group, rows in parts.items()]
+    return [
+        {"group": group, "statistic": "units", "n": np.ones(count)[rows].size}
+        for group, rows in parts.items()
+    ]
 
 
 def _table(records: list[Record], by: str = "") -> pd.DataFrame:
@@ -113,7 +129,9 @@ def codebook(data: pd.DataFrame, sample: Sample, private: Collection[str]) -> pd
     return pd.DataFrame(records, columns=columns).astype({"distinct": "Int64", "labels": "str"})
 
 
-def levels(data: pd.DataFrame, groupings: Sequence[tuple[str, ...]], names: Mapping[str, str]) -> pd.DataFrame:
+def levels(
+    data: pd.DataFrame, groupings: Sequence[tuple[str, ...]], names: Mapping[str, str]
+) -> pd.DataFrame:
     """The rows and each grouping: its size, the levels just inside it, and the variables that describe it."""
     found = {":".join(columns): groups_of(data, columns) for columns in groupings}
     found = dict(sorted(found.items(), key=lambda pair: -pair[1].count))
@@ -121,7 +139,9 @@ def levels(data: pd.DataFrame, groupings: Sequence[tuple[str, ...]], names: Mapp
     for name, label in names.items():
         values = values_of(data[name])
         home[label] = next((key for key in reversed(found) if found[key].hold_constant(values)), "")
-    inside = {key: [x for x in list(found)[:at] if found[x].lie_within(found[key])] for at, key in enumerate(found)}
+    inside = {
+        key: [x for x in list(found)[:at] if found[x].lie_within(found[key])] for at, key in enumerate(found)
+    }
     records: list[Record] = [{"grouping": "", "units": len(data), "contains": ""}]
     for key, groups in found.items():
         direct = [inner for inner in inside[key] if not any(inner in inside[other] for other in inside[key])]

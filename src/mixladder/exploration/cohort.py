@@ -27,7 +27,10 @@ def parts_of(column: pd.Series | None) -> Parts:
     if column is None or column[:1000].nunique() > MOST_ARMS or not 2 <= column.nunique() <= MOST_ARMS:
         return everyone
     labels = as_labels(column).cat.remove_unused_categories().cat
-    return {**everyone, **{level: labels.codes.to_numpy() == at for at, level in enumerate(labels.categories)}}
+    return {
+        **everyone,
+        **{level: labels.codes.to_numpy() == at for at, level in enumerate(labels.categories)},
+    }
 
 
 def per_subject(column: pd.Series, subjects: Groups, rows: np.ndarray | bool = True) -> pd.Series:

@@ -11,10 +11,11 @@ from mixladder.syntax.evaluate import evaluate
 from mixladder.syntax.functions import numbers
 from mixladder.syntax.labels import as_labels, is_number
 from mixladder.syntax.parser import parse
+from mixladder.wording.labels import column_label
 
 
 def family_in(sample: Sample) -> Family:
-    return family_of(sample.spec.family)
+    return family_of(sample.spec.family, sample.spec.link)
 
 
 def observed_outcome(data: pd.DataFrame, sample: Sample, name: str | None = None) -> pd.Series:
@@ -55,4 +56,20 @@ def within_range(means: pd.DataFrame, sample: Sample) -> pd.DataFrame:
     with np.errstate(all="ignore"):  # a mean at the edge of the range has no interval
         centre = family.link(mean.to_numpy())
         half = (means["upper"] - mean).to_numpy() / family.link.slope(centre)
-        return means.assign(lower=family.link.inverse(centre - half), upper=family.link.inverse(centre + half))
+        return means.assign(
+            lower=family.link.inverse(centre - half), upper=family.link.inverse(centre + half)
+        )
+
+
+def outcome_labels(sample: Sample) -> tuple[str, str]:
+    """What `observed_outcome` is called, and its mean."""
+    label = column_label(str(sample.outcome), sample)
+    if sample.event is not None:
+        return f"{label}: {sample.event}", f"Proportion with {label}: {sample.event}"
+    if sample.columns[str(sample.outcome)].levels:
+        label = f"category of {label}"
+    elif sample.trials:
+        label += f" / {column_label(sample.trials, sample)}"
+    elif sample.offset and family_in(sample).counts:
+        label += " per unit of exposure"
+    return label, f"Mean {label}"

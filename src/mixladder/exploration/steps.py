@@ -50,6 +50,8 @@ STEPS = (
         "Drawing the data",
         "mixladder.report.figures.exploration:draw",
         lambda study: [Task(NoSettings(), needs=("explore",))],
-        figures("design_levels", "normalised", "growth_plots", "mean_trajectories", "own_lines", "attendance"),
+        figures(
+            "design_levels", "normalised", "growth_plots", "mean_trajectories", "own_lines", "attendance"
+        ),
     ),
 )

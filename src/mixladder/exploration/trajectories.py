@@ -36,10 +36,14 @@ def _own_lines(lines: pd.DataFrame, predictors: dict[str, pd.Series], seed: int)
         is_line = is_number(column) and column.nunique() > FEW_VALUES
         x, labels = (column.to_numpy(), []) if is_line else labelled_groups(column)
         for term, values in zip(lines, lines.to_numpy().T, strict=True):
-            dots.append(pd.DataFrame({"predictor": name, "term": term, "x": x[shown], "value": values[shown]}))
+            dots.append(
+                pd.DataFrame({"predictor": name, "term": term, "x": x[shown], "value": values[shown]})
+            )
             if is_line:
                 ends = np.array([x.min(), x.max()])
-                own = pd.DataFrame({"x": ends, "mean": np.polynomial.Polynomial.fit(x, values, 1)(ends), "level": ""})
+                own = pd.DataFrame(
+                    {"x": ends, "mean": np.polynomial.Polynomial.fit(x, values, 1)(ends), "level": ""}
+                )
             else:
                 own = group_means(values, x).reset_index(names="x").assign(level=labels)
             means.append(own.assign(predictor=name, term=term))
@@ -73,14 +77,23 @@ def over_time(
     if not time.min() - 0.1 * np.ptp(time) <= origin <= time.max():
         origin = time.min()  # short lines are no guide to a time well beyond their visits
     lines = individual_lines(groups.codes, time, outcome, origin)
-    rows = pd.DataFrame({"subject": groups.codes, "number": number, "time": time, "outcome": outcome}, copy=False)
+    rows = pd.DataFrame(
+        {"subject": groups.codes, "number": number, "time": time, "outcome": outcome}, copy=False
+    )
     found = {"trajectories": pd.concat(parts), "growth_points": _growth_points(rows, lines, origin, seed)}
     lines, summary = lines.dropna(), {}
     if not family_in(sample).normal:
         found["growth_points"]["line"] = np.nan  # it would stray beyond what a count or a share can be
         lowest, highest = (groups.summarise(outcome, end) for end in ("min", "max"))
-        summary = {"lowest": outcome.min(), "highest": outcome.max(), "rows_lowest": np.mean(outcome == outcome.min())}
-        summary |= {"always_lowest": np.mean(highest == outcome.min()), "always_highest": np.mean(lowest == outcome.max())}
+        summary = {
+            "lowest": outcome.min(),
+            "highest": outcome.max(),
+            "rows_lowest": np.mean(outcome == outcome.min()),
+        }
+        summary |= {
+            "always_lowest": np.mean(highest == outcome.min()),
+            "always_highest": np.mean(lowest == outcome.max()),
+        }
     elif len(lines) > 2:
         summary = {"lines": len(lines), "origin": origin, **lines.std().add_suffix("_sd")}
         constant = [name for name in complete if subjects.described_by(name)][:MOST_PREDICTORS]

@@ -173,7 +173,9 @@ def _score(total: bool) -> Function:
         if least is not None and not 1 <= least <= len(items):
             raise MixladderError(f"least must be from 1 to {len(items)}, the number of items.")
         values = pd.concat(map(numbers, items), axis=1)
-        score = values.sum(axis=1) if total and not least else values.mean(axis=1) * (len(items) if total else 1)
+        score = (
+            values.sum(axis=1) if total and not least else values.mean(axis=1) * (len(items) if total else 1)
+        )
         return score.where(values.count(axis=1) >= (least or (1 if na_rm else len(items))))
 
     return Function(apply, columns=_ALL)

@@ -1,1 +1,0 @@
-"""The chapter on the sample and its variables."""

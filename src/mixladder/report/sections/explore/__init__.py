@@ -1,1 +1,0 @@
-"""The chapter on the data over time, before any model."""
