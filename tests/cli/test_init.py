@@ -5,7 +5,7 @@ import pytest
 from datasets import data_path, read
 
 from mixladder.cli.main import main
-from mixladder.study.loader import load_study
+from mixladder.loader import load_study
 
 
 def initialised(data, folder):

@@ -5,8 +5,8 @@ from datasets import ROOT
 from studies import run_study, saved, sleep_study
 
 from mixladder.files import read_json
+from mixladder.loader import load_study
 from mixladder.report.blocks import Figure, Section
-from mixladder.study.loader import load_study
 
 STEPS = ("ingest", "prepare", "fit", "clusters")
 

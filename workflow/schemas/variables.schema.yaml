@@ -34,6 +34,9 @@ additionalProperties:
     expression:
       $ref: types.schema.yaml#/$defs/text
       description: An expression in R's notation, such as "log(wage)".
+    scale:
+      $ref: types.schema.yaml#/$defs/columns
+      description: The items whose mean is a scale score. Its reliability is reported.
     within:
       $ref: types.schema.yaml#/$defs/columns
       default: []
@@ -49,6 +52,22 @@ additionalProperties:
     format:
       $ref: types.schema.yaml#/$defs/text
       description: For `elapsed`, the form of the dates, such as "%d/%m/%Y". By default, the only one that fits.
+    reverse:
+      $ref: types.schema.yaml#/$defs/columns
+      description: For `scale`, those of its items that are worded the other way round.
+    range:
+      type: array
+      items: {type: number}
+      minItems: 2
+      maxItems: 2
+      description: For `scale`, the lowest and highest answer. `reverse` needs it, and an answer outside it is an error.
+    least:
+      type: integer
+      minimum: 1
+      description: For `scale`, the fewest items that a row must have for a score. By default, all.
+    total:
+      type: boolean
+      description: For `scale`, whether to give the sum, prorated for unanswered items, in place of the mean.
     label:
       $ref: types.schema.yaml#/$defs/text
       description: What the report and its tables call it. By default, its source's label and how it was made, or its name.

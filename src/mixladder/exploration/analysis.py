@@ -33,24 +33,18 @@ def _derived_from(names: Iterable[str], variables: Iterable[Variable]) -> set[st
 
 
 def _private(
-    data: pd.DataFrame, subjects: Subjects, sample: Sample, variables: Iterable[Variable]
+    subjects: Subjects, data: pd.DataFrame, sample: Sample, variables: Iterable[Variable]
 ) -> set[str]:
-    """The identifiers, and any labels or variables made of them that single out each subject as well."""
-    private = identifiers(sample)
-    suspects = _derived_from(private, variables) | {x for x, each in sample.columns.items() if each.levels}
-    return private | {
-        name
-        for name in suspects.intersection(data) - private
-        if sample.subject
-        and 2 < data[name].nunique() >= subjects.groups.count
-        and subjects.described_by(name)
-    }
+    """The identifiers, and any variable made of them that still tells every subject apart."""
+    private = identifiers(sample) | set(sample.identifying)
+    made = _derived_from(private, variables).intersection(data)
+    return private | {name for name in made if 2 < data[name].nunique() >= subjects.groups.count}
 
 
 def explore(settings: ExploreSettings, results: Results) -> Outputs:
     data, sample, variables = results.data, results.sample, settings.variables
     subjects = Subjects(data, sample)
-    private = _private(data, subjects, sample, variables)
+    private = _private(subjects, data, sample, variables)
     raw = {each.name: each.source for each in variables if each.kind in _RESCALED}
     modelled = (sample.source_of(name) for name in settings.modelled if name in sample.columns)
     roles = (sample.outcome, sample.trials, sample.time, *sample.focal, *sample.controls, *sample.context)

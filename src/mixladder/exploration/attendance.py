@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
+from mixladder.data.prepare.enrolment import KEPT
 from mixladder.data.sample import Sample
 from mixladder.exploration.cohort import Cohort, Parts, visit_labels, visits_of
 from mixladder.exploration.growth import means_by_cell
 from mixladder.exploration.outcome import observed_outcome
 
-KEPT = ".kept"
 MOST_PATTERNS = 12
 _KINDS = {"complete": "1+", "never": "0+", "dropout": "1+0+", "late": "0+1+0*", "intermittent": "[01]+"}
 

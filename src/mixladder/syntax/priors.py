@@ -20,7 +20,7 @@ DISTRIBUTIONS = {
 }
 _POSITIVE = tuple(name for name in DISTRIBUTIONS if name != "lkj")
 CLASSES = {
-    "fixed": ("normal", "student_t", "cauchy"),
+    **dict.fromkeys(("fixed", "threshold", "zero", "dispersion"), ("normal", "student_t", "cauchy")),
     "sd": _POSITIVE,
     "correlation": ("lkj",),
     "sigma": _POSITIVE,

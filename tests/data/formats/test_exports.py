@@ -9,8 +9,8 @@ import pyreadstat
 import pytest
 
 from mixladder.errors import MixladderError
+from mixladder.loader import study_from
 from mixladder.pipeline.fingerprints import data_hashes
-from mixladder.study.loader import study_from
 
 FILES = Path(__file__).with_name("files")
 MODEL = {"m": "y ~ t + arm + (1 | id)"}

@@ -9,7 +9,7 @@ from studies import run_study
 import mixladder
 from mixladder.data.stored import read_analysis
 from mixladder.errors import MixladderError
-from mixladder.study.loader import load_study
+from mixladder.loader import load_study
 
 SLEEP = -875.9697
 DESIGN = {"outcome": "Reaction", "subject": "Subject", "time": "Days"}

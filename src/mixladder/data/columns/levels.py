@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mixladder.data.columns.numerals import is_in, parse
-from mixladder.data.wording import INVISIBLE
+from mixladder.study.names import INVISIBLE
 from mixladder.syntax.labels import all_digits, alphabetical_order, categorical, label_of
 
 type ValueLabels = dict[float | str, str]

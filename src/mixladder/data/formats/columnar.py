@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import ipc, parquet
 
 from mixladder.data.formats.opened import Opened, require_within_limits
-from mixladder.study.spec.source import Reading
+from mixladder.study.spec import Reading
 
 
 def _labels(schema: pa.Schema) -> dict[str, str]:

@@ -19,7 +19,7 @@ from mixladder.data.formats.opened import ITS_ENCODING, STATED_ENCODING, Opened,
 from mixladder.data.formats.rows import Dialect, Parser, records
 from mixladder.data.formats.text import TextFile, lines_of
 from mixladder.data.sample import Note
-from mixladder.study.spec.source import Reading
+from mixladder.study.spec import Reading
 
 _SNIFFED_CHARACTERS = 3000
 _END_BYTES = 10_000  # for each column: ample for a footer

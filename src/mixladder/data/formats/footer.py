@@ -5,7 +5,7 @@ import re
 from mixladder.data.formats.heading import NUMBER, PROSE, mostly_numbers
 from mixladder.data.sample import Note
 from mixladder.data.wording import counted
-from mixladder.study.spec.source import Reading
+from mixladder.study.spec import Reading
 
 FOOTER_ROWS = 100
 _SUMMARY = re.compile(

@@ -7,7 +7,7 @@ from itertools import chain, repeat
 
 from mixladder.data.sample import Note
 from mixladder.errors import MixladderError
-from mixladder.study.spec.source import Reading
+from mixladder.study.spec import Reading
 
 TOP_ROWS = 100
 NUMBER = re.compile(r"[-+]?[\d.,]+")

@@ -1,13 +1,14 @@
 """What every reader gives, and how much may be read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import pyarrow as pa
 
 from mixladder.data.sample import Note
-from mixladder.errors import MixladderError
+from mixladder.errors import MixladderError, did_you_mean
+from mixladder.study.names import find_column
 
 MOST_ROWS, MOST_CELLS = 50_000_000, 250_000_000
 ITS_ENCODING = (
@@ -41,3 +42,9 @@ def require_within_limits(rows: float, columns: int) -> None:
             f"it is past the limits of {MOST_ROWS:,} rows and of {MOST_CELLS:,} cells in the columns that are "
             "used. Analyse a sample of the subjects."
         )
+
+
+def require_column(name: str, header: Sequence[str], file: str) -> str:
+    if (column := find_column(name, header)) is None:
+        raise MixladderError(f'"{name}" is not a column of {file}.{did_you_mean(name, header)}')
+    return column

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from mixladder.data.formats.opened import ITS_ENCODING, Opened
 from mixladder.errors import MixladderError, listing
-from mixladder.study.spec.source import Reading
+from mixladder.study.spec import Reading
 
 _PACKED = ("", ".gz", ".bz2", ".xz", ".zst", ".zip")
 _TEXT = (*(end + packed for packed in _PACKED for end in (".csv", ".tsv", ".tab", ".txt", ".dat")), ".zip")

@@ -25,7 +25,7 @@ from mixladder.data.formats.workbook_xml import Cell, hidden_in
 from mixladder.data.sample import Note
 from mixladder.data.wording import in_rows, quoted
 from mixladder.errors import MixladderError
-from mixladder.study.spec.source import Reading
+from mixladder.study.spec import Reading
 
 
 def _text(cell: Any, decimal: str | None = None) -> str:

@@ -11,7 +11,7 @@ import pyreadstat
 
 from mixladder.data.formats.opened import Opened, require_within_limits
 from mixladder.errors import MixladderError
-from mixladder.study.spec.source import Reading
+from mixladder.study.spec import Reading
 
 # pyreadstat knows only the commonest ways to show a date.
 _DATE_FORMATS = {

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from mixladder.data.formats.names import folded, require_column
+from mixladder.data.formats.opened import require_column
 from mixladder.data.sample import Note
 from mixladder.data.wording import as_typed, quoted
 from mixladder.errors import MixladderError
-from mixladder.study.spec.source import Wide
+from mixladder.study.names import folded
+from mixladder.study.spec import Wide
 
 _TIME = r"(?P<time>-?\d+(?:\.\d+)?)"
 _OCCASION = (

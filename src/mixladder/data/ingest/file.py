@@ -13,7 +13,6 @@ from mixladder.data.columns.missing import Missing, check_codes
 from mixladder.data.columns.numerals import Notation
 from mixladder.data.columns.times import SECONDS, natural_unit, seconds_of
 from mixladder.data.columns.typed import Interpreter
-from mixladder.data.formats.names import find_column
 from mixladder.data.formats.opened import Opened, require_within_limits
 from mixladder.data.formats.stubs import note_stub, wide_columns
 from mixladder.data.ingest.repeats import telling_apart
@@ -22,7 +21,8 @@ from mixladder.data.ingest.wide import stack
 from mixladder.data.sample import Note, Origin
 from mixladder.data.wording import counted, quoted
 from mixladder.errors import MixladderError
-from mixladder.study.spec.source import Wide
+from mixladder.study.names import find_column
+from mixladder.study.spec import Wide
 
 
 @dataclass

@@ -9,9 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mixladder.study.plan import further_columns
-from mixladder.study.spec import Join, Study, Variable
-from mixladder.study.spec.simulate import Simulation
-from mixladder.study.spec.source import Reading, Wide
+from mixladder.study.spec import Join, Reading, Simulation, Study, Variable, Wide
 from mixladder.syntax import tree
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.parser import parse

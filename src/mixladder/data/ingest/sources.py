@@ -7,7 +7,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from mixladder.data.formats.frames import open_frame
-from mixladder.data.formats.names import find_column, require_column
+from mixladder.data.formats.opened import require_column
 from mixladder.data.formats.readers import open_file
 from mixladder.data.ingest.fetch import locate
 from mixladder.data.ingest.file import DataFile
@@ -15,6 +15,7 @@ from mixladder.data.ingest.join import join
 from mixladder.data.ingest.settings import IngestSettings
 from mixladder.data.sample import Origin
 from mixladder.errors import MixladderError, did_you_mean
+from mixladder.study.names import find_column
 
 type Ingested = tuple[pd.DataFrame, tuple[Origin, ...]]
 

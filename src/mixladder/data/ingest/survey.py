@@ -11,7 +11,7 @@ from mixladder.data.columns.times import SECONDS, natural_unit, seconds_of
 from mixladder.data.columns.typed import Interpreter
 from mixladder.data.formats.readers import open_file
 from mixladder.errors import MixladderError
-from mixladder.study.spec.source import Reading
+from mixladder.study.spec import Reading
 
 
 def survey(path: Path | str, reading: Reading | None = None) -> tuple[pd.DataFrame, dict[str, str]]:

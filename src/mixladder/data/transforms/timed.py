@@ -7,21 +7,29 @@ import pandas as pd
 from msgspec import Struct
 
 from mixladder.data.groups import groups_of, keys_of, match
+from mixladder.data.visits import positions, schedule_of
 from mixladder.data.wording import in_rows
 from mixladder.errors import MixladderError
 from mixladder.syntax.functions import numbers
 from mixladder.syntax.labels import is_number
 
 
-def _times(table: pd.DataFrame, clock: str) -> np.ndarray:
-    if not is_number(table[clock]):
-        raise MixladderError(f'"{clock}" orders the rows, so it must be a number, but it is labels.')
-    return table[clock].to_numpy(dtype=float, na_value=np.nan)
+def _schedule(table: pd.DataFrame, clock: str) -> tuple[str, ...]:
+    return () if is_number(table[clock]) else schedule_of(table, clock)
 
 
-def _in_order(table: pd.DataFrame, subjects: np.ndarray, clock: str) -> tuple[np.ndarray, np.ndarray]:
+def _times(table: pd.DataFrame, clock: str, schedule: tuple[str, ...]) -> np.ndarray:
+    """Visits that are labels count by their places in the schedule."""
+    if not schedule:
+        return numbers(table[clock]).to_numpy()
+    places = positions(table[clock], schedule)
+    return np.where(places < 0, np.nan, places)
+
+
+def _in_order(
+    table: pd.DataFrame, subjects: np.ndarray, clock: str, times: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows with a subject and a time in that order, and whether each follows one of its subject's."""
-    times = _times(table, clock)
     known = np.flatnonzero((subjects >= 0) & ~np.isnan(times))
     order = known[np.lexsort((times[known], subjects[known]))]
     follows = np.diff(subjects[order], prepend=-1) == 0
@@ -41,13 +49,14 @@ class _Timed(Struct, frozen=True, tag_field="kind", tag=str.lower):
 
 class Lag(_Timed, frozen=True):
     visits: list[float]  # the study's schedule: every time at which anyone was seen
+    schedule: tuple[str, ...] = ()  # their labels, if they are not numbers
 
     @classmethod
     def fit(
         cls, table: pd.DataFrame, source: str, within: tuple[str, ...], clock: str
     ) -> tuple[np.ndarray, Self]:
-        times = _times(table, clock)
-        lag = cls(source, within, clock, np.unique(times[~np.isnan(times)]).tolist())
+        times = _times(table, clock, schedule := _schedule(table, clock))
+        lag = cls(source, within, clock, np.unique(times[~np.isnan(times)]).tolist(), schedule)
         values, steps = lag._previous(table)
         if len(steps) and np.median(steps) > 2:
             raise MixladderError(
@@ -58,8 +67,9 @@ class Lag(_Timed, frozen=True):
 
     def _previous(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The lagged values, and how many visits apart each subject's successive rows are."""
-        order, follows = _in_order(table, groups_of(table, self.within).codes, self.clock)
-        steps = np.diff(np.searchsorted(self.visits, _times(table, self.clock)[order]), prepend=0)
+        times = _times(table, self.clock, self.schedule)
+        order, follows = _in_order(table, groups_of(table, self.within).codes, self.clock, times)
+        steps = np.diff(np.searchsorted(self.visits, times[order]), prepend=0)
         adjacent = np.flatnonzero(follows & (steps == 1))
         values = np.full(len(table), np.nan)
         values[order[adjacent]] = numbers(table[self.source]).to_numpy()[order[adjacent - 1]]
@@ -73,30 +83,36 @@ class Baseline(_Timed, frozen=True):
     groups: list[list[str]]  # for each column of `within`, its label in each group
     values: list[float | None]
     times: list[float | None]  # when each was taken
+    schedule: tuple[str, ...] = ()
 
     @classmethod
     def fit(
         cls, table: pd.DataFrame, source: str, within: tuple[str, ...], clock: str
     ) -> tuple[np.ndarray, Self]:
         groups = groups_of(table, within)
-        order, follows = _in_order(table, groups.codes, clock)
+        moments = _times(table, clock, schedule := _schedule(table, clock))
+        order, follows = _in_order(table, groups.codes, clock, moments)
         first = order[~follows]
-        starts = _times(table, clock)[first]
+        starts = moments[first]
         # Where most subjects start together, one who starts later has missed the baseline.
         if 2 * (on_time := starts == starts.min(initial=np.inf)).sum() > len(first):
             first = first[on_time]
         values, times = np.full((2, groups.count), np.nan)
         values[groups.codes[first]] = numbers(table[source]).to_numpy()[first]
-        times[groups.codes[first]] = _times(table, clock)[first]
+        times[groups.codes[first]] = moments[first]
         keys = keys_of(table, within, groups)
-        return groups.spread(values), cls(source, within, clock, keys, values.tolist(), times.tolist())
+        return groups.spread(values), cls(
+            source, within, clock, keys, values.tolist(), times.tolist(), schedule
+        )
 
     def apply(self, table: pd.DataFrame) -> np.ndarray:
         return match(table, self.within, self.groups).spread(self.values)
 
     def taken_from(self, table: pd.DataFrame) -> np.ndarray:
         """Which rows are those that gave a baseline."""
-        return match(table, self.within, self.groups).spread(self.times) == _times(table, self.clock)
+        return match(table, self.within, self.groups).spread(self.times) == _times(
+            table, self.clock, self.schedule
+        )
 
 
 TIMED: dict[str, type[Lag | Baseline]] = {"lag": Lag, "baseline": Baseline}

@@ -27,7 +27,8 @@ _KINDS = {
 def _single_subjects(summary: pd.DataFrame, sample: Sample) -> Iterator[Block]:
     found, outcome = dict(summary.to_numpy()), outcome_labels(sample)[0]
     time = column_label(str(sample.time or sample.visit), sample)
-    caption = f"A few subjects drawn at random, each with {'its visits joined' if 'lowest' in found else 'its own least-squares line'}. {KEY}"
+    line = "its visits joined" if "lowest" in found else "its own least-squares line"
+    caption = f"A few subjects drawn at random, each with {line}. {KEY}"
     yield Figure("growth_plots", caption, f"A small panel for each subject, with {outcome} against {time}.")
     if "lowest" in found:
         lowest, highest = (

@@ -6,10 +6,8 @@ from typing import Any
 
 from mixladder.study.blocks import simulate
 from mixladder.study.columns import Columns
-from mixladder.study.document import Key, StudyError, blaming, spell
-from mixladder.study.expressions import expression_columns
-from mixladder.study.spec import Join, Source, Study
-from mixladder.study.spec.source import Reading, Wide
+from mixladder.study.document import Key, StudyError, blaming, expression_columns, spell
+from mixladder.study.spec import Join, Reading, Source, Study, Wide
 
 _SEVERAL_CODES = re.compile(r"-?\d+((, +|,(?=-)| *(;|\.\.|thru|to) *| +(?=-))-?\d+)+")
 

@@ -132,6 +132,7 @@ class Variable(Struct, frozen=True):
     unit: str = "days"  # of elapsed time
     format: str | None = None  # of the dates behind elapsed time
     label: str | None = None
+    is_scale: bool = False  # whether the expression was written as a `scale`
 
 
 class Design(ModelSpec, frozen=True, kw_only=True):
