@@ -51,22 +51,28 @@ def _patterns(outcomes: np.ndarray, arms: Parts) -> pd.DataFrame:
 
 
 def _leavers(outcomes: np.ndarray, visits: pd.DataFrame, arms: Parts) -> pd.DataFrame:
-    """By arm and visit, the outcome of those last seen then against those seen again, with Welch's interval."""
+    """By arm and visit, the outcome of those last seen then against those seen again.
+
+    The interval pools their variances, since a handful of leavers say little of their own.
+    """
     last, records = _last_visits(~np.isnan(outcomes)), []
     for group, rows in arms.items():
         own, ends = outcomes[rows], last[rows]
         for visit in np.intersect1d(ends, np.arange(len(visits) - 1)):
-            sides = [pd.Series(own[chosen, visit]).dropna() for chosen in (ends == visit, ends > visit)]
-            numbers = [x for side in sides for x in (len(side), side.mean(), side.sem() ** 2)]
-            records.append((group, *visits.iloc[visit], *numbers))
-    columns = ["group", *visits, "left", "mean_left", "a", "stayed", "mean_stayed", "b"]
-    table = pd.DataFrame(records, columns=columns).astype(dict.fromkeys(["mean_left", "a", "b"], float))
-    a, b = table.pop("a"), table.pop("b")
-    se = (a + b).where(a + b > 0) ** 0.5
-    df = (se**4 / (a**2 / (table["left"] - 1) + b**2 / (table["stayed"] - 1))).astype(float)
-    difference, margin = (table["mean_left"] - table["mean_stayed"]).astype(float), stdtrit(df, 0.975) * se
-    ends = {"lower": difference - margin, "upper": difference + margin}
-    return table.assign(difference=difference, **ends, p=2 * stdtr(df, -abs(difference) / se))
+            left, stayed = (pd.Series(own[x, visit]).dropna() for x in (ends == visit, ends > visit))
+            squares = sum(((side - side.mean()) ** 2).sum() for side in (left, stayed))
+            records.append(
+                (group, *visits.iloc[visit], len(left), left.mean(), len(stayed), stayed.mean(), squares)
+            )
+    columns = ["group", *visits, "left", "mean_left", "stayed", "mean_stayed", "squares"]
+    table = pd.DataFrame(records, columns=columns)
+    n, mean, others, their_mean, squares = (table[name].astype(float) for name in columns[-5:])
+    df = n + others - 2
+    se, difference = (squares.where(squares > 0) / df * (1 / n + 1 / others)) ** 0.5, mean - their_mean
+    margin, p = stdtrit(df, 0.975) * se, 2 * stdtr(df, -abs(difference) / se)
+    return table[columns[:-1]].assign(
+        difference=difference, lower=difference - margin, upper=difference + margin, p=p
+    )
 
 
 def losses(cohort: Cohort, outcome: str, sample: Sample) -> dict[str, pd.DataFrame]:

@@ -51,73 +51,66 @@ def _single_subjects(summary: pd.DataFrame, sample: Sample) -> Iterator[Block]:
     )
 
 
-def _by_arm(table: pd.DataFrame, counts: str) -> dict[str, list[str]]:
+def _arm(group: object, sample: Sample) -> str:
+    return f"{column_label(str(sample.arm), sample)}: {group}" if group else "All"
+
+
+def _by_arm(table: pd.DataFrame, counts: str, sample: Sample) -> dict[str, list[str]]:
     return {
-        str(group) or "All": [
+        _arm(group, sample): [
             f"{count(n)} ({percent(share)})" for n, share in own[[counts, "share"]].to_numpy()
         ]
         for group, own in table.groupby("group", sort=False)
     }
 
 
+def _patterns(table: pd.DataFrame, spelt_out: bool, sample: Sample) -> Table:
+    place = table.groupby("group").cumcount()
+    occurs = table.groupby(place)["subjects"].transform("any")
+    table = table[occurs & (place < len(_KINDS) + MOST_PATTERNS * spelt_out)]
+    rows = table.loc[table["group"] == "", ["pattern", "kind"]].to_numpy()
+    names = (" ".join("–●"[int(seen)] for seen in pattern) or _KINDS[kind] for pattern, kind in rows)
+    under = ("Commonest patterns (a dot is a visit)" * bool(pattern) for pattern, _ in rows)
+    columns = {"Pattern": names, **_by_arm(table, "subjects", sample)}
+    return Table.of("attendance_patterns", "Patterns of gaps", columns, under=under)
+
+
+def _leavers(table: pd.DataFrame, sample: Sample) -> Block:
+    if len(table) > MOST_ROWS:
+        table = table[table["group"] == ""]
+    if not 0 < len(table) <= MOST_ROWS:
+        return Paragraph("tables/leavers.csv sets the outcomes of those who left beside those who stayed.")
+    columns = {
+        "Visit": table["visit"],
+        "Last seen then": map(count, table["left"]),
+        "Their mean": map(number, table["mean_left"]),
+        "Seen again": map(count, table["stayed"]),
+        "Mean of those": map(number, table["mean_stayed"]),
+        "Difference (95% CI)": (
+            bracketed(*row) for row in table[["difference", "lower", "upper"]].to_numpy()
+        ),
+    }
+    caption = f"Those who left beside those who stayed: {column_label(table['variable'].iloc[0], sample)}"
+    note = "The models allow for leaving that depends on earlier outcomes, but not on unobserved ones."
+    under = [_arm(group, sample) for group in table["group"]] if table["group"].any() else None
+    return Table.of("leavers", caption, columns, under=under, notes=[note])
+
+
 def _losses(results: Results) -> Iterator[Block]:
-    sample, (seen, patterns, leavers) = (
-        results.sample,
-        map(results.table, ("attendance", "attendance_patterns", "leavers")),
-    )
+    sample, seen = results.sample, results.table("attendance")
     visits, clock = seen[seen["group"] == ""], column_label(str(sample.visit or sample.time), sample)
     if (seen["share"] == 1).all():
         yield Paragraph(f"All {count(visits['enrolled'].iloc[0], 'subject')} were seen at every visit.")
         return
     if (visits["time"] < visits["until"]).any():
-        yield Paragraph(
-            "The subjects share no schedule, so times are pooled into periods. A gap need not be a missed visit."
-        )
-    yield Figure(
-        "attendance", "The share of the enrolled subjects who have an outcome.", f"Lines along {clock}."
-    )
-    if len(visits) <= MOST_ROWS:
-        yield Table.of(
-            "attendance",
-            "Subjects with an outcome at each visit",
-            {f"{clock} ": visits["visit"]} | _by_arm(seen, "seen"),
-        )
-    everyone = patterns[patterns["group"] == ""].reset_index()
-    is_kind = everyone["pattern"] == ""
-    shown = everyone["subjects"].gt(0) & (
-        is_kind | (everyone.index < is_kind.sum() + MOST_PATTERNS * (len(visits) <= MOST_ROWS))
-    )
-    names = (
-        everyone["pattern"]
-        .str.translate({ord("1"): "● ", ord("0"): "– "})
-        .mask(is_kind, everyone["kind"].map(_KINDS))
-    )
-    columns = {"Pattern": names[shown]} | _by_arm(
-        patterns[list(shown) * patterns["group"].nunique()], "subjects"
-    )
-    under = ("" if kind else "Commonest patterns (a dot is a visit)" for kind in is_kind[shown])
-    yield Table.of("attendance_patterns", "Patterns of gaps", columns, under=under)
-    if leavers["group"].any() and len(leavers) > MOST_ROWS:
-        leavers = leavers[leavers["group"] == ""]
-    if 0 < len(leavers) <= MOST_ROWS:
-        columns = {
-            f"{clock} ": leavers["visit"],
-            "Last seen then": map(count, leavers["left"]),
-            "Their mean": map(number, leavers["mean_left"]),
-            "Seen again": map(count, leavers["stayed"]),
-            "Their mean ": map(number, leavers["mean_stayed"]),
-            "Difference (95% CI)": map(
-                bracketed, leavers["difference"], leavers["lower"], leavers["upper"], strict=True
-            ),
-        }
-        caption = (
-            f"{column_label(leavers['variable'].iloc[0], sample)} of those who left, beside those who stayed"
-        )
-        note = "The models allow for leaving that depends on earlier outcomes, but not on unobserved ones."
-        under = (group or "All" * bool(leavers["group"].any()) for group in leavers["group"])
-        yield Table.of("leavers", caption, columns, under=under, notes=[note])
-    elif len(leavers):
-        yield Paragraph("tables/leavers.csv sets the outcomes of those who left beside those who stayed.")
+        yield Paragraph("Subjects share no schedule, so times are pooled. A gap need not be a missed visit.")
+    yield Figure("attendance", "The share of the enrolled subjects with an outcome.", f"Lines along {clock}.")
+    if few := len(visits) <= MOST_ROWS:
+        columns = {"Visit": visits["visit"], **_by_arm(seen, "seen", sample)}
+        yield Table.of("attendance", f"Subjects with an outcome, by {clock}", columns)
+    yield _patterns(results.table("attendance_patterns"), few, sample)
+    if len(leavers := results.table("leavers")):
+        yield _leavers(leavers, sample)
 
 
 def sections(study: Study, results: Results) -> Iterable[Section]:
