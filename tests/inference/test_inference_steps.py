@@ -8,7 +8,7 @@ import mixladder
 from mixladder.errors import MixladderError
 from mixladder.fitting import profiles
 from mixladder.fitting.storage import load
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 
 STEPS = (*TABLES, "infer", "robust", "resample", "bootstrap")
 SLEEP_PROFILE = pd.DataFrame(reference("inference")["sleepstudy"]["profile_intervals_ml"])[

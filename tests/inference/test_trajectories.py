@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from datasets import read
+from mixladder.inference.prediction.trajectories import profiles
 from studies import alcohol_study, run_study, saved, sleep_study
 
 from mixladder.data.stored import read_analysis, read_sample
 from mixladder.data.transforms import read_transforms
 from mixladder.fitting.storage import read_model
 from mixladder.inference.prediction.prototypes import Prototypes
-from mixladder.inference.prediction.trajectories import profiles
 
 FITS = ("ingest", "prepare", "fit")
 ENDS = ["value", "time", "estimate", "lower", "upper"]

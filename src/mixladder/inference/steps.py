@@ -6,8 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mixladder.steps import Step, Task, tables
-from mixladder.study.plan import fit_settings, model_names, primary_model
-from mixladder.study.settings import FitSettings
+from mixladder.study.plan import FitSettings, fit_settings, model_names, primary_model
 from mixladder.study.spec import MeansEntry, Study
 
 

@@ -25,7 +25,7 @@ from mixladder.inference.prediction.contrasts import (
 from mixladder.inference.prediction.predictions import Predictions
 from mixladder.inference.prediction.prototypes import Prototypes, Value, mean_of
 from mixladder.inference.prediction.reference_grid import grid_values, require_predictor
-from mixladder.study.blocks.means import check_question
+from mixladder.study.blocks.analyses import check_question
 from mixladder.study.spec import MeansRequest
 from mixladder.syntax.labels import label_of
 
