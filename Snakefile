@@ -1,4 +1,9 @@
 include: "workflow/Snakefile"
 
 
-workflow.default_target = "all"  # an included file's default does not carry over
+rule default:
+    """Everything, as `all` is: the first rule of an included file is no default target."""
+    input:
+        rules.all.input,
+    message:
+        "Finishing"

@@ -1,9 +1,6 @@
-"""Running a study's jobs in the test's own process: the workflow's plan and scripts, without Snakemake."""
+"""Running a study's jobs in the test's own process: the workflow's plan and jobs, without Snakemake."""
 
-import os
-import runpy
 from functools import cache
-from unittest import mock
 
 import pandas as pd
 from datasets import data_path
@@ -11,11 +8,11 @@ from msgspec.structs import replace
 from ruamel.yaml import YAML
 
 from mixladder.cli.example import examples
-from mixladder.files import read_json
-from mixladder.pipeline.plan import plan
-from mixladder.pipeline.settings_files import write_settings
+from mixladder.loader import load_study, study_from
+from mixladder.pipeline.gate import open_gate
+from mixladder.pipeline.job import run_job
+from mixladder.pipeline.plan import Plan, with_needs
 from mixladder.study.document import Document
-from mixladder.study.loader import load_study, study_from
 
 TABLES = ("ingest", "prepare", "fit", "compare")
 POSTERIOR_TABLES = ("ingest", "prepare", "fit", "sample", "fold", "compare_bayes")
@@ -68,31 +65,26 @@ def saved(frame, folder):
     return {"path": str(folder / "data.csv")}
 
 
-@cache
-def _main(script):
-    return runpy.run_path(str(script))["main"]
-
-
-def run_job(job):
-    with mock.patch.dict(os.environ, job.environment):
-        _main(job.step.script)(read_json(job.settings_file, type(job.settings)), job.layout)
-    assert not [path for path in job.outputs if not path.exists()], job.name
+def run_jobs(plan, steps=None):
+    """Run the jobs that are due: all, or those of these steps or names with whatever they need."""
+    open_gate(plan)
+    wanted = with_needs(job for job in plan.jobs if steps is None or {job.step.name, job.name} & set(steps))
+    due = [job for job in plan.pending() if job in wanted]
+    for job in due:
+        run_job(job.settings_file)
+    return {job.name for job in due}
 
 
 def run_study(study, folder, steps=None):
     """Run a Study or a mapping into folder/results, and return the Layout.
 
-    `steps` names the steps or jobs to run, such as TABLES or ("ingest", "prepare", "fit_A"); by default, all.
+    `steps` names the steps or jobs to run, such as TABLES or ("fit_A",); by default, all.
     """
     if isinstance(study, dict):
         study = study_from(study, folder)
-    analyses = plan(replace(study, output=str(folder / "results")))
-    write_settings(analyses[0])
-    for analysis in reversed(analyses):  # the main one reads the others
-        for job in analysis.jobs:
-            if steps is None or job.step.name in steps or job.name in steps:
-                run_job(job)
-    return analyses[0].layout
+    plan = Plan(replace(study, output=str(folder / "results")))
+    run_jobs(plan, steps)
+    return plan.layout
 
 
 def table(layout, name):

@@ -1,39 +1,47 @@
 """`analyse`: a whole study on a DataFrame, with no files."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property, partial
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from mixladder.data.ingest.settings import ingest_settings
-from mixladder.data.ingest.sources import typed_table
-from mixladder.data.prepare.analysis import prepare
-from mixladder.data.sample import Sample
+from mixladder.data.ingest.sources import read_frame
+from mixladder.data.prepare.analysis import Prepared, prepare
+from mixladder.data.sample import Origin, Sample
 from mixladder.data.transforms import Transform
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.models import fit_model
+from mixladder.fitting.models import fit_model, with_intervals
+from mixladder.fitting.profiles import affordable
 from mixladder.fitting.storage import StoredModel
+from mixladder.loader import study_of_frame
+from mixladder.model.design import Design, build_design
+from mixladder.model.ladders import resolve_rung
 from mixladder.registry import STEPS
 from mixladder.results import Results
-from mixladder.steps import Outputs, Step, Task
-from mixladder.study.blocks.models import model_names
-from mixladder.study.ladders import rungs_needed
-from mixladder.study.loader import study_from
-from mixladder.study.plan import fit_settings, prepare_settings
+from mixladder.steps import Outputs, Task, attempt, jobs_of, variations_of
+from mixladder.study.plan import fit_settings, model_names, prepare_settings, rungs_needed
 from mixladder.study.spec import Study
+from mixladder.syntax.formula import parse_formula
+from mixladder.threads import one_blas_thread
+
+type Reader = Callable[[Study], tuple[pd.DataFrame, tuple[Origin, ...]]]
 
 
 class _OnFirstUse[T](Mapping[str, T]):
     def __init__(self, names: Iterable[str], make: Callable[[str], T]) -> None:
-        self._names, self._make = tuple(names), make
+        self._names, self._make = tuple(names), cache(make)
 
     def __getitem__(self, name: str) -> T:
         if name not in self._names:
             raise KeyError(name)
         return self._make(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
@@ -41,30 +49,57 @@ class _OnFirstUse[T](Mapping[str, T]):
     def __len__(self) -> int:
         return len(self._names)
 
+    def __repr__(self) -> str:
+        return f"<{', '.join(self._names)}>"
+
 
 class Analysis(Results):
-    def __init__(self, study: Study, frame: pd.DataFrame, key: str = "") -> None:
-        self.study, self.key, self._frame = study, key, frame
-        table, origin = typed_table(
-            pa.Table.from_pandas(frame, preserve_index=False), "the data", ingest_settings(study, {})
-        )
-        self._prepared = prepare(table, (origin,), prepare_settings(study, {}))
+    """A study and its data. Each result is made when it is first used, by the steps that the workflow runs."""
+
+    def __init__(self, study: Study, read: Reader, key: str = "") -> None:
+        self.study, self.key, self._read = study, key, read
+        self.prepared: Prepared = prepare(*read(study), prepare_settings(study, {}))
+        self._jobs = jobs_of(study, STEPS)
         self._models: dict[str, StoredModel] = {}
         self._made: dict[str, Outputs | str] = {}
         self._variations: dict[str, Analysis] = {}
         self._running: list[Task] = []
 
     @property
+    def findings(self) -> pd.DataFrame:
+        """The answers to the study's questions. With `outcomes`, those of every outcome."""
+        return self.tables["outcomes" if self.study.outcomes else "findings"]
+
+    @property
+    def concerns(self) -> pd.DataFrame:
+        """What is doubtful about the findings."""
+        if not self.study.outcomes:
+            return self.tables["concerns"]
+        each = {own.name: self.variation(f"outcomes/{own.name}").concerns for own in self.study.outcomes}
+        return pd.concat(each, names=["outcome"]).reset_index("outcome").reset_index(drop=True)
+
+    @cached_property
+    def fits(self) -> Mapping[str, Fit]:
+        return _OnFirstUse(model_names(self.study), lambda name: self.fitted(name).fit(data=self.data))
+
+    @cached_property
+    def tables(self) -> Mapping[str, pd.DataFrame]:
+        """Those that a run writes as CSV files, by their names."""
+        paths = {name: path for step, _ in self._jobs.values() for name, path in step.outputs.items()}
+        names = [name for name, path in paths.items() if path.endswith(".csv") and "{part}" not in path]
+        return _OnFirstUse(["sample_flow", *names], lambda name: self.output(name).copy(deep=False))
+
+    @property
     def data(self) -> pd.DataFrame:
-        return self._prepared.table
+        return self.prepared.table
 
     @property
     def sample(self) -> Sample:
-        return self._prepared.sample
+        return self.prepared.sample
 
     @property
     def transforms(self) -> Mapping[str, Transform]:
-        return self._prepared.transforms
+        return self.prepared.transforms
 
     def model(self, name: str) -> StoredModel:
         if name not in self._models:
@@ -74,76 +109,70 @@ class Analysis(Results):
             self._models[name] = fit_model(settings, self.sample, self.columns, term_p)[0]
         return self._models[name]
 
-    @cached_property
-    def _jobs(self) -> dict[str, tuple[Step, Task]]:
-        return {step.job_name(task.part): (step, task) for step in STEPS for task in step.tasks(self.study)}
+    def formula(self, name: str) -> str | None:
+        """A model's formula as it stands before any fit, with every interaction that a later rung might keep."""
+        own = fit_settings(self.study, name).model
+        return own.formula if own else resolve_rung(name, self.sample, {}).formula
+
+    def design(self, name: str) -> Design | None:
+        """That formula's matrices, which is all that a step's `check` may know of a model."""
+        spec = self.sample.spec_of(fit_settings(self.study, name))
+        return (
+            build_design(parse_formula(formula), self.data, spec) if (formula := self.formula(name)) else None
+        )
+
+    def profiled(self, name: str) -> StoredModel:
+        model = self.model(name)
+        if model.fitted and model.intervals is None:
+            fit = model.fit(data=self.data)
+            if fit_settings(self.study, name).always_profile or affordable(fit):
+                self._models[name] = with_intervals(model, fit)
+        return self._models[name]
 
     def _run(self, job: str) -> Outputs | str:
         if job not in self._made:
             step, task = self._jobs[job]
+            work = partial(resolve_name(step.function), task.settings, self)
             self._running.append(task)
             try:
-                self._made[job] = step.load()(task.settings, self)
-            except MixladderError as error:
-                if not step.optional:
-                    raise
-                self._made[job] = str(error)
+                with one_blas_thread():
+                    self._made[job] = attempt(work, step.optional)
             finally:
                 self._running.pop()
         return self._made[job]
 
+    def _makers(self, name: str) -> dict[str, str]:
+        return {task.part: job for job, (step, task) in self._jobs.items() if name in step.outputs}
+
+    def has(self, name: str, part: str = "") -> bool:
+        job = self._makers(name).get(part)
+        return name == "sample_flow" or (job is not None and not isinstance(self._run(job), str))
+
     def parts(self, name: str) -> tuple[str, ...]:
-        if name == "sample_flow":
-            return ("",)
-        makers = {job: task.part for job, (step, task) in self._jobs.items() if name in step.outputs}
-        return tuple(part for job, part in makers.items() if not isinstance(self._run(job), str))
+        return tuple(part for part in self._makers(name) if self.has(name, part))
 
     def output(self, name: str, part: str = "") -> Any:
         if name == "sample_flow":
-            return self._prepared.flow
-        step = next(step for step in STEPS if name in step.outputs)
-        if isinstance(made := self._run(step.job_name(part)), str):
+            return self.prepared.flow
+        if isinstance(made := self._run(self._makers(name)[part]), str):
             raise MixladderError(made)
-        return made.get(name, pd.DataFrame())
+        found = made.get(name, pd.DataFrame())
+        return found.reset_index(drop=True) if isinstance(found, pd.DataFrame) else found
 
     @property
     def not_done(self) -> Mapping[str, str]:
-        needs = self._running[-1].needs
-        made = {job: self._run(job) for job, (step, _) in self._jobs.items() if {job, step.name} & set(needs)}
+        needs = self._running[-1].needs if self._running else self._made
+        made = {job: self._run(job) for job in list(needs) if job in self._jobs}
         return {job: why for job, why in made.items() if isinstance(why, str)}
 
     def variation(self, key: str) -> Analysis:
+        """The analysis of an outcome or a variation, such as "outcomes/math" or "sensitivity/raw"."""
         if key not in self._variations:
-            kind, name = key.split("/")
-            study = next(each.study for each in getattr(self.study, kind) if each.name == name)
-            self._variations[key] = Analysis(study, self._frame, key)
+            self._variations[key] = Analysis(variations_of(self.study)[key], self._read, key)
         return self._variations[key]
-
-    @property
-    def fits(self) -> Mapping[str, Fit]:
-        return _OnFirstUse(model_names(self.study), lambda name: self.fitted(name).fit(data=self.data))
-
-    @property
-    def tables(self) -> Mapping[str, pd.DataFrame]:
-        paths = {name: path for step, _ in self._jobs.values() for name, path in step.outputs.items()}
-        return _OnFirstUse([name for name, path in paths.items() if path.endswith(".csv")], self.output)
-
-    @property
-    def findings(self) -> pd.DataFrame:
-        return self.tables["findings"]
-
-    @property
-    def concerns(self) -> pd.DataFrame:
-        return self.tables["concerns"]
 
 
 def analyse(frame: pd.DataFrame, **keys: Any) -> Analysis:
-    """The study that these keys of a study file describe. Each result is made when it is first used."""
-    return Analysis(
-        study_from(
-            keys
-            | {"data": {"url": "https://localhost/frame.csv", "sha256": "0" * 64} | keys.get("data", {})},
-            ".",
-        ),
-        frame,
-    )
+    """The study that these keys of a study file describe."""
+    study = study_of_frame(map(str, frame.columns), keys)
+    return Analysis(study, lambda own: read_frame(frame, ingest_settings(own, {})))

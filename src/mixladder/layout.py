@@ -1,6 +1,5 @@
 """Where each result of an analysis lies."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,19 +9,12 @@ class Layout:
     folder: Path
 
     @property
-    def key(self) -> str:
-        """Which of a study's analyses this is, wherever the study's folder lies: "" or, say, "outcomes/math"."""
-        kind, name = self.folder.parent.name, self.folder.name
-        # The path alone cannot tell, since a study's own folder may be called outcomes/math.
-        listing = Layout(self.folder.parent.parent).settings(kind)
-        if kind not in ("outcomes", "sensitivity") or not listing.is_file():
-            return ""
-        listed = (entry["folder"] for entry in json.loads(listing.read_bytes())["analyses"])
-        return f"{kind}/{name}" if f"{kind}/{name}" in listed else ""
-
-    @property
     def ingested(self) -> Path:
         return self.folder / "data/ingested.arrow"
+
+    @property
+    def downloads(self) -> Path:
+        return self.folder / "data/downloads"
 
     @property
     def analysis(self) -> Path:
@@ -64,12 +56,15 @@ class Layout:
     def table(self, name: str) -> Path:
         return self.folder / "tables" / f"{name}.csv"
 
-    def sections(self, job: str) -> Path:
-        """The list of report sections that a job such as "explore" or "examine_A" wrote."""
-        return self.folder / "sections" / f"{job}.json"
-
-    def settings(self, job: str) -> Path:
-        return self.folder / "settings" / f"{job}.json"
-
     def log(self, job: str) -> Path:
         return self.folder / "logs" / f"{job}.log"
+
+    @property
+    def home(self) -> Path:
+        """What mixladder keeps for itself, such as the lock and its records."""
+        return self.folder / ".mixladder"
+
+    @property
+    def unfinished(self) -> Path:
+        """There from when a run finds work to do until the folder holds the whole of its study's results."""
+        return self.home / "unfinished"

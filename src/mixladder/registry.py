@@ -14,13 +14,14 @@ _PACKAGES = (
     "bayes",
     "findings",
     "variations",
+    "findings.concerns",
     "report",
 )
 
 
 def _steps(package: str) -> tuple[Step, ...]:
     name = f"mixladder.{package}.steps"
-    return import_module(name).STEPS if find_spec(name) else ()
+    return import_module(name).STEPS if find_spec(name.removesuffix(".steps")) and find_spec(name) else ()
 
 
 STEPS: tuple[Step, ...] = tuple(step for package in _PACKAGES for step in _steps(package))

@@ -10,6 +10,7 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.data.transforms import Transform
 from mixladder.fitting.storage import StoredModel
+from mixladder.model.design import Design
 
 
 class Results(ABC):
@@ -48,7 +49,20 @@ class Results(ABC):
         """Another of the study's analyses. A task needs its runs as, say, "sensitivity/raw/findings"."""
 
     @abstractmethod
-    def model(self, name: str) -> StoredModel: ...
+    def model(self, name: str) -> StoredModel:
+        """A model with its fits, which may lack their profile intervals."""
+
+    def design(self, name: str) -> Design | None:
+        """A model's matrices, or None for a rung that is left out. In a step's `check` this fits nothing."""
+        model = self.fitted(name)
+        return model.fit(data=self.data).design if model.fitted else None
+
+    def profiled(self, name: str) -> StoredModel:
+        """The model with its profile intervals, where they are affordable or asked for."""
+        return self.model(name)
+
+    def has(self, name: str, part: str = "") -> bool:
+        return part in self.parts(name)
 
     def columns(self, names: Iterable[str]) -> pd.DataFrame:
         """Those of the columns that `data` has. In a folder, the others are not read."""
@@ -61,7 +75,7 @@ class Results(ABC):
 
     def table(self, name: str, part: str = "") -> pd.DataFrame:
         """A table; empty if the study has no such step or it could not be done."""
-        return self.output(name, part) if part in self.parts(name) else pd.DataFrame()
+        return self.output(name, part) if self.has(name, part) else pd.DataFrame()
 
     def record[T](self, name: str, kind: type[T], part: str = "") -> T:
         """An output that is kept as JSON."""

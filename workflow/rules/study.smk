@@ -1,45 +1,46 @@
-"""Load and check the study, plan its jobs and write their settings, before any job starts."""
+"""Load the study and plan its jobs. Nothing is written or removed here."""
 
+import os
 import sys
+from pathlib import Path
 
 from mixladder.errors import MixladderError
-from mixladder.pipeline.catalogue import Catalogue
-from mixladder.pipeline.messages import closing_message, failure_message
-from mixladder.pipeline.plan import plan
-from mixladder.pipeline.settings_files import write_settings
+from mixladder.loader import read_overrides
+from mixladder.pipeline.request import Request
+from mixladder.pipeline.rules import Rules
+from mixladder.pipeline.worker import ADDRESS
 from mixladder.shipped import shipped
-from mixladder.study.loader import load_study, read_overrides, study_from
+
+OWN_SNAKEFILES = {shipped(name).resolve() for name in ("Snakefile", "workflow/Snakefile")}
 
 
-IS_MODULE = not workflow.modifier.is_main_snakefile()
-# The study is read before Snakemake says what it will do, so the options that only look are named here.
-LOOKING = ("--dag", "--rulegraph", "--filegraph", "--d3dag", "--summary", "--detailed-summary", "--list", "--lint")
-ONLY_LOOKING = workflow.output_settings.dryrun or any(
-    word.startswith(LOOKING) or word in ("-S", "-D", "-l") for word in sys.argv
-)
-
-
-def study_of_module(given):
-    if workflow.modifier.path_modifier.prefix:
-        raise MixladderError('mixladder takes no module "prefix". Set "output" in its config instead.')
-    rest = dict(given)
-    return load_study(rest.pop("study"), rest) if "study" in rest else study_from(rest, ".")
-
-
-def study_of_command_line(given):
+def requested():
+    if Path(workflow.main_snakefile).resolve() not in OWN_SNAKEFILES:
+        keys = dict(config)
+        return Request(keys.pop("study", None), keys)
     # Snakemake's own `config` is not used: there the labels `no` and `010` have become False and 8.
-    overrides = read_overrides(given.config_args)
-    files = [*given.configfiles, *([overrides.pop("study")] if "study" in overrides else [])]
+    keys = read_overrides(workflow.config_settings.config_args)
+    files = [*workflow.config_settings.configfiles, *([keys.pop("study")] if "study" in keys else [])]
     if len(files) > 1:
         raise MixladderError("Give one study file. To change a key of it, add --config key=value.")
-    return load_study(files[0] if files else shipped("config/config.yaml"), overrides)
+    return Request(str(files[0] if files else shipped("config/config.yaml")), keys)
 
 
-try:
-    ANALYSES = plan(study_of_module(config) if IS_MODULE else study_of_command_line(workflow.config_settings))
-    if workflow.is_main_process:
-        write_settings(ANALYSES[0], dry_run=ONLY_LOOKING)
-except MixladderError as error:
-    sys.exit(str(error))  # Snakemake would show an exception with its traceback
+def or_exit(action):
+    """Snakemake would show an exception with its traceback."""
+    try:
+        return action()
+    except MixladderError as error:
+        sys.exit(str(error))
 
-CATALOGUE = Catalogue(ANALYSES)
+
+def shown(paths):
+    """Marks the page and the pictures for `snakemake --report`. Tables may name subjects, and are left out."""
+    return [report(path) if path.endswith((".html", ".png")) else path for path in paths]
+
+
+RULES = or_exit(lambda: Rules(requested()))
+LAUNCHER = "../envs/launcher.yaml"
+
+if not workflow.is_main_process:
+    os.environ.pop(ADDRESS, None)  # a job on a cluster's node stays within what it was given there

@@ -13,14 +13,26 @@ from types import FrameType
 from snakemake import cli
 
 from mixladder.errors import MixladderError
-from mixladder.ledger import Ledger
+from mixladder.layout import Layout
 from mixladder.shipped import shipped
 
+_LOOKING = (
+    "dag",
+    "rulegraph",
+    "filegraph",
+    "d3dag",
+    "summary",
+    "detailed_summary",
+    "lint",
+    "containerize",
+    "report",
+)
+_LOOKING += ("list_rules", "list_target_rules", "unlock", "touch", "cleanup_metadata", "delete_temp_output")
 _OURS = {"configfile": "--configfile", "directory": "--directory"}
 
 
 @dataclass(frozen=True)
-class Request:
+class Options:
     """What was typed after the study file."""
 
     options: tuple[str, ...]
@@ -28,6 +40,7 @@ class Request:
     config: tuple[str, ...]
     dry_run: bool
     verbose: bool
+    only_looks: bool  # as --summary and --dag do, which run no job
 
 
 @dataclass(frozen=True)
@@ -47,12 +60,13 @@ def _with_shipped_profiles(options: Sequence[str]) -> list[str]:
     return words
 
 
-def read_request(typed: Sequence[str]) -> Request:
+def read_options(typed: Sequence[str]) -> Options:
     end = typed.index("--") if "--" in typed else len(typed)
     options = [
         *("--snakefile", str(shipped("workflow/Snakefile"))),
         *("--workflow-profile", str(shipped("workflow/profiles/default"))),
         "--nolock",  # it would outlast a killed run, which the lock on the output folder does not
+        "--drop-metadata",  # the folder's own records decide what is due
         *_with_shipped_profiles(typed[:end]),
     ]
     with redirect_stderr(io.StringIO()) as complaint:
@@ -72,13 +86,26 @@ def read_request(typed: Sequence[str]) -> Request:
         options += ["--cores", "all"]
     for target in given.targets:
         options.remove(target)
+    if given.report:  # Snakemake works in a folder of its own
+        options += ["--report", str(Path(given.report).absolute())]
     targets = (*given.targets, *typed[end + 1 :])
-    return Request(tuple(options), targets, tuple(given.config or ()), given.dryrun, given.verbose)
+    looks = any(getattr(given, name) for name in _LOOKING)
+    return Options(tuple(options), targets, tuple(given.config or ()), given.dryrun, given.verbose, looks)
 
 
-def working_folder(output: Path) -> Path:
-    """Where Snakemake keeps its own records, so that no two studies share them."""
-    return Ledger(output).home / "snakemake"
+def snakemakes_records(layout: Layout) -> Path:
+    """Snakemake works inside the output folder, so that its paths are short and no two studies share its records."""
+    return layout.home / ".snakemake"
+
+
+def _target(typed: str, layout: Layout) -> str:
+    """A rule's name, or a file as seen from Snakemake's folder."""
+    path = Path(typed).absolute()
+    return (
+        f"../{path.relative_to(layout.folder).as_posix()}"
+        if path.parent.is_relative_to(layout.folder) and (path.suffix or "/" in typed)
+        else typed
+    )
 
 
 @contextmanager
@@ -99,21 +126,19 @@ def _noticing_interrupts() -> Iterator[None]:
         raise KeyboardInterrupt
 
 
-def execute(request: Request, study: Path, output: Path) -> Outcome:
-    folder = working_folder(output)
+def execute(typed: Options, study: Path, layout: Layout, forced: Sequence[str] = ()) -> Outcome:
     # Outputs are written whole, so a killed run's marks of unfinished jobs would only repeat finished work.
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    kept = [entry for entry in request.config if entry.partition("=")[0] != "output"]
+    shutil.rmtree(snakemakes_records(layout), ignore_errors=True)
+    kept = [entry for entry in typed.config if entry.partition("=")[0] != "output"]
     arguments = [
-        *request.options,
-        *("--directory", str(folder)),
-        *("--config", *kept, f"study={study.absolute()}", f"output={output}"),
+        *(_target(word, layout) for word in typed.options),
+        *("--directory", str(layout.home)),
+        *("--config", *kept, f"study={study.absolute()}", f"output={layout.folder}"),
         "--",
-        *(str(Path(target).absolute()) if "/" in target else target for target in request.targets),
+        *(_target(target, layout) for target in (*typed.targets, *forced)),
     ]
     printed, log, succeeded = io.StringIO(), io.StringIO(), False
-    shown = sys.stderr if request.verbose else log
+    shown = sys.stderr if typed.verbose else log
     # chdir is there to come back: Snakemake stays in its folder when the Snakefile refuses the study.
     with _noticing_interrupts(), chdir(Path.cwd()), redirect_stdout(printed), redirect_stderr(shown):
         try:
@@ -122,5 +147,5 @@ def execute(request: Request, study: Path, output: Path) -> Outcome:
             succeeded = not stop.code
             log.write(stop.code if isinstance(stop.code, str) else "")
     if succeeded:
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(snakemakes_records(layout), ignore_errors=True)
     return Outcome(succeeded, printed.getvalue(), log.getvalue())

@@ -2,71 +2,70 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
 from mixladder.errors import listing
-from mixladder.pipeline.jobs import Job
-from mixladder.pipeline.messages import activity, log_text
+from mixladder.pipeline.messages import CHECK, log_date, log_text
+from mixladder.pipeline.run import Run
 
 _LOOK_SECONDS = 0.25
 _LONG_JOB_SECONDS = 5  # a shorter job's log is not worth showing
 _SILENCE_SECONDS = 30
 
 
-def _date(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns
-    except OSError:
-        return None
-
-
 @dataclass
-class _Running:
-    job: Job
-    since: float
+class _Watched:
+    name: str
+    activity: str
+    log: Path
+    outputs: list[Path]
+    earlier: int | None  # the date of its log before this run
+    since: float = 0
     last_line: str = ""
 
 
 class Progress:
-    def __init__(self, jobs: Sequence[Job], expected: int, terminal: TextIO, now: float) -> None:
-        self.started: list[Job] = []
-        self._waiting = [(job, _date(job.log)) for job in jobs]
-        self._running: list[_Running] = []
+    def __init__(self, run: Run, expected: int, terminal: TextIO, now: float) -> None:
+        jobs = [(CHECK, "Checking the study", run.plan.layout.log(CHECK), [run.mark])]
+        jobs += [(job.name, job.activity, job.log, job.outputs) for job in run.plan.jobs]
+        self.started = 0
+        self._waiting = [_Watched(*job, earlier=log_date(job[2])) for job in jobs]
+        self._running: list[_Watched] = []
         self._expected, self._terminal, self._began, self._spoke = expected, terminal, now, now
 
     def _say(self, line: str, now: float) -> None:
         print(line, file=self._terminal, flush=True)
         self._spoke = now
 
-    def _start(self, job: Job, now: float) -> None:
-        self.started.append(job)
-        self._running.append(_Running(job, now))
+    def _start(self, job: _Watched, now: float) -> None:
+        self.started += 1
+        job.since = now
+        self._running.append(job)
         # More jobs than expected start only when some are forced to.
-        count = len(self.started)
-        place = f"{count}/{self._expected}" if count <= self._expected else count
-        self._say(f"[{place}] {activity(job)}", now)
+        place = f"{self.started}/{self._expected}" if self.started <= self._expected else self.started
+        self._say(f"[{place}] {job.activity}", now)
 
     def look(self, now: float) -> None:
         """Announce the jobs that have begun, and pass on what the long ones last said."""
         waiting, self._waiting = self._waiting, []
-        for job, earlier in waiting:
-            if _date(job.log) in (None, earlier):
-                self._waiting.append((job, earlier))
+        for job in waiting:
+            if log_date(job.log) in (None, job.earlier):
+                self._waiting.append(job)
             else:
                 self._start(job, now)
-        self._running = [each for each in self._running if not each.job.finished]
-        for each in self._running:
-            if now - each.since >= _LONG_JOB_SECONDS:
-                line = log_text(each.job).rpartition("\n")[2]
-                if line and line != each.last_line:
-                    each.last_line = line
-                    self._say(f"    {each.job.name}: {line}", now)
+        self._running = [job for job in self._running if not all(path.exists() for path in job.outputs)]
+        for job in self._running:
+            if now - job.since >= _LONG_JOB_SECONDS:
+                line = log_text(job.log).rpartition("\n")[2]
+                if line and line != job.last_line:
+                    job.last_line = line
+                    self._say(f"    {job.name}: {line}", now)
         if now - self._spoke >= _SILENCE_SECONDS:
-            names = listing(each.job.name for each in self._running)
+            names = listing(job.name for job in self._running)
             doing = f"still running {names}" if names else "waiting for a job to start"
             self._say(f"    After {now - self._began:,.0f} s: {doing}", now)
 

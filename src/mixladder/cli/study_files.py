@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from mixladder.errors import MixladderError
-from mixladder.files import replacing
+from mixladder.files import writing
 from mixladder.shipped import shipped
 
 
@@ -20,7 +20,7 @@ def create(files: dict[Path, bytes]) -> None:
             raise MixladderError(f"{path} already exists. Move it, or run this in another folder.")
     for path, content in files.items():
         if not path.exists():
-            with replacing(path) as partial:
+            with writing(path) as partial:
                 partial.write_bytes(content)
 
 

@@ -1,1 +1,1 @@
-"""The workflow without Snakemake: which jobs a study has, and what each is given."""
+"""The steps as cached jobs on files: planning them, running one, and keeping the folder of results safe."""

@@ -7,10 +7,11 @@ from pathlib import Path
 import msgspec
 
 from mixladder.errors import MixladderError
-from mixladder.files import read_json
+from mixladder.files import file_hash, read_json
 from mixladder.layout import Layout
-from mixladder.ledger import Ledger
-from mixladder.pipeline.fingerprints import file_hash, software_hash
+from mixladder.pipeline.core import StudyFile
+from mixladder.pipeline.fingerprints import software_hash
+from mixladder.pipeline.request import study_file
 
 
 class _Place(msgspec.Struct, frozen=True):
@@ -24,6 +25,7 @@ class _Record(msgspec.Struct, frozen=True):
     inputs: dict[str, str]
     software: str
     outputs: dict[str, str]
+    study_file: StudyFile | None = None
 
 
 @dataclass
@@ -58,20 +60,34 @@ def _located(name: str, record: _Record, folder: Path) -> Path:
     return beside if beside.exists() else Path(name)
 
 
+def _study_has_changed(record: _Record, folder: Path) -> bool:
+    """Whether the study file now says something else, and still sends its results here."""
+    if (then := record.study_file) is None or not (path := _located(then.path, record, folder)).is_file():
+        return False
+    now = study_file(path)
+    return now is None or (now.destination == then.destination and now.stated != then.stated)
+
+
 def audit(folder: Path) -> Audit:
     """Check the folder, and the analyses of any outcomes and variations inside it."""
     found = Audit()
-    # A published copy may have lost its ledger, and a broken one a provenance.
-    inner = (
-        path.parent
+    if Layout(folder).unfinished.exists() or _study_has_changed(_read(folder), folder):
+        found.faults.append(
+            "These are not the present study's results: it has changed since its last whole run."
+        )
+    # A published copy may have lost its records, and a broken one a provenance.
+    marks = (
+        f"{kind}/*/{name}"
         for kind in ("outcomes", "sensitivity")
-        for path in folder.glob(f"{kind}/*/provenance.json")
+        for name in ("provenance.json", ".mixladder")
     )
-    folders = [folder, *sorted({*inner, *Ledger(folder).inner})]
+    folders = [folder, *sorted({path.parent for mark in marks for path in folder.glob(mark)})]
     inputs: set[tuple[Path, str]] = set()
     outputs: set[tuple[Path, str]] = set()
     software = set()
     for own in folders:
+        if found.faults and not Layout(own).provenance.exists():
+            continue  # the unfinished run had yet to reach it
         record = _read(own)
         software.add(record.software)
         # A fetched file is checked among the outputs, where its copy lies.
@@ -82,7 +98,7 @@ def audit(folder: Path) -> Audit:
         for path, digest in sorted(files):
             found.compare(kind, path, digest)
     found.inputs, found.outputs = len(inputs), len(outputs)
-    if software != {software_hash()}:
+    if software - {software_hash()}:
         found.notes.append(
             "The results were made by other versions of mixladder or its libraries than these."
         )

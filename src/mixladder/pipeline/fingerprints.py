@@ -2,12 +2,16 @@
 
 import hashlib
 import platform
+import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from mixladder.errors import MixladderError
-from mixladder.shipped import PACKAGE, shipped
+import msgspec
+
+from mixladder.files import file_hash
+from mixladder.shipped import PACKAGE
 from mixladder.study.spec import Study
 
 # Those that can change a number or a figure.
@@ -31,12 +35,11 @@ LIBRARIES = (
 )
 
 
-def file_hash(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise MixladderError(f'Cannot read "{path}": {error.strerror}.') from None
+_IMPORT = re.compile(r"^ *from mixladder([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+
+
+def digest(record: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(record)).hexdigest()
 
 
 def data_hashes(study: Study) -> dict[str, str]:
@@ -49,13 +52,50 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in ("mixladder", *LIBRARIES)}
 
 
+def _files(module: str) -> Iterator[Path]:
+    """What importing the module runs. Its name starts below the package, as in ".fitting.fit"."""
+    place = PACKAGE
+    for name in filter(None, module.split(".")):
+        place /= name
+        yield from filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py")))
+
+
 @cache
+def _imported_by(file: Path) -> frozenset[Path]:
+    found = _IMPORT.findall(file.read_text(encoding="utf-8"))
+    modules = (f"{module}.{name}" for module, names in found for name in re.findall(r"\w+", names))
+    return frozenset(path for module in modules for path in _module_files(module))
+
+
+_module_files = cache(lambda module: tuple(_files(module)))
+
+
+@cache
+def _hash_of(name: str) -> str:
+    """Of a top-level module, or of every file in a top-level package."""
+    root = PACKAGE / name
+    files = [root] if root.is_file() else [path for path in root.rglob("[!.]*") if path.is_file()]
+    sources = (path for path in files if "__pycache__" not in path.parts)
+    return digest(sorted((path.relative_to(PACKAGE).as_posix(), file_hash(path)) for path in sources))
+
+
+def _with_versions(names: Iterable[str]) -> str:
+    return digest([versions(), [_hash_of(name) for name in sorted(names)]])
+
+
+@cache
+def source_hash(function: str) -> str:
+    """Of the versions, and of each package that the function's module imports from, however indirectly.
+
+    A package counts whole, since it may load its own modules and templates by name.
+    """
+    waiting, reached = set(_files(function.partition(":")[0].removeprefix("mixladder"))), set[Path]()
+    while waiting:
+        reached |= waiting
+        waiting = {path for file in waiting for path in _imported_by(file)} - reached
+    return _with_versions({path.relative_to(PACKAGE).parts[0] for path in reached})
+
+
 def software_hash() -> str:
-    """One hash of the library, the scripts and the versions, the same in a checkout and an installation."""
-    digest = hashlib.sha256(repr(versions()).encode())
-    for root in (PACKAGE, shipped("scripts")):
-        for folder, inner, names in root.walk():
-            inner[:] = sorted(set(inner) - {"__pycache__", "bundled"})
-            for name in sorted(name for name in names if not name.startswith(".")):
-                digest.update(f"{(folder / name).relative_to(root)} {file_hash(folder / name)}".encode())
-    return digest.hexdigest()
+    """Of the whole library and the versions, the same in a checkout and an installation."""
+    return _with_versions({path.name for path in PACKAGE.glob("[!.]*")} - {"__pycache__", "bundled"})

@@ -2,19 +2,16 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 
-from mixladder.pipeline.jobs import Analysis, Job
+from mixladder.pipeline.plan import Plan
+from mixladder.pipeline.records import read_records
+from mixladder.pipeline.request import NOT_THE_STUDYS
 
+CHECK = "check"  # the job that comes before the plan's
 _MOST_LINES = 30
 _SILENT_END = "It stopped without a message, as a job does when memory or disk runs out."
-
-
-def activity(job: Job) -> str:
-    """Such as "Fitting model A", with the analysis if it is not the main one."""
-    key = job.layout.key
-    return job.step.activity.format_map(job.wildcards) + f" ({key})" * bool(key)
 
 
 def _shown(path: Path) -> Path:
@@ -34,34 +31,67 @@ def _doubts(models_table: Path) -> list[str]:
     ]
 
 
-def closing_message(analysis: Analysis, steps: Collection[str]) -> str:
-    """Any doubtful model, and where the results are. `steps` are those now known to be up to date."""
-    layout, models = analysis.layout, analysis.layout.table("models")
-    written = {path for job in analysis.jobs if job.step.name in steps for path in job.outputs}
-    lines = _doubts(models) if models in written else []
+def _leftovers(plan: Plan) -> list[str]:
+    """A line to say so if the folder holds any result that the present study would not give."""
+    identities = {job.made.identity for job in plan.jobs}
+    layouts = [plan.layout_of(key) for key in plan.studies]
+    found = {record.identity for layout in layouts for record in read_records(layout).values()}
+    is_old = found - identities or (plan.layout.home / "written").exists()
+    return [NOT_THE_STUDYS.format(_shown(plan.layout.folder))] if is_old else []
+
+
+def closing_message(plan: Plan) -> str:
+    """Any doubtful model, any analysis that could not be done, and where the results are."""
+    layout, due = plan.layout, set(plan.pending())
+    done = [job for job in plan.jobs if job not in due and not job.made.key]
+    written, models = {path for job in done for path in job.outputs}, layout.table("models")
+    lines, records = _doubts(models) if models in written else [], read_records(layout)
+    undone = {
+        records[job.name].not_done: job.activity for job in reversed(done) if records[job.name].not_done
+    }
+    lines += [f"Not done: {activity}. {why}" for why, activity in reversed(undone.items())]
     if any(path.parent == models.parent for path in written):
         lines.append(f"Tables: {_shown(models.parent)}")
     if layout.report in written:
         lines.append(f"Report: {_shown(layout.report)}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_leftovers(plan)])
 
 
-def log_text(job: Job) -> str:
-    """What the job has printed, without the command that its log starts with."""
+def log_text(log: Path) -> str:
+    """What a job has printed, without the command that its log starts with."""
     try:
-        return job.log.read_text(encoding="utf-8", errors="replace").partition("\n")[2].strip()
+        text = log.read_text(encoding="utf-8", errors="replace")
     except OSError:
         return ""
+    return (text if log.stem == CHECK else text.partition("\n")[2]).strip()
 
 
-def failure_message(failed: Collection[Job]) -> str:
-    """Each cause once, however many jobs it stopped."""
+def log_date(log: Path) -> int | None:
+    try:
+        return log.stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+def log_dates(plan: Plan) -> dict[Path, int | None]:
+    """Taken before a run, they tell afterwards which jobs it started."""
+    return {log: log_date(log) for log in (plan.layout.log(CHECK), *(job.log for job in plan.jobs))}
+
+
+def failure_message(plan: Plan, earlier: Mapping[Path, int | None], checked: bool) -> str:
+    """Each cause once, however many jobs it stopped. It is empty if no job that started has failed."""
+    started = {log for log, date in earlier.items() if log_date(log) not in (None, date)}
+    if not checked and (log := plan.layout.log(CHECK)) in started:
+        return "\n".join(
+            [log_text(log) or f"The check of the study failed. {_SILENT_END}", *_leftovers(plan)]
+        )
     by_cause = defaultdict(list)
-    for job in failed:
-        said = "\n".join(log_text(job).splitlines()[-_MOST_LINES:])
-        by_cause[said or _SILENT_END].append(job)
-    return "\n\n".join(
+    for job in plan.jobs:
+        if job.log in started and not all(path.exists() for path in job.outputs):
+            by_cause["\n".join(log_text(job.log).splitlines()[-_MOST_LINES:]) or _SILENT_END].append(job)
+    causes = [
         f"The job{'s' * (len(jobs) > 1)} {', '.join(job.name for job in jobs)} failed:\n{cause}\n"
         f"Log: {_shown(jobs[0].log)}"
         for cause, jobs in by_cause.items()
-    )
+    ]
+    return "\n\n".join([*causes, *_leftovers(plan)]) if causes else ""

@@ -1,50 +1,41 @@
 """The record of what went into an analysis and what came out."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 from msgspec import Struct
-from msgspec.structs import replace
 
-from mixladder.files import write_json
-from mixladder.layout import Layout
-from mixladder.ledger import Ledger
-from mixladder.pipeline.fingerprints import file_hash, software_hash, versions
-from mixladder.pipeline.jobs import Analysis
+from mixladder.pipeline.core import ProvenanceSettings, StudyFile
+from mixladder.pipeline.fingerprints import software_hash, versions
+from mixladder.pipeline.folder import remove_analyses, remove_dropped
+from mixladder.pipeline.stored import Stored
+from mixladder.steps import Outputs, variations_of
 from mixladder.study.spec import Study
-
-
-class ProvenanceSettings(Struct, frozen=True):
-    study: Study
-    inputs: dict[str, str]
-    outputs: tuple[str, ...]  # relative to the analysis's folder
 
 
 class Provenance(Struct, frozen=True):
     study: Study  # with every default filled in
+    study_file: StudyFile | None
     seed: int
     inputs: dict[str, str]  # SHA-256 by path, or by address for a fetched file
     versions: dict[str, str]
     software: str
-    outputs: dict[str, str]  # SHA-256 by path, relative to the analysis's folder
+    outputs: dict[str, str | None]  # SHA-256 by path, relative to the analysis's folder
 
 
-def provenance_settings(analysis: Analysis, written: Iterable[Path]) -> ProvenanceSettings:
-    study = replace(analysis.study, output=str(analysis.layout.folder.resolve()))
-    data, hashes = study.data, dict(analysis.hashes)
-    if data.url and data.sha256 and data.path not in hashes:
-        hashes[data.url] = data.sha256
-    names = tuple(path.relative_to(analysis.layout.folder).as_posix() for path in written)
-    return ProvenanceSettings(study=study, inputs=hashes, outputs=names)
+def provenance(settings: ProvenanceSettings, results: Stored) -> Outputs:
+    """Each hash is the one that its job took as it wrote, so an edit made since then is never approved.
 
-
-def write_provenance(settings: ProvenanceSettings, layout: Layout) -> None:
-    ledger = Ledger(layout.folder)
-    # Which figures there are depends on the results, so the plan cannot name them.
-    written = {path for job in ledger.jobs for path in ledger.results(job) if path.exists()}
-    files = sorted({layout.folder / name for name in settings.outputs} | written - {layout.provenance})
-    hashes = {path.relative_to(layout.folder).as_posix(): file_hash(path) for path in files}
-    study = settings.study
-    write_json(
-        layout.provenance, Provenance(study, study.seed, settings.inputs, versions(), software_hash(), hashes)
-    )
+    Every other job has succeeded by now, so what the study no longer has can go.
+    """
+    written = {
+        name: file.sha256 for record in results.records.values() for name, file in record.files.items()
+    }
+    outputs = {name: written[name] for name in sorted(written) if not name.startswith(".mixladder/")}
+    study, layout = settings.study, results.layout
+    jobs = {job.name: job.outputs.values() for job in results.reads if job.key == results.key}
+    remove_dropped(layout, {**jobs, "provenance": [layout.provenance.name]}, settings.inputs)
+    remove_analyses(layout, variations_of(study), settings.inputs)
+    layout.unfinished.unlink(missing_ok=True)
+    return {
+        "provenance": Provenance(
+            study, settings.study_file, study.seed, settings.inputs, versions(), software_hash(), outputs
+        )
+    }

@@ -5,7 +5,7 @@ from math import ceil, inf
 from pathlib import Path
 
 from mixladder.data.formats.names import read_header
-from mixladder.pipeline.jobs import Analysis
+from mixladder.study.spec import Study
 
 MILLION = 1_000_000
 _THREADED_FROM = 10_000  # rows; with fewer, a job's time goes into starting, which takes one thread
@@ -46,7 +46,7 @@ _BY_STEP = {
     **dict.fromkeys(("resample", "power_replicates"), _REPLICATING),
     **dict.fromkeys(("sample", "fold"), _SAMPLING),
     **dict.fromkeys(("compare_bayes", "answer_bayes", "check_bayes"), _READING_DRAWS),
-    **dict.fromkeys(("outcomes", "sensitivity", "overview", "report"), _WRITING),
+    **dict.fromkeys(("outcomes", "sensitivity", "overview", "report", "provenance"), _WRITING),
 }
 
 
@@ -54,12 +54,12 @@ def needs_of(step: str) -> Needs:
     return _BY_STEP.get(step, Needs())
 
 
-def rough_rows(analysis: Analysis) -> int:
+def rough_rows(study: Study) -> int:
     """From the file's size and width, since counting would mean reading it. It errs on the high side."""
-    data = analysis.study.data
+    data = study.data
     if data.simulate:
         return data.simulate.length
-    if data.path not in analysis.hashes:
+    if not data.path or not Path(data.path).exists():
         return _UNFETCHED_ROWS
     path = Path(data.path)
     return path.stat().st_size // (len(read_header(path)) * _BYTES_A_CELL.get(path.suffix.lower(), 1))

@@ -1,60 +1,83 @@
-"""A process that runs scripts one after another, each in a fork of itself: `python -m mixladder.pipeline.worker`.
+"""Serves a run's jobs from `multiprocessing`'s fork server: `python -m mixladder.pipeline.worker MODULE...`.
 
-Importing the libraries takes longer than most jobs do. The worker imports a script's once, and a fork starts with
-them loaded but with nothing that an earlier job did. A request is a line of JSON; the reply is the exit status.
+Importing the libraries takes longer than most jobs do. The fork server imports the modules once, and each job is a
+fork of it, with nothing left of an earlier job. `workflow/scripts/job.py` is the client.
 """
 
-import gc
-import json
+import multiprocessing
 import os
-import runpy
+import socketserver
+import subprocess
 import sys
-import traceback
-from contextlib import suppress
-from typing import NoReturn
+import threading
+from collections.abc import Iterable
+from functools import partial
+from multiprocessing import forkserver
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mixladder.threads import ONE_BLAS_THREAD
+
+ADDRESS = "MIXLADDER_WORKER"
+# With these the server has no second thread, which a fork would lose halfway through its work.
+_SINGLE_THREADED = ONE_BLAS_THREAD | {"JE_ARROW_MALLOC_CONF": "background_thread:false"}
+_started: list[subprocess.Popen[str]] = []
 
 
-def _import_for(script: str) -> None:
-    with suppress(Exception):  # The job meets the same error, and puts it in its log.
-        runpy.run_path(script, run_name="imports")
-        if numba := sys.modules.get("numba"):
-            numba.core.registry.cpu_target.target_context.refresh()  # or each fork would, for 0.3 s
-    gc.freeze()
+def start_worker(modules: Iterable[str]) -> None:
+    """It ends when this process does. Only Linux forks safely; elsewhere each job is a new process."""
+    if _started or sys.platform != "linux" or "forkserver" not in multiprocessing.get_all_start_methods():
+        return
+    worker = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, *modules],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | _SINGLE_THREADED | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
+        text=True,
+    )
+    assert worker.stdout
+    os.environ[ADDRESS] = worker.stdout.readline().strip()
+    _started.append(worker)
 
 
-def _run(arguments: list[str], log: str, environment: dict[str, str]) -> NoReturn:
-    status = 1
-    try:
-        output = os.open(log, os.O_WRONLY | os.O_APPEND)
-        for stream, target in enumerate([os.open(os.devnull, os.O_RDONLY), output, output]):
-            os.dup2(target, stream)
-        os.environ.update(environment)
-        sys.argv = arguments
-        runpy.run_path(arguments[0], run_name="__main__")
-        status = 0
-    except SystemExit as ending:
-        print(ending.code, file=sys.stderr)
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-        os._exit(status)
+def stop_worker() -> None:
+    os.environ.pop(ADDRESS, None)
+    while _started:
+        _started.pop().communicate()
 
 
-def main() -> None:
-    replies = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)  # so that an import that prints cannot pass for a reply
-    for request in map(json.loads, sys.stdin):
-        _import_for(request["arguments"][0])
-        sys.stdout.flush()
-        if (job := os.fork()) == 0:
-            replies.close()
-            _run(**request)
-        print(os.waitstatus_to_exitcode(os.waitpid(job, 0)[1]), file=replies)
+def _job(settings_file: str, log: str, threads: str) -> None:
+    from mixladder.pipeline.job import as_process, run_job  # the fork server has it already
+
+    output = os.open(log, os.O_WRONLY | os.O_APPEND)
+    for stream in (1, 2):
+        os.dup2(output, stream)
+    os.environ["OMP_NUM_THREADS"] = threads
+    as_process(partial(run_job, Path(settings_file)))
+
+
+class _Handler(socketserver.StreamRequestHandler):
+    def handle(self) -> None:
+        """A request is the job's arguments, with a null between them. The reply is its exit status."""
+        arguments = os.fsdecode(self.rfile.read()).split("\0")
+        job = multiprocessing.get_context("forkserver").Process(target=_job, args=arguments, daemon=True)
+        job.start()
+        job.join()
+        self.wfile.write(str(job.exitcode).encode())
+
+
+def _serve(modules: list[str]) -> None:
+    multiprocessing.set_forkserver_preload(["mixladder.pipeline.job", *modules, "mixladder.pipeline.warm"])
+    with TemporaryDirectory() as private:  # only its owner can enter, and so ask for a job
+        server = socketserver.ThreadingUnixStreamServer(f"{private}/jobs", _Handler)
+        server.daemon_threads = True
+        print(server.server_address, flush=True)
+        os.dup2(2, 1)
+        forkserver.ensure_running()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        sys.stdin.read()
 
 
 if __name__ == "__main__":
-    main()
-    os._exit(0)  # tearing the libraries down would only keep the run waiting
+    _serve(sys.argv[1:])

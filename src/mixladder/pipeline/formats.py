@@ -1,0 +1,88 @@
+"""How each kind of output is kept on disk. Its name or else its suffix decides."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import feather
+
+from mixladder.data.stored import read_ingested, write_analysis, write_ingested
+from mixladder.files import write_json
+from mixladder.layout import Layout
+
+_FORMULA_START = r"^(?=[\t\r]|\s*[=+\-@])"
+
+
+def _typed(layout: Layout, path: str) -> Path:
+    """A table as later jobs read it, since a CSV file loses its types and may have been edited."""
+    return layout.home / Path(path).with_suffix(".arrow")
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    plain = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+    safe = plain.replace(_FORMULA_START, "'", regex=True).rename(columns=partial(re.sub, _FORMULA_START, "'"))
+    safe.to_csv(path, index=False, lineterminator="\n")
+
+
+def _write_parquet(path: Path, name: str, table: pd.DataFrame) -> None:
+    """A fit's residuals keep their rows' numbers."""
+    labels = [column for column in ("group", "term") if column in table]
+    table.to_parquet(
+        path, index=None if name == "residuals" else False, compression=None, use_dictionary=labels
+    )
+
+
+def write_output(layout: Layout, name: str, path: str, value: Any) -> Iterator[Path]:
+    """Write it, and yield each file that this makes. An output that was not made is an empty table or file."""
+    file = layout.folder / path
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if value is None and file.suffix in (".csv", ".parquet"):
+        value = pd.DataFrame()
+    match name, file.suffix:
+        case "ingested", _:
+            write_ingested(layout, *value)
+        case "analysis", _:
+            write_analysis(layout, value)
+        case "fit", _:
+            from mixladder.fitting.storage import write_model  # reading the data needs none of its imports
+
+            write_model(file, value)
+        case _, ".csv":
+            write_csv(file, value)
+            (typed := _typed(layout, path)).parent.mkdir(parents=True, exist_ok=True)
+            columns = pa.Table.from_pandas(value, preserve_index=False, nthreads=1)
+            feather.write_feather(columns, typed, compression="uncompressed")
+            yield typed
+        case _, ".parquet":
+            _write_parquet(file, name, value)
+        case _, ".json":
+            write_json(file, value)
+        case _, ".nc" if value is not None:
+            value.to_netcdf(file, engine="h5netcdf")
+        case _:
+            file.write_bytes(value.encode() if isinstance(value, str) else value or b"")
+    yield file
+
+
+def read_output(layout: Layout, name: str, path: str) -> Any:
+    """JSON stays bytes, for `Results.record` to decode."""
+    file = layout.folder / path
+    match name, file.suffix:
+        case "ingested", _:
+            return read_ingested(layout)
+        case _, ".csv":
+            return feather.read_table(_typed(layout, path), use_threads=False).to_pandas(use_threads=False)
+        case _, ".parquet":
+            return pd.read_parquet(file)
+        case _, ".nc":
+            import xarray as xr  # slow to import
+
+            return xr.open_datatree(file, engine="h5netcdf")
+        case _, ".svg":
+            return file.read_text(encoding="utf-8")
+    return file.read_bytes()
