@@ -1,0 +1,49 @@
+"""Answer the study's questions, across its outcomes and variations too, and say what is doubtful."""
+
+
+rule findings:
+    input: unpack(RULES.inputs("findings"))
+    output: RULES.outputs("findings")
+    log: RULES.log("findings")
+    resources: **RULES.resources("findings")
+    localrule: RULES.is_small("findings")
+    message: RULES.message("findings")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule interpret:
+    input: unpack(RULES.inputs("interpret"))
+    output: RULES.outputs("interpret")
+    log: RULES.log("interpret")
+    resources: **RULES.resources("interpret")
+    localrule: RULES.is_small("interpret")
+    message: RULES.message("interpret")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule outcomes:
+    input: unpack(RULES.inputs("outcomes"))
+    output: RULES.outputs("outcomes")
+    log: RULES.log("outcomes")
+    resources: **RULES.resources("outcomes")
+    localrule: RULES.is_small("outcomes")
+    message: RULES.message("outcomes")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule sensitivity:
+    input: unpack(RULES.inputs("sensitivity"))
+    output: RULES.outputs("sensitivity")
+    log: RULES.log("sensitivity")
+    resources: **RULES.resources("sensitivity")
+    localrule: RULES.is_small("sensitivity")
+    message: RULES.message("sensitivity")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
