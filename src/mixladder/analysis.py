@@ -60,6 +60,7 @@ class Analysis(Results):
         self.study, self.key, self._read = study, key, read
         self.prepared: Prepared = prepare(*read(study), prepare_settings(study, {}))
         self._jobs = jobs_of(study, STEPS)
+        self._flows = {"sample_flow": self.prepared.flow, "level_flow": self.prepared.level_flow}
         self._models: dict[str, StoredModel] = {}
         self._made: dict[str, Outputs | str] = {}
         self._variations: dict[str, Analysis] = {}
@@ -87,11 +88,15 @@ class Analysis(Results):
         """Those that a run writes as CSV files, by their names."""
         paths = {name: path for step, _ in self._jobs.values() for name, path in step.outputs.items()}
         names = [name for name, path in paths.items() if path.endswith(".csv") and "{part}" not in path]
-        return _OnFirstUse(["sample_flow", *names], lambda name: self.output(name).copy(deep=False))
+        return _OnFirstUse([*self._flows, *names], lambda name: self.output(name).copy(deep=False))
 
     @property
     def data(self) -> pd.DataFrame:
         return self.prepared.table
+
+    @property
+    def enrolled(self) -> pd.DataFrame:
+        return self.data if self.prepared.enrolled is None else self.prepared.enrolled
 
     @property
     def sample(self) -> Sample:
@@ -146,14 +151,14 @@ class Analysis(Results):
 
     def has(self, name: str, part: str = "") -> bool:
         job = self._makers(name).get(part)
-        return name == "sample_flow" or (job is not None and not isinstance(self._run(job), str))
+        return name in self._flows or (job is not None and not isinstance(self._run(job), str))
 
     def parts(self, name: str) -> tuple[str, ...]:
         return tuple(part for part in self._makers(name) if self.has(name, part))
 
     def output(self, name: str, part: str = "") -> Any:
-        if name == "sample_flow":
-            return self.prepared.flow
+        if name in self._flows:
+            return self._flows[name]
         if isinstance(made := self._run(self._makers(name)[part]), str):
             raise MixladderError(made)
         found = made.get(name, pd.DataFrame())

@@ -25,6 +25,11 @@ class Results(ABC):
 
     @property
     @abstractmethod
+    def enrolled(self) -> pd.DataFrame:
+        """Every row of every enrolled subject, before any was dropped."""
+
+    @property
+    @abstractmethod
     def sample(self) -> Sample: ...
 
     @property

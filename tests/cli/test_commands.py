@@ -15,7 +15,7 @@ from studies import run_study
 
 from mixladder.cli.example import examples
 from mixladder.cli.main import main
-from mixladder.study.loader import load_study
+from mixladder.loader import load_study
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from studies import sleep_study
 
 from mixladder.cli.progress import Progress
 from mixladder.pipeline.plan import plan
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 
 
 def test_a_job_is_announced_once_and_a_long_one_shows_its_own_progress(tmp_path):

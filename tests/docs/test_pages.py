@@ -12,7 +12,7 @@ from datasets import ROOT, data_path, read, reference
 from studies import TABLES, run_study, table
 
 import mixladder
-from mixladder.study.loader import load_study
+from mixladder.loader import load_study
 
 PAGES = sorted([*ROOT.glob("*.md"), ROOT / "config/README.md", *ROOT.glob("docs/*.md")])
 

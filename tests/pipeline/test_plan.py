@@ -11,7 +11,7 @@ from mixladder.errors import MixladderError
 from mixladder.pipeline import fingerprints
 from mixladder.pipeline.plan import plan
 from mixladder.pipeline.settings_files import write_settings
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from mixladder.errors import MixladderError
 from mixladder.ledger import Ledger
 from mixladder.pipeline.plan import plan
 from mixladder.pipeline.settings_files import pending_jobs, write_settings
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 
 TWO_MODELS = {"slope": SLOPE, "spare": INTERCEPT}
 

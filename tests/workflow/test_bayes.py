@@ -15,7 +15,7 @@ from studies import POSTERIOR_TABLES, default_study, run_study, saved, sleep_stu
 import mixladder
 from mixladder.errors import MixladderError
 from mixladder.pipeline.plan import plan
-from mixladder.study.loader import load_study, study_from
+from mixladder.loader import load_study, study_from
 
 EXPECTED = reference("posteriors")
 WITH_SECTIONS = (*POSTERIOR_TABLES, "answer_bayes", "check_bayes")

@@ -13,7 +13,7 @@ from studies import TABLES, alcohol_study, default_study, run_study, saved, slee
 from mixladder.errors import MixladderError
 from mixladder.pipeline.messages import closing_message
 from mixladder.pipeline.plan import plan
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 
 ALCOHOL_DEVIANCES = dict(zip("ABCDEFG", [670.156, 636.611, 621.203, 588.691, *[588.703] * 3], strict=True))
 JSP_DESIGN = {"outcome": "english_z", "subject": "id", "time": "year", "focal": "gender"}

@@ -40,3 +40,15 @@ rule prepare:
     conda: LAUNCHER
     params: job=RULES.job
     shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule explore:
+    input: unpack(RULES.inputs("explore"))
+    output: RULES.outputs("explore")
+    log: RULES.log("explore")
+    resources: **RULES.resources("explore")
+    localrule: RULES.is_small("explore")
+    message: RULES.message("explore")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"

@@ -101,11 +101,8 @@ def snakemakes_records(layout: Layout) -> Path:
 def _target(typed: str, layout: Layout) -> str:
     """A rule's name, or a file as seen from Snakemake's folder."""
     path = Path(typed).absolute()
-    return (
-        f"../{path.relative_to(layout.folder).as_posix()}"
-        if path.parent.is_relative_to(layout.folder) and (path.suffix or "/" in typed)
-        else typed
-    )
+    is_file = path.parent.is_relative_to(layout.folder) and bool(path.suffix)
+    return f"../{path.relative_to(layout.folder).as_posix()}" if is_file else typed
 
 
 @contextmanager
@@ -131,7 +128,7 @@ def execute(typed: Options, study: Path, layout: Layout, forced: Sequence[str] =
     shutil.rmtree(snakemakes_records(layout), ignore_errors=True)
     kept = [entry for entry in typed.config if entry.partition("=")[0] != "output"]
     arguments = [
-        *(_target(word, layout) for word in typed.options),
+        *typed.options,
         *("--directory", str(layout.home)),
         *("--config", *kept, f"study={study.absolute()}", f"output={layout.folder}"),
         "--",

@@ -39,7 +39,6 @@ def _fits(study: Study) -> Iterator[Task]:
 
 def first_steps(hashes: dict[str, str]) -> tuple[Step, ...]:
     """The data are no input of a rule: their hashes are in the settings, so a change counts and a date does not."""
-    data = {"analysis": "analysis.parquet", "sample": "sample.json", "transforms": "transforms.json"}
     fitted = {"fit": "fit.json", "residuals": "residuals.parquet", "random_effects": "random_effects.parquet"}
     return (
         Step(
@@ -55,7 +54,14 @@ def first_steps(hashes: dict[str, str]) -> tuple[Step, ...]:
             "Preparing the sample",
             "mixladder.pipeline.sample:prepare_sample",
             lambda study: [Task(prepare_settings(study, hashes), needs=("ingest",))],
-            {name: f"data/{file}" for name, file in (data | {"sample_flow": "sample_flow.csv"}).items()},
+            {
+                "analysis": "data/analysis.parquet",
+                "enrolled": "data/enrolled.parquet",
+                "sample": "data/sample.json",
+                "transforms": "data/transforms.json",
+                "sample_flow": "data/sample_flow.csv",
+                "level_flow": "tables/level_flow.csv",
+            },
             optional=False,
         ),
         Step(

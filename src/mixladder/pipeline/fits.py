@@ -4,8 +4,7 @@ from mixladder.fitting.models import fit_model, with_intervals
 from mixladder.fitting.profiles import affordable
 from mixladder.results import Results
 from mixladder.steps import Outputs
-from mixladder.study.plan import rungs_needed
-from mixladder.study.settings import FitSettings
+from mixladder.study.plan import FitSettings, rungs_needed
 
 
 def fit(settings: FitSettings, results: Results) -> Outputs:

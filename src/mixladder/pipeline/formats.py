@@ -30,11 +30,15 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 
 def _write_parquet(path: Path, name: str, table: pd.DataFrame) -> None:
-    """A fit's residuals keep their rows' numbers."""
-    labels = [column for column in ("group", "term") if column in table]
-    table.to_parquet(
-        path, index=None if name == "residuals" else False, compression=None, use_dictionary=labels
-    )
+    """Rows of the data keep their numbers. Labels keep their order only while they fit in one dictionary page."""
+    labels = [*table.select_dtypes("category"), *table.columns.intersection(["group", "term"])]
+    index = None if name in ("residuals", "enrolled") else False
+    options = {
+        "use_dictionary": labels,
+        "dictionary_pagesize_limit": (1 << 31) - 1,
+        "write_statistics": False,
+    }
+    table.to_parquet(path, index=index, compression=None, **options)
 
 
 def write_output(layout: Layout, name: str, path: str, value: Any) -> Iterator[Path]:

@@ -14,7 +14,7 @@ from mixladder.pipeline.core import FULL_ADDRESS, public_address
 from mixladder.pipeline.stored import Stored
 from mixladder.steps import Outputs
 from mixladder.study.blocks.simulate import ORIGIN
-from mixladder.study.settings import PrepareSettings
+from mixladder.study.plan import PrepareSettings
 
 
 def read_data(settings: IngestSettings, downloads: Path) -> tuple[pd.DataFrame, tuple[Origin, ...]]:
@@ -37,6 +37,8 @@ def sample_outputs(prepared: Prepared) -> Outputs:
         "sample": prepared.sample,
         "transforms": prepared.transforms,
         "sample_flow": prepared.flow,
+        "level_flow": prepared.level_flow,
+        "enrolled": prepared.enrolled,
     }
 
 

@@ -34,6 +34,11 @@ class Stored(Results):
         return read_analysis(self.layout, names)
 
     @cached_property
+    def enrolled(self) -> pd.DataFrame:
+        """Its file is empty when no row was dropped."""
+        return self.data if (rows := self.output("enrolled")).empty else rows
+
+    @cached_property
     def sample(self) -> Sample:
         return read_sample(self.layout)
 
