@@ -52,10 +52,10 @@ def ranking(candidates: Sequence[Candidate], subject: Sequence[str] = ()) -> pd.
 
 def _standing(table: pd.DataFrame, sets: str, criteria: list[str]) -> pd.Series:
     """A model is "best" only if no other is close to the lowest on any criterion."""
-    values, groups = table[criteria].astype(float), table[sets]
+    values, groups = table[criteria].astype(float), table[sets].fillna(0)
     close = (values - values.groupby(groups).transform("min") <= SMALL_DIFFERENCE).any(axis=1)
     words = np.where(close, np.where(close.groupby(groups).transform("sum") == 1, "best", "close"), "behind")
-    return pd.Series(words, table.index, dtype="str").where(groups.notna() & groups.duplicated(keep=False))
+    return pd.Series(words, table.index, dtype="str").where((groups > 0) & groups.duplicated(keep=False))
 
 
 def _subjects(candidates: Sequence[Candidate], subject: Sequence[str]) -> int | None:
