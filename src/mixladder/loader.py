@@ -13,7 +13,7 @@ from mixladder.errors import MixladderError
 from mixladder.study.blocks import analyses, bayes, data, design, models, variables
 from mixladder.study.columns import Columns, Files, Header
 from mixladder.study.document import Document, Key, StudyError, spell
-from mixladder.study.plan import primary_model
+from mixladder.study.plan import lagged, primary_model
 from mixladder.study.schema import conform
 from mixladder.study.spec import Reading, Study, Variation
 from mixladder.study.spelling import unify
@@ -72,6 +72,10 @@ def _checked(
         block.check(study, columns)
     if not respelt and unify(stated, columns.uses):
         return _checked(stated, folder, frame, name, respelt=True)
+    # REML takes the predictors to hold no outcome, and with its lag among them understates the carry-over.
+    has_own_lag = study.design.outcome in lagged(study.variables, study.design).values()
+    if has_own_lag and "method" not in stated and study.degrees_of_freedom != "kenward_roger":
+        return _checked(stated | {"method": "ml"}, folder, frame, name, respelt=True)
     return study
 
 

@@ -99,3 +99,10 @@ def test_a_part_of_a_subjects_key_may_be_listed():
 def test_a_frames_columns_are_checked():
     with pytest.raises(MixladderError, match=r'"amr", which is not a column of the data'):
         study({"focal": ["amr"]})
+
+
+@pytest.mark.parametrize(
+    ("source", "stated", "method"), [("y", {}, "ml"), ("y", {"method": "reml"}, "reml"), ("z", {}, "reml")]
+)
+def test_the_outcomes_own_lag_is_fitted_by_ml(source, stated, method):
+    assert study({"controls": ["before"]}, variables={"before": {"lag": source}}, **stated).method == method

@@ -24,7 +24,9 @@ properties:
       and otherwise the first of your own models.
   method:
     $ref: types.schema.yaml#/$defs/method
-    description: How estimates are made; by default reml, where the family has it. Models are always compared by their ML fits.
+    description: >-
+      How estimates are made. By default reml, but ml where the family has no other or the outcome's own lag is a
+      predictor. Models are always compared by their ML fits.
   degrees_of_freedom:
     type: string
     enum: [satterthwaite, kenward_roger]

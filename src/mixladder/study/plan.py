@@ -3,7 +3,6 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mixladder.study.document import expression_columns
 from mixladder.study.names import names_codes, numbering_of
 from mixladder.study.spec import Design, Model, Source, Study, Variable
 from mixladder.syntax.formula import parse_formula
@@ -107,8 +106,34 @@ def _ancestry(study: Study, columns: tuple[str, ...]) -> set[str]:
     found = set(columns)
     for variable in reversed(study.variables):
         if variable.name in found:
-            is_text = variable.kind == "expression"
-            found.update(expression_columns((), variable.source) if is_text else [variable.source])
+            found.update(variable.sources)
+    return found
+
+
+def lagged(variables: Iterable[Variable], design: Design) -> dict[str, str]:
+    """For each predictor that is an earlier value of the outcome or of another predictor, that one.
+
+    The outcome's lag is known through any transformation of either. Another's must be on its source's scale.
+    """
+    by_name = {variable.name: variable for variable in variables}
+
+    def roots(name: str, within: frozenset[str] = frozenset()) -> set[tuple[str, bool]]:
+        """The file's columns behind it, and whether each is reached through a lag."""
+        if (variable := by_name.get(name)) is None or name in within:
+            return {(name, False)}
+        behind = (root for source in variable.sources for root in roots(source, within | {name}))
+        return {(column, is_lag or variable.kind == "lag") for column, is_lag in behind}
+
+    found, outcome = {}, str(design.outcome)
+    for name in design.predictors:
+        source = name
+        for variable in reversed(by_name.values()):
+            if variable.name == source and variable.kind == "lag":
+                source = variable.source
+        if roots(name) == {(column, True) for column, _ in roots(outcome)}:
+            found[name] = outcome
+        elif source != name and source in design.predictors:
+            found[name] = source
     return found
 
 

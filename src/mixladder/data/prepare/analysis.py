@@ -17,13 +17,13 @@ from mixladder.data.prepare.predictors import Predictors
 from mixladder.data.prepare.selection import Selection, check_names, identifiers_of, select
 from mixladder.data.prepare.structure import Level, Structure, find_structure, identifying, level_of
 from mixladder.data.prepare.types import settle_types, typing_notes
-from mixladder.data.prepare.variables import label_variable, lagged, note_ties, relative_within
+from mixladder.data.prepare.variables import label_variable, note_ties, relative_within
 from mixladder.data.sample import Column, Grouping, Note, Origin, Sample
 from mixladder.data.transforms import Transform
 from mixladder.data.wording import as_typed, counted, quoted
 from mixladder.errors import MixladderError
 from mixladder.families import family_of
-from mixladder.study.plan import PrepareSettings
+from mixladder.study.plan import PrepareSettings, lagged
 from mixladder.study.spec import Design, Join
 from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.labels import is_number

@@ -139,30 +139,3 @@ def label_variable(variable: Variable, labels: dict[str, str]) -> str:
         return f"{labels[variable.source]} ({variable.kind})"
     within = f" within {listing(labels.get(name, name) for name in variable.within)}" * bool(variable.within)
     return f"{labels[variable.source]} ({_RELATIVE.get(variable.kind, variable.kind)}{within})"
-
-
-def lagged(variables: Iterable[Variable], design: Design) -> dict[str, str]:
-    """For each predictor that is an earlier value of the outcome or of another predictor, that one.
-
-    The outcome's lag is known through any transformation of either. Another's must be on its source's scale.
-    """
-    by_name = {variable.name: variable for variable in variables}
-
-    def roots(name: str, within: frozenset[str] = frozenset()) -> set[tuple[str, bool]]:
-        """The file's columns behind it, and whether each is reached through a lag."""
-        if (variable := by_name.get(name)) is None or name in within:
-            return {(name, False)}
-        behind = (root for source in sources_of(variable) for root in roots(source, within | {name}))
-        return {(column, is_lag or variable.kind == "lag") for column, is_lag in behind}
-
-    found, outcome = {}, str(design.outcome)
-    for name in design.predictors:
-        source = name
-        for variable in reversed(by_name.values()):
-            if variable.name == source and variable.kind == "lag":
-                source = variable.source
-        if roots(name) == {(column, True) for column, _ in roots(outcome)}:
-            found[name] = outcome
-        elif source != name and source in design.predictors:
-            found[name] = source
-    return found

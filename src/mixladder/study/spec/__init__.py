@@ -134,6 +134,11 @@ class Variable(Struct, frozen=True):
     label: str | None = None
     is_scale: bool = False  # whether the expression was written as a `scale`
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The columns that its values come from, its groups aside."""
+        return expression_columns((), self.source) if self.kind == "expression" else (self.source,)
+
 
 class Design(ModelSpec, frozen=True, kw_only=True):
     """The columns' roles, and the spec that models A to G share."""
