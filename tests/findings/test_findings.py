@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import read, reference
+from datasets import read
 from scipy import stats
 
 from mixladder import MixladderError, analyse, fit
@@ -53,18 +53,24 @@ def test_a_growth_study_leads_with_the_difference_in_change_and_never_with_a_con
 
 
 def test_those_who_leave_count_as_much_in_the_average_as_those_who_stay(sleep):
-    analysis = analyse(sleep.query("arm == 'a' or Days < 4 or Subject < 335"), design=SLEEP | {"focal": ["arm"]})
-    np.testing.assert_allclose(numbers(analysis, 3), of_terms(analysis.fits["D"], {"Days": 9, "armb:Days": 4.5}))
+    analysis = analyse(
+        sleep.query("arm == 'a' or Days < 4 or Subject < 335"), design=SLEEP | {"focal": ["arm"]}
+    )
+    np.testing.assert_allclose(
+        numbers(analysis, 3), of_terms(analysis.fits["D"], {"Days": 9, "armb:Days": 4.5})
+    )
 
 
 @pytest.mark.parametrize("primary", ["D", "G"])
 def test_no_finding_depends_on_a_zero_or_on_the_units_of_time(sleep, primary):
     design = SLEEP | {"focal": ["arm", "age"]}
     plain = analyse(sleep, design=design, primary=primary)
-    moved = analyse(sleep.assign(age=sleep["age"] + 1000, Days=sleep["Days"] * 7 + 1990), design=design, primary=primary)
+    moved = analyse(
+        sleep.assign(age=sleep["age"] + 1000, Days=sleep["Days"] * 7 + 1990), design=design, primary=primary
+    )
     np.testing.assert_allclose(numbers(moved), numbers(plain), rtol=1e-4)
     np.testing.assert_allclose(moved.findings["standardised"], plain.findings["standardised"], rtol=1e-4)
-    assert moved.findings.iloc[0][["since", "at"]].tolist() == [1990, 2053]
+    assert moved.findings.iloc[-1][["since", "at"]].tolist() == [1990, 2053]
 
 
 @pytest.mark.parametrize("origin", [2015, 20240101])
@@ -103,7 +109,9 @@ def test_an_mmrm_leads_with_the_difference_at_the_last_visit_and_gives_the_effic
     visits = analysis.tables["visits"]
     np.testing.assert_allclose(visits.query("value == 'BtheB'")[NUMBERS], by_visit)
     seen = trial.dropna(subset="bdi").groupby(["month", "treatment"])["bdi"].agg(["size", "mean"])
-    np.testing.assert_allclose(visits[["n", "observed_mean"]], seen.loc[list(zip(visits["at"], visits["value"], strict=True))])
+    np.testing.assert_allclose(
+        visits[["n", "observed_mean"]], seen.loc[list(zip(visits["at"], visits["value"], strict=True))]
+    )
     np.testing.assert_allclose(np.diff(visits["mean"])[::2], by_visit[:, 0])
     parallel = analysis.tables["finding_tests"].set_index("kind").loc["difference_in_change"]
     assert parallel["statistic"] == pytest.approx(model.anova.loc["treatment:factor(month)", "statistic"])
@@ -154,8 +162,12 @@ def test_within_and_between_clusters_are_the_two_regressions_of_a_balanced_desig
 
 
 def test_a_crossover_compares_each_subject_with_itself(sleep):
-    frame = sleep.query("Days < 2").assign(drug=lambda rows: np.where((rows["arm"] == "a") == (rows["Days"] == 0), "old", "new"))
-    analysis = analyse(frame, design=SLEEP | {"focal": ["drug"]}, data={"categorical": {"drug": ["old", "new"]}})
+    frame = sleep.query("Days < 2").assign(
+        drug=lambda rows: np.where((rows["arm"] == "a") == (rows["Days"] == 0), "old", "new")
+    )
+    analysis = analyse(
+        frame, design=SLEEP | {"focal": ["drug"]}, data={"categorical": {"drug": ["old", "new"]}}
+    )
     by_drug = frame.pivot(index="Subject", columns="drug", values="Reaction")
     first = analysis.findings.iloc[0]
     assert first[["kind", "comparison"]].tolist() == ["within", "new - old"]
@@ -165,15 +177,22 @@ def test_a_crossover_compares_each_subject_with_itself(sleep):
 
 
 def test_a_carry_over_has_the_interval_of_the_likelihood_ratio(sleep):
-    analysis = analyse(sleep, variables={"before": {"lag": "Reaction"}}, design=SLEEP | {"focal": ["before"]}, level=0.9)
+    analysis = analyse(
+        sleep, variables={"before": {"lag": "Reaction"}}, design=SLEEP | {"focal": ["before"]}, level=0.9
+    )
     first, model = analysis.findings.iloc[0], analysis.fits["D"]
     assert first[["kind", "interval"]].tolist() == ["carry_over", "profile"]
     free = fit(model.formula, analysis.data, "ml").deviance
 
     def rise(value):
-        return fit(model.formula.replace("before", f"offset({value} * before)"), analysis.data, "ml").deviance - free
+        return (
+            fit(model.formula.replace("before", f"offset({value} * before)"), analysis.data, "ml").deviance
+            - free
+        )
 
-    assert [rise(first["lower"]), rise(first["upper"])] == pytest.approx([stats.chi2.ppf(0.9, 1)] * 2, abs=0.01)
+    assert [rise(first["lower"]), rise(first["upper"])] == pytest.approx(
+        [stats.chi2.ppf(0.9, 1)] * 2, abs=0.01
+    )
     assert first["p"] == pytest.approx(stats.chi2.sf(rise(0), 1), rel=0.01)
 
 
@@ -184,7 +203,9 @@ def test_declared_comparisons_rank_first_and_equal_their_rows_of_contrasts(weigh
     design = BLUES | {"controls": ["length", "drug"]}
     analysis = own(read("BtheB_long"), formula, design, means={"ill": entry})
     declared, contrasts = analysis.findings.head(4), analysis.tables["contrasts"][::-1]
-    assert declared[["declared", "predictor", "adjustment"]].drop_duplicates().values.tolist() == [["ill", "length", "holm"]]
+    assert declared[["declared", "predictor", "adjustment"]].drop_duplicates().values.tolist() == [
+        ["ill", "length", "holm"]
+    ]
     adjusted = ["at_month", "estimate", "se", "df", "lower_adjusted", "upper_adjusted", "p_adjusted", "p"]
     np.testing.assert_array_equal(declared[["at", *NUMBERS, "p_unadjusted"]], contrasts[adjusted])
     assert asked(analysis)[4:] == [("difference", "treatment"), ("change", "month")]
@@ -193,15 +214,26 @@ def test_declared_comparisons_rank_first_and_equal_their_rows_of_contrasts(weigh
 def test_a_declared_comparison_is_not_asked_twice(sleep):
     entry = {"compare": "arm", "at": {"Days": 9}, "change_from": {"Days": 0}}
     found = analyse(sleep, design=SLEEP | {"focal": ["arm"]}, means={"arms": entry}).findings
-    assert found["kind"].tolist() == ["difference_in_change", "difference", "change", "change", "difference", "change"]
+    assert found["kind"].tolist() == [
+        "difference_in_change",
+        "difference",
+        "change",
+        "change",
+        "difference",
+        "change",
+    ]
     assert found["given"].tolist() == ["", "", "arm = a", "arm = b", "", ""]
     assert found["at"].tolist() == [9, 9, 9, 9, 0, 9]
 
 
 def test_a_declared_slope_is_a_controls_finding(sleep):
-    analysis = analyse(sleep, design=SLEEP | {"controls": ["age"]}, means={"older": {"slope": "age", "at": {"Days": 2}}})
+    analysis = analyse(
+        sleep, design=SLEEP | {"controls": ["age"]}, means={"older": {"slope": "age", "at": {"Days": 2}}}
+    )
     assert asked(analysis) == [("difference", "age"), ("change", "Days")]
-    np.testing.assert_allclose(numbers(analysis, 1), of_terms(analysis.fits["D"], {"age": 1, "age:Days": 2}), rtol=1e-6)
+    np.testing.assert_allclose(
+        numbers(analysis, 1), of_terms(analysis.fits["D"], {"age": 1, "age:Days": 2}), rtol=1e-6
+    )
 
 
 def test_the_standardised_difference_of_two_groups_is_in_units_of_the_spread_at_a_visit(sleep):
@@ -214,8 +246,13 @@ def test_the_standardised_difference_of_two_groups_is_in_units_of_the_spread_at_
 @pytest.mark.parametrize(("logarithm", "scale"), [("log", "log"), ("log10", "log10")])
 def test_a_logged_outcome_gives_a_ratio_of_geometric_means(sleep, logarithm, scale):
     design = SLEEP | {"outcome": "logged", "focal": ["arm"]}
-    analysis = analyse(sleep, variables={"logged": f"{logarithm}(Reaction)"}, design=design | {"time_as": "categorical"})
-    first, last = analysis.findings.iloc[0], sleep.query("Days == 9").groupby("arm")["Reaction"].agg(stats.gmean)
+    analysis = analyse(
+        sleep, variables={"logged": f"{logarithm}(Reaction)"}, design=design | {"time_as": "categorical"}
+    )
+    first, last = (
+        analysis.findings.iloc[0],
+        sleep.query("Days == 9").groupby("arm")["Reaction"].agg(stats.gmean),
+    )
     assert first[["scale", "ratio_name"]].tolist() == [scale, "ratio of geometric means"]
     assert first["ratio"] == pytest.approx(last["b"] / last["a"])
     np.testing.assert_allclose(analysis.tables["visits"]["mean"].tail(2), last)
@@ -225,7 +262,9 @@ def test_a_logged_outcome_gives_a_ratio_of_geometric_means(sleep, logarithm, sca
 def test_non_inferiority_is_judged_by_the_interval_at_the_studys_level(sleep, margin, verdict):
     analysis = analyse(sleep, design=SLEEP | {"focal": ["arm"], "margin": margin}, level=0.8)
     found = analysis.findings
-    np.testing.assert_allclose(found["upper"], found["estimate"] + stats.t.ppf(0.9, found["df"]) * found["se"])
+    np.testing.assert_allclose(
+        found["upper"], found["estimate"] + stats.t.ppf(0.9, found["df"]) * found["se"]
+    )
     assert found["non_inferior"].tolist() == [verdict, verdict, ""]
     slope = analysis.tables["fixed_effects"].query("term == 'armb:Days'").iloc[0]
     assert 9 * slope["upper"] == pytest.approx(found["upper"][0])
@@ -237,7 +276,12 @@ def test_the_margin_of_a_ratio_is_a_ratio(sleep):
         return own(sleep, "log(Reaction) ~ arm + (1 | Subject)", design).findings.iloc[0]
 
     ends = verdict(2)[["ratio_lower", "ratio_upper"]].to_numpy(float)
-    assert [verdict(each)["non_inferior"] for each in np.outer(ends, [0.999, 1.001]).flat] == ["yes", "no", "no", "yes"]
+    assert [verdict(each)["non_inferior"] for each in np.outer(ends, [0.999, 1.001]).flat] == [
+        "yes",
+        "no",
+        "no",
+        "yes",
+    ]
     with pytest.raises(MixladderError, match="such as 0.8"):
         verdict(-0.2)
 
@@ -245,24 +289,38 @@ def test_the_margin_of_a_ratio_is_a_ratio(sleep):
 def test_a_predictor_with_150_levels_has_a_few_findings_and_a_joint_test():
     random, subject = np.random.default_rng(2), np.repeat(np.arange(480), 3)
     town = np.where(subject < 450, subject % 150, 7 + subject % 3)
-    frame = pd.DataFrame({"id": subject, "t": np.tile(np.arange(3), 480), "town": [f"town{each:03}" for each in town]})
+    frame = pd.DataFrame(
+        {"id": subject, "t": np.tile(np.arange(3), 480), "town": [f"town{each:03}" for each in town]}
+    )
     frame["y"] = random.normal(size=480)[subject] + random.normal(size=len(frame))
-    analysis = own(frame, "y ~ town * t + (1 | id)", {"outcome": "y", "subject": "id", "time": "t", "focal": ["town"]})
+    analysis = own(
+        frame, "y ~ town * t + (1 | id)", {"outcome": "y", "subject": "id", "time": "t", "focal": ["town"]}
+    )
     assert analysis.findings["value"].tolist() == [*["town007", "town008", "town009"] * 2, ""]
     parallel = analysis.tables["finding_tests"].set_index("kind").loc["difference_in_change"]
-    assert parallel[["df", "statistic"]].tolist() == pytest.approx([149, analysis.fits["m"].anova.loc["town:t", "statistic"]])
+    assert parallel[["df", "statistic"]].tolist() == pytest.approx(
+        [149, analysis.fits["m"].anova.loc["town:t", "statistic"]]
+    )
 
 
 def test_the_same_questions_can_be_put_to_other_rows_and_another_family():
     epil = read("epil")
-    analysis = analyse(epil, design={"outcome": "y", "subject": "subject", "time": "period", "focal": ["trt"]})
+    analysis = analyse(
+        epil, design={"outcome": "y", "subject": "subject", "time": "period", "focal": ["trt"]}
+    )
     questions = analysis.record("questions", tuple[Question, ...])
     formula = "y ~ trt * period_t0 + (1 | subject)"
-    other = fit(formula, analysis.data.query("subject != '49'")[["y", "trt", "period_t0", "subject"]], family="poisson")
+    other = fit(
+        formula,
+        analysis.data.query("subject != '49'")[["y", "trt", "period_t0", "subject"]],
+        family="poisson",
+    )
     found = answer(questions, other, analysis)
     np.testing.assert_allclose(found[NUMBERS].head(1), of_terms(other, {"trtprogabide:period_t0": 3}))
     assert found["ratio_name"][0] == "rate ratio"
-    np.testing.assert_allclose(coefficient_weights(questions, other, analysis) @ other.coefficients, found["estimate"])
+    np.testing.assert_allclose(
+        coefficient_weights(questions, other, analysis) @ other.coefficients, found["estimate"]
+    )
 
 
 def test_what_the_data_cannot_estimate_has_a_note_and_no_numbers(sleep):
@@ -273,7 +331,13 @@ def test_what_the_data_cannot_estimate_has_a_note_and_no_numbers(sleep):
 
 def test_relative_standing_has_no_average_change_to_report():
     variables = {"score": {"normalise": "english", "within": "year"}}
-    design = {"outcome": "score", "subject": "id", "time": "year", "clusters": ["school"], "focal": ["gender"]}
+    design = {
+        "outcome": "score",
+        "subject": "id",
+        "time": "year",
+        "clusters": ["school"],
+        "focal": ["gender"],
+    }
     found = analyse(read("jsp"), variables=variables, design=design, primary="C").findings
     assert (found["note"] != "").tolist() == [False, False, True]
 
@@ -282,7 +346,9 @@ def test_the_trajectories_are_those_of_singer_and_willetts_model_c():
     design = {"outcome": "alcuse", "subject": "id", "time": "age", "focal": ["coa"]}
     ladder = analyse(read("alcohol1_pp"), design=design, method="ml")
     curves = ladder.tables["predictions"].query("predictor == 'coa'")
-    expected = [start + rate * years for start, rate in ((0.316, 0.293), (1.059, 0.244)) for years in range(3)]
+    expected = [
+        start + rate * years for start, rate in ((0.316, 0.293), (1.059, 0.244)) for years in range(3)
+    ]
     assert curves["shown"].tolist() == pytest.approx(expected, abs=2e-3)
     written = own(read("alcohol1_pp"), "alcuse ~ coa * age_14 + (age_14 | id)", design, method="ml")
     np.testing.assert_allclose(numbers(written), numbers(ladder), rtol=1e-3)
@@ -296,6 +362,10 @@ def test_nothing_is_predicted_or_compared_in_a_cell_that_the_data_left_empty(sle
 
 
 def test_a_model_without_a_design_is_drawn_along_its_predictor_with_its_offset(sleep):
-    analysis = analyse(sleep.assign(extra=100.0), models={"m": "Reaction ~ Days + offset(extra) + (Days | Subject)"})
+    analysis = analyse(
+        sleep.assign(extra=100.0), models={"m": "Reaction ~ Days + offset(extra) + (Days | Subject)"}
+    )
     line = np.polyfit(sleep["Days"], sleep["Reaction"], 1)  # as in any balanced design
-    np.testing.assert_allclose(analysis.tables["predictions"]["shown"], np.polyval(line, range(10)), rtol=1e-6)
+    np.testing.assert_allclose(
+        analysis.tables["predictions"]["shown"], np.polyval(line, range(10)), rtol=1e-6
+    )

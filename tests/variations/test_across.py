@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import reference
+from mixladder.pipeline.settings_files import write_settings
 from msgspec.structs import replace
 from studies import default_study, run_job, saved, sleep_study
 
 from mixladder.files import read_json
 from mixladder.loader import study_from
 from mixladder.pipeline.plan import plan
-from mixladder.pipeline.settings_files import write_settings
 from mixladder.report.blocks import Concern, Paragraph, Section
 
 

@@ -22,7 +22,7 @@ from mixladder.findings.changes import (
 from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import span
 from mixladder.inference.prediction.contrasts import Comparison, comparisons
-from mixladder.inference.prediction.declared import is_private, naming
+from mixladder.inference.prediction.declared import naming
 from mixladder.inference.prediction.means import checked_values
 from mixladder.inference.prediction.prototypes import Prototypes, Value
 from mixladder.results import Results
@@ -267,10 +267,10 @@ def ask(settings: FindingsSettings, results: Results) -> tuple[Question, ...]:
         model = results.fitted(str(entry.model) if entry else settings.primary)
         if not model.fitted:
             continue
-        prototypes, own = prototypes_of(results, model.name), []
+        prototypes = prototypes_of(results, model.name)
         if entry is None:
             own = list(_generated(prototypes, settings.margin))
-        elif not is_private(entry, prototypes):
+        else:
             with naming(entry):
                 own = _declared(prototypes, entry)
         own = [_noted(replace(each, model=model.name, level=settings.level), results) for each in own]

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mixladder.steps import Step, Task, tables
-from mixladder.study.plan import FitSettings, fit_settings, model_names, primary_model
+from mixladder.study.plan import model_names, primary_model
 from mixladder.study.spec import MeansEntry, Study
 
 
@@ -18,7 +18,6 @@ class ModelsSettings(Struct, frozen=True):
 class MeansSettings(Struct, frozen=True):
     entries: tuple[MeansEntry, ...]
     level: float
-    fits: tuple[FitSettings, ...]  # to try the entries on their models before any is fitted
 
 
 class ResampleSettings(Struct, frozen=True):
@@ -41,8 +40,7 @@ def _every_model(study: Study) -> Iterator[Task]:
 def _means(study: Study) -> Iterator[Task]:
     if entries := means_entries(study):
         models = tuple(dict.fromkeys(str(entry.model) for entry in entries))
-        fits = tuple(fit_settings(study, name) for name in models)
-        yield Task(MeansSettings(entries, study.level, fits), models=models)
+        yield Task(MeansSettings(entries, study.level), models=models)
 
 
 def _robust(study: Study) -> Iterator[Task]:

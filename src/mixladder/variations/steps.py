@@ -55,7 +55,7 @@ STEPS = (
         _outcomes,
         tables("outcomes"),
         optional=False,
-        # overview=True,
+        overview=True,
     ),
     Step(
         "sensitivity",
@@ -64,7 +64,7 @@ STEPS = (
         _sensitivity,
         tables("sensitivity"),
         optional=False,
-        # overview=True,
+        overview=True,
     ),
     Step(
         "draw_variations",
@@ -72,6 +72,6 @@ STEPS = (
         "mixladder.report.figures.variations:draw",
         _draw,
         figures("outcomes", "sensitivity"),
-        # overview=True,
+        overview=True,
     ),
 )

@@ -59,7 +59,7 @@ def _estimates(model: StoredModel, results: Results, level: float) -> dict[str, 
 
 def compare_models(settings: ModelsSettings, results: Results) -> Outputs:
     """A rung that was left out, or that repeats another, has no rows."""
-    models = [results.model(name) for name in settings.models if results.model(name).fitted]
+    models = [results.profiled(name) for name in settings.models if results.model(name).fitted]
     rows: dict[str, list[dict]] = {name: [] for name in _COLUMNS}
     for model in models:
         for name, table in _estimates(model, results, settings.level).items():

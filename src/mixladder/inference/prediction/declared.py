@@ -6,15 +6,12 @@ from contextlib import contextmanager
 import pandas as pd
 
 from mixladder.errors import MixladderError, listing
-from mixladder.fitting.models import _planned
 from mixladder.inference.prediction.means import Grid, MarginalMeans, checked_values
 from mixladder.inference.prediction.prototypes import Prototypes
 from mixladder.inference.steps import MeansSettings
-from mixladder.model.design import build_design
 from mixladder.results import Results
 from mixladder.steps import Outputs
 from mixladder.study.spec import MeansEntry
-from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.labels import label_of
 from mixladder.wording.labels import column_label
 from mixladder.wording.numbers import value_text
@@ -36,19 +33,13 @@ def naming(entry: MeansEntry) -> Iterator[None]:
         raise MixladderError(f"means.{entry.name}, of model {entry.model}: {error}") from None
 
 
-def is_private(entry: MeansEntry, prototypes: Prototypes) -> bool:
-    """Whether its rows name subjects, and so stay out of the findings and the report."""
-    return any(map(prototypes.identifies, entry.question.columns))
-
-
 def check_means(settings: MeansSettings, results: Results) -> None:
-    """A rung that is chosen from another's fit is taken with all its terms."""
-    for planned in (_planned(each, results.sample, {}) for each in settings.fits):
-        design = build_design(parse_formula(str(planned.formula)), results.data, planned.options)
+    for entry in settings.entries:
+        if (design := results.design(str(entry.model))) is None:
+            continue
         prototypes = Prototypes(design, design.table, results.sample, results.transforms)
-        for entry in (entry for entry in settings.entries if entry.model == planned.name):
-            with naming(entry):
-                checked_values(prototypes, entry.question)
+        with naming(entry):
+            checked_values(prototypes, entry.question)
 
 
 def _conditions(found: MarginalMeans, results: Results) -> dict[str, str]:
@@ -93,5 +84,5 @@ def declared_means(settings: MeansSettings, results: Results) -> Outputs:
         for part, tables in parts.items():
             if len(table := getattr(found, part)):
                 more = _conditions(found, results) if part == "means" else {}
-                tables.append(_flat(table).assign(**about, **more, private=is_private(entry, prototypes)))
+                tables.append(_flat(table).assign(**about, **more))
     return {part: _stacked(tables, _ALWAYS[part]) for part, tables in parts.items()}

@@ -112,10 +112,7 @@ class Prototypes:
 
     def identifies(self, name: str) -> bool:
         """Whether the column's values name the subjects, which no report may."""
-        if not self.sample.subject or name not in self.data:
-            return False
-        is_label = self.is_factor(name) and self.subjects.described_by(name)
-        return name in identifiers(self.sample) or (is_label and self.observations(name).is_unique)
+        return name in identifiers(self.sample) or name in self.sample.identifying
 
     @cached_property
     def row_weights(self) -> np.ndarray:

@@ -13,7 +13,11 @@ MOST_VALUES, MOST_TIMES = 5, 12  # a column of numbers with more is taken at its
 
 
 def require_predictor(prototypes: Prototypes, name: str) -> None:
-    known = prototypes.settable
+    if prototypes.identifies(name):
+        raise MixladderError(
+            f'"{name}" identifies the subjects, whom no report names. Choose a column that describes them.'
+        )
+    known = [each for each in prototypes.settable if not prototypes.identifies(each)]
     if name in known:
         return
     split = prototypes.sample.predictors.get(name)

@@ -124,10 +124,11 @@ class _Tables:
 
     def blocks(self) -> list[Block]:
         first = self._means.iloc[0]
-        if not is_given(first.get("private")):
+        if (
+            first["model"]
+            not in self._results.table("models").query("status in ('converged', 'singular')")["model"].values
+        ):
             return [Paragraph(f"Model {first['model']} gives no means. {first['note']}")]
-        if first["private"]:
-            return [Paragraph("These rows name subjects, so they are only in means.csv and contrasts.csv.")]
         further = (
             (self._categories, self._of_categories),
             (self._contrasts, self._of_contrasts),

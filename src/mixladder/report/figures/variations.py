@@ -48,7 +48,9 @@ def _outcomes(table: pd.DataFrame) -> list[_Panel]:
 
 
 def _variations(table: pd.DataFrame) -> list[_Panel]:
-    table = table.assign(name=table["variation"] + table["method"].map({"posterior": ", posterior"}).fillna(""))
+    table = table.assign(
+        name=table["variation"] + table["method"].map({"posterior": ", posterior"}).fillna("")
+    )
     return [
         (str(effect), f"In units of {units}", rows)
         for finding in _leading(table, "stated_rank")
