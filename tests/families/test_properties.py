@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
+from mixladder.engines.integrated.scores import Scores
 from mixladder.errors import MixladderError
 from mixladder.families import LINK_NAMES, Given, family_names, family_of
 
@@ -161,3 +162,26 @@ def test_the_registry_imports_no_heavy_library():
         "sys.exit(bool({'scipy', 'numba', 'pandas', 'pymc'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@each_family
+@pytest.mark.parametrize("constant", [False, True])
+def test_the_compiled_scores_are_the_density_s(family, constant):
+    generator = np.random.default_rng(8)
+    given = some_given(family, generator, 50)
+    if constant:
+        given = given._replace(dispersion=np.full(50, given.dispersion[0]), zero=np.full(50, given.zero[0]))
+    y, parts = family.draw(given, generator), ("mean", "dispersion", "zero")
+    scores = Scores(family, y, given, parts[:1] if constant else parts)
+    total, by_predictors, by_thresholds = scores(np.array(given[:3]), given.thresholds)
+    for by_part, part in zip(by_predictors, parts, strict=True):
+        assert by_part.sum() == pytest.approx(family.score(y, given, part).sum(), abs=1e-8)
+    np.testing.assert_allclose(by_predictors[0], family.score(y, given), atol=1e-9)
+    moved = Given(*(np.array(given[:3]) + 0.1), *given[3:])
+    change = (family.log_density(y, moved) - family.log_density(y, given)).sum()
+    assert scores(np.array(moved[:3]), given.thresholds)[0] - total == pytest.approx(change, abs=1e-8)
+    for slope, step in zip(by_thresholds, np.eye(4) * 1e-5, strict=False):
+        above, below = (
+            family.log_density(y, given._replace(thresholds=THRESHOLDS + h)) for h in (step, -step)
+        )
+        assert slope == pytest.approx((above - below).sum() / 2e-5, abs=1e-6)

@@ -45,7 +45,7 @@ class Expression(NDArrayOperatorsMixin):
     arguments: tuple[Term, ...]
     variables: frozenset[str]
 
-    __eq__, __hash__ = object.__eq__, object.__hash__
+    __hash__ = object.__hash__  # == makes an expression, so look for one in a set and never in a list
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *arguments: Term, **options: object) -> Term:
         if ufunc.__name__ not in OPERATIONS:
@@ -96,8 +96,10 @@ def _simplified(operation: Operation, *arguments: Term) -> Term:
             return (subtract if operation is add else add)(a, b.arguments[0])
         case "negative" if _made_by(a, negative):
             return a.arguments[0]
-        case "where" if not isinstance(a, Expression) or arguments[1] == b:
-            return arguments[1] if isinstance(a, Expression) or a else b
+        case "where" if not isinstance(a, Expression):
+            return arguments[1] if a else b
+        case "where" if _is(arguments[1], 0) and _is(b, 0):
+            return 0.0
     return Expression(operation, arguments, frozenset().union(*map(_variables, arguments)))
 
 
@@ -157,14 +159,15 @@ class Program:
             visit(term)
         computed = [term for term in order if isinstance(term, Expression) and term.operation]
         last_use = {argument: term for term in computed for argument in term.arguments}
-        places = {term: place for place, term in enumerate(term for term in order if term not in computed)}
+        given, kept = order.keys() - set(computed), set(terms)
+        places = {term: place for place, term in enumerate(sorted(given, key=order.__getitem__))}
         self.numbers = [None if isinstance(term, Expression) else term for term in places]
         self.inputs = {min(term.variables): at for term, at in places.items() if isinstance(term, Expression)}
         self.steps: list[tuple[Operation, int, list[int]]] = []
         free: list[int] = []
         for term in computed:
             spent = (each for each in dict.fromkeys(term.arguments) if last_use[each] is term)
-            free += [places[each] for each in spent if isinstance(each, Expression) and each not in terms]
+            free += [places[each] for each in spent if isinstance(each, Expression) and each not in kept]
             if not free:
                 free.append(len(self.numbers))
                 self.numbers.append(None)

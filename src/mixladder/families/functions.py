@@ -32,7 +32,7 @@ Operation("absolute", np.absolute, lambda _, x: (where(x < 0, -1, 1),))
 Operation("minimum", np.minimum, lambda _, a, b: (where(a < b, 1, 0), where(a < b, 0, 1)))
 Operation("maximum", np.maximum, lambda _, a, b: (where(a < b, 0, 1), where(a < b, 1, 0)))
 Operation("logaddexp", np.logaddexp, lambda _, a, b: (expit(a - b), expit(b - a)))
-for _comparison in np.less, np.less_equal, np.greater, np.greater_equal:
+for _comparison in np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal:
     Operation(_comparison.__name__, _comparison)
 
 expit = Operation("expit", lambda x: 1 / (1 + np.exp(np.minimum(-x, 700.0))), lambda p, x: (p * (1 - p),))
@@ -133,6 +133,8 @@ def in_pytensor(name: str) -> Callable[..., Any]:
         "multiply": pt.mul,
         "divide": pt.true_div,
         "absolute": pt.abs,
+        "equal": pt.eq,
+        "not_equal": pt.neq,
         "less": pt.lt,
         "less_equal": pt.le,
         "greater": pt.gt,

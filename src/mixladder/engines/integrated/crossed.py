@@ -44,7 +44,14 @@ class CrossedQuadrature:
             [first + each.codes for first, each in zip(firsts, terms, strict=False)]
         )  # in b
         self.ends = np.cumsum([len(own) for own in slots[1:-1]], dtype=int)
-        self.batches = list(batches(self.inner.groups.codes, len(self.inner.nodes), _CELLS_AT_ONCE))
+        self.batches = list(
+            batches(
+                self.inner.groups.codes,
+                per_row=len(self.inner.nodes),
+                per_pair=len(terms) ** 2,
+                most_cells=_CELLS_AT_ONCE,
+            )
+        )
         self.b = np.zeros(firsts[-1])
         self.factor: np.ndarray | None = None  # of the last H
 

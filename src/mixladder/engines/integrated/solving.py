@@ -64,7 +64,12 @@ def _searched(model: Parametrisation, points: int | None, start: Values | None) 
     at = cache(partial(Likelihood, model))
 
     def best(points: int, start: np.ndarray) -> Search:
-        return search(at(points).evaluate, model.factors, start, partial(_approach, at(points)))
+        def starter(objective: Objective, first: np.ndarray) -> tuple[Point, np.ndarray]:
+            if points > 1 and first is not start:  # A restart comes from afar, most cheaply with one point.
+                first = _approach(at(1), at(1).evaluate, first)[0].parameters
+            return _approach(at(points), objective, first)
+
+        return search(at(points).evaluate, model.factors, start, starter)
 
     parameters = model.start() if start is None else model.factors.inflate(model.parameters(start), 1e-4)
     if points == 1 or not model.groupings:
@@ -126,7 +131,7 @@ def solve(problem: Problem, points: int | None = None, start: Values | None = No
 
 
 def conditional_effects(problem: Problem, values: Values) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:
-    """By part and grouping, the effects' modes (levels, terms) and covariances (levels, terms, terms) given the data."""
+    """By part and grouping, the effects' modes (levels, terms) and their covariances, given the data."""
     model = Parametrisation(problem)
     found: dict[str, dict[int, tuple[np.ndarray, np.ndarray]]] = {part: {} for part in problem.predictors}
     if model.groupings:
