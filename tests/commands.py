@@ -55,9 +55,9 @@ class Workspace:
         return self.said
 
     def jobs_run(self, *options, **environment):
-        before = self._logs()
+        before = self.logs()
         self.run(*options, **environment)
-        return {job for job, _ in self._logs() - before}
+        return {job for job, _ in self.logs() - before} - {"check"}
 
-    def _logs(self):
+    def logs(self):
         return {(log.stem, log.stat().st_mtime_ns) for log in self.output.glob("logs/*.log")}

@@ -45,7 +45,9 @@ def test_a_run_downloads_with_them_and_keeps_them_nowhere(work):
     said = work.run("--verbose", "results/study/sensitivity/late/data/analysis.parquet")
     files = contents(work.output)
     assert files["sensitivity/late/data/downloads/a.csv"] == CONTENT
-    assert {"settings/ingest.json", "settings/prepare.json", "settings/report.json"} <= set(files)
+    assert {"ingest", "prepare", "report"} <= {
+        name.split("/")[1] for name in files if name.startswith("settings/")
+    }
     assert [name for name, content in files.items() if b"sesame" in content] == []
     assert "sesame" not in said
 

@@ -25,7 +25,7 @@ def wheel(folder):
 
 
 def git_url(folder):
-    for name in ("config", "scripts", "src", "workflow"):
+    for name in ("config", "src", "workflow"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("LICENSE", "README.md", "pyproject.toml"):
         shutil.copy(ROOT / name, folder)

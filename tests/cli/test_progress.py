@@ -3,14 +3,15 @@ import io
 from studies import sleep_study
 
 from mixladder.cli.progress import Progress
-from mixladder.pipeline.plan import plan
 from mixladder.loader import study_from
+from mixladder.pipeline.plan import Plan
+from mixladder.pipeline.run import Run
 
 
 def test_a_job_is_announced_once_and_a_long_one_shows_its_own_progress(tmp_path):
-    [analysis] = plan(study_from(sleep_study(output=str(tmp_path)), tmp_path))
-    job, terminal = next(job for job in analysis.jobs if job.name == "fit_A"), io.StringIO()
-    progress = Progress(analysis.jobs, 9, terminal, now=0)
+    run = Run(Plan(study_from(sleep_study(output=str(tmp_path)), tmp_path)))
+    job, terminal = run.plan.job("", "fit_A"), io.StringIO()
+    progress = Progress(run, 9, terminal, now=0)
     job.log.parent.mkdir()
     job.log.write_text("the command\n10 of 80 replicates\n")
     progress.look(1)

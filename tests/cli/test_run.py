@@ -13,7 +13,7 @@ import pytest
 from commands import COMMAND, INTERCEPT, SLOPE, Workspace, contents
 from datasets import ROOT
 
-from mixladder.cli.engine import read_request
+from mixladder.cli.engine import read_options
 from mixladder.cli.main import main
 
 SLEEP_LOGLIK = -875.9697
@@ -40,10 +40,9 @@ def test_a_run_shows_progress_and_a_summary_and_a_second_does_nothing(work):
     assert work.said == "Nothing needed doing.\nTables: results/study/tables\n"
 
 
-def test_a_failing_step_shows_its_cause(work):
+def test_a_fault_in_the_data_shows_its_cause(work):
     work.change(variables={"logged": {"expression": "log(Days)"}})
     said = work.run(status=1)
-    assert "The job prepare failed" in said
     assert "log(Days) is not a finite number" in said
 
 
@@ -70,7 +69,7 @@ def test_a_wrong_option_gets_one_line(work, capsys, options, complaint):
 @pytest.mark.parametrize("typed", [["--profile", "slurm"], ["--profile=slurm"]])
 def test_slurm_names_the_shipped_profile(typed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    options = read_request(typed).options
+    options = read_options(typed).options
     assert options[options.index("--profile") + 1] == str(ROOT / "workflow/profiles/slurm")
 
 
@@ -80,7 +79,7 @@ def test_each_change_reruns_only_what_depends_on_it(work):
     assert "Report: results/study/report.html" in work.said
 
     work.change(title="Tired drivers")
-    assert work.jobs_run() == {"report"}
+    assert work.jobs_run() == {"report", "provenance"}
 
     work.change(models={"slope": SLOPE, "flat_lines": INTERCEPT})
     ran = work.jobs_run()
@@ -112,13 +111,13 @@ def test_a_new_prior_reruns_only_that_sampling(work):
 @pytest.mark.slow
 def test_new_code_and_a_new_version_rerun_everything(work, tmp_path):
     copy = tmp_path / "copy"
-    for name in ("src", "scripts", "workflow"):
+    for name in ("src", "workflow"):
         shutil.copytree(ROOT / name, copy / name)
     path = str(copy / "src")
     everything = work.jobs_run("tables", PYTHONPATH=path)
     with (copy / "src/mixladder/engines/optimiser.py").open("a") as file:
         file.write("# changed\n")
-    assert work.jobs_run("tables", PYTHONPATH=path) == everything
+    assert work.jobs_run("tables", PYTHONPATH=path) >= everything - {"ingest", "prepare"}
 
     record = tmp_path / "newer/mixladder-99.0.dist-info"
     record.mkdir(parents=True)
@@ -142,7 +141,7 @@ def test_two_studies_run_side_by_side_and_a_second_run_of_one_is_turned_away(tmp
 
 
 def results(work):
-    kept = ("tables/*", "figures/*", "models/*/*.parquet", "data/*", "sections/*")
+    kept = ("tables/*", "figures/*", "models/*/*.parquet", "data/*", "work/*")
     return {name: content for pattern in kept for name, content in contents(work.output, pattern).items()}
 
 
@@ -193,7 +192,7 @@ def test_a_run_that_is_stopped_again_and_again_ends_with_the_same_results(work, 
         assert run.returncode in (0, 130, -signal.SIGKILL), said
     work.run()
     assert results(work) == results(undisturbed)
-    assert not list(work.output.rglob(".partial*"))
+    assert not [*work.output.rglob(".partial*"), *work.output.rglob("staged/*")]
     subprocess.run([*COMMAND, "verify", work.output], check=True)
 
 

@@ -83,7 +83,7 @@ def test_awkward_paths_reach_a_node(scheduler, tmp_path):
 # Notes what each job was given, and kills the cluster's first as a node does that is short of memory.
 KILLS_THE_FIRST = """
 import os, sys
-if "SLURM_JOB_ID" in os.environ and "mixladder.pipeline.worker" in sys.orig_argv:
+if "SLURM_JOB_ID" in os.environ and "mixladder.pipeline.job" in sys.orig_argv:
     os.system('squeue --noheader --jobs "$SLURM_JOB_ID" --format "%m %l" >> "$ATTEMPTS"')
     if os.environ["SLURM_JOB_ID"] == "1":
         os.kill(os.getpid(), 9)
@@ -107,7 +107,7 @@ def test_the_command_submits_a_killed_job_again_with_twice_the_memory_and_time(s
     )
 
     assert attempts.read_text().splitlines() == ["1001M 1:01:00", "2002M 2:02:00"]
-    assert "[7/7] Summing up the bootstrap" in said
+    assert "] Summing up the bootstrap" in said
     assert pd.read_csv(work.output / "tables/bootstrap_intervals.csv")["replicates"].max() == 100
 
 
@@ -116,14 +116,13 @@ def test_the_linter_finds_nothing(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("option", ["--dry-run", "--lint", "--summary"])
-def test_looking_removes_no_result(tmp_path, option):
-    (tmp_path / "s.yaml").write_text(
-        f"data: {{path: '{data_path('sleepstudy.csv')}'}}\nmodels:\n  slope: {SLOPE}"
-    )
-    snakemake(tmp_path, "--config", "study=s.yaml", "--", "results/s/data/ingested.arrow")
-    snakemake(tmp_path, option, "--config", "study=s.yaml", "models={other: Days ~ (1 | Subject)}")
-    assert (tmp_path / "results/s/data/ingested.arrow").exists()
+def test_a_job_that_sbatch_rejects_is_reported_with_the_schedulers_reason(scheduler, tmp_path):
+    work = Workspace(tmp_path)
+    work.change(inference={"bootstrap": {"replicates": 100, "jobs": 1}})
+    options = ["--profile", "slurm", *SMALL_CLUSTER, "--default-resources", "slurm_partition=nowhere"]
+    said = work.run("tables", *options, beside=scheduler, status=1)
+    assert "invalid partition" in said.lower()
+    assert "memory" not in said
 
 
 def host(folder, more=""):

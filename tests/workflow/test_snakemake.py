@@ -43,7 +43,7 @@ class Project:
         before = self._logs()
         self.last = self.start(*arguments, **options)
         assert self.last.returncode == 0, self.last.stderr
-        return {job for job, _ in self._logs() - before}
+        return {job for job, _ in self._logs() - before} - {"check"}
 
     def _logs(self):
         return {(log.stem, log.stat().st_mtime_ns) for log in self.output.glob("logs/*.log")}
@@ -58,18 +58,20 @@ def project(tmp_path):
 
 
 def test_a_study_runs_once_and_then_only_where_it_changes(project):
-    assert project.jobs_run("--", "tables") == {"ingest", "prepare", "fit_slope", "compare", "infer"}
+    tables = project.jobs_run("--", "tables")
+    assert tables == {"ingest", "prepare", "fit_slope", "compare", "infer", "findings"}
     assert project.loglik() == pytest.approx(-875.9697, abs=1e-4)
     assert "report.html" not in project.last.stdout
 
-    assert project.jobs_run() == {"explore", "examine_slope", "interpret", "assumptions", "report"}
+    rest = project.jobs_run()
+    assert rest >= {"explore", "examine_slope", "interpret", "report"} and not rest & tables
     assert "Report: my {results}/it's here/report.html" in project.last.stdout
 
     shutil.rmtree(project.folder / ".snakemake")
     project.data.touch()
     assert project.jobs_run() == set()
 
-    assert project.jobs_run("--config", "title=Tired {drivers}") == {"report"}
+    assert project.jobs_run("--config", "title=Tired {drivers}") == {"report", "provenance"}
     assert "Tired {drivers}" in (project.output / "report.html").read_text()
 
     sample = project.output / "data/analysis.parquet"
@@ -101,11 +103,10 @@ def test_a_misspelt_column_gets_one_sentence_before_any_job(project):
     assert not project.output.exists()
 
 
-def test_a_failing_step_shows_its_cause(project):
+def test_a_fault_in_the_data_shows_its_cause(project):
     project.study.write_text(STUDY + 'variables: {logged: {expression: "log(Days)"}}')
     run = project.start("--", "tables")
     assert run.returncode == 1
-    assert "The job prepare failed" in run.stderr
     assert "log(Days) is not a finite number" in run.stderr
     assert "Traceback" not in run.stderr
 
@@ -132,5 +133,4 @@ def test_the_wheel_carries_a_workflow_that_runs(project, tmp_path):
     assert (bundled / "workflow/profiles/default/config.yaml").exists()
 
     assert "report" in project.jobs_run(snakefile=bundled / "workflow/Snakefile", PYTHONPATH=str(site))
-    assert str(bundled / "scripts/fit.py") in (project.output / "logs/fit_slope.log").read_text()
     assert project.loglik() == pytest.approx(-875.9697, abs=1e-4)

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from studies import TABLES, alcohol_study, default_study, run_study, saved, sleep_study, table
 
 from mixladder.errors import MixladderError
-from mixladder.pipeline.messages import closing_message
-from mixladder.pipeline.plan import plan
 from mixladder.loader import study_from
+from mixladder.pipeline.messages import closing_message
+from mixladder.pipeline.plan import Plan
 
 ALCOHOL_DEVIANCES = dict(zip("ABCDEFG", [670.156, 636.611, 621.203, 588.691, *[588.703] * 3], strict=True))
 JSP_DESIGN = {"outcome": "english_z", "subject": "id", "time": "year", "focal": "gender"}
@@ -188,9 +188,7 @@ def test_no_variance_between_groups_is_singular_and_the_provenance_covers_every_
     )
     layout = run_study(study, tmp_path)
     intercept = table(layout, "fixed_effects").loc["m"]
-    assert "Model m: singular." in closing_message(
-        plan(replace(study, output=str(layout.folder)))[0], ["compare"]
-    )
+    assert "Model m: singular." in closing_message(Plan(replace(study, output=str(layout.folder))))
     assert (intercept.estimate, intercept.se) == pytest.approx((5.6656, 0.678), abs=5e-4)
     assert "is singular" in report_text(layout)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil, inf
 from pathlib import Path
 
-from mixladder.data.formats.names import read_header
+from mixladder.data.formats.readers import open_file
 from mixladder.study.spec import Study
 
 MILLION = 1_000_000
@@ -62,4 +62,4 @@ def rough_rows(study: Study) -> int:
     if not data.path or not Path(data.path).exists():
         return _UNFETCHED_ROWS
     path = Path(data.path)
-    return path.stat().st_size // (len(read_header(path)) * _BYTES_A_CELL.get(path.suffix.lower(), 1))
+    return path.stat().st_size // (len(open_file(path).header) * _BYTES_A_CELL.get(path.suffix.lower(), 1))
