@@ -1,6 +1,6 @@
 """What it means to change one predictor, in the columns that a model has for it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from mixladder.data.groups import values_of
 from mixladder.data.sample import Part
-from mixladder.data.transforms import Centre, Expression, Lag, Mean
+from mixladder.data.transforms import Expression, Lag, Mean
 from mixladder.inference.prediction.averaging import Averaging
 from mixladder.inference.prediction.predictions import Predictions
 from mixladder.inference.prediction.prototypes import MOST_LEVELS, Prototypes, Value
@@ -84,32 +84,6 @@ class Change:
     spread: float = 1.0  # the standard deviation of a number
 
 
-def _own_parts(prototypes: Prototypes, name: str) -> Iterator[Part]:
-    """The user's own group means of a predictor, and deviations from them."""
-    sample = prototypes.sample
-    groups = {frozenset(each.columns): each.name for each in sample.groupings}
-    for column, made in prototypes.transforms.items():
-        if isinstance(made, Centre | Mean) and made.source == name and made.within:
-            group = groups.get(frozenset(made.within), ":".join(made.within))
-            if isinstance(made, Centre):
-                yield Part(column, "within", group)
-            else:
-                is_subject = sample.subject and sample.subject.name == group
-                yield Part(column, "between" if is_subject else "between_clusters", group)
-
-
-def parts_of(prototypes: Prototypes, name: str) -> list[Part]:
-    """The model's columns that each hold one level's share of a predictor, finest first."""
-    parts = list(_own_parts(prototypes, name))
-    if split := prototypes.sample.predictors.get(name):
-        parts += split.parts
-        if split.mean_as:
-            parts.append(Part(split.mean_as, "between_clusters", split.varies_within[0]))
-    held = {part.column: part for part in parts if part.column in prototypes.predictors}
-    counts = {each.name: each.count for each in prototypes.sample.groupings}
-    return sorted(held.values(), key=lambda part: (part.kind != "within", -counts.get(part.group, 0)))
-
-
 def compared_levels(prototypes: Prototypes, name: str) -> list[Value]:
     """The reference first. Of many levels the commonest are taken, which is blind to the outcome."""
     reference, *others = prototypes.levels(name)
@@ -172,7 +146,7 @@ def _change(
 
 def changes_of(prototypes: Prototypes, name: str, every_level: bool = False) -> list[Change]:
     """For each level at which the model lets the predictor act, and each value that is set against its reference."""
-    parts = parts_of(prototypes, name)
+    parts = prototypes.parts(name)
     stages: list[tuple[str, str]] = [(part.kind, part.group) for part in parts]
     if name in prototypes.predictors:
         stages.insert(0, ("within", parts[0].group) if parts else ("difference", ""))
@@ -189,7 +163,7 @@ def changes_of(prototypes: Prototypes, name: str, every_level: bool = False) -> 
 
 def forms_of(prototypes: Prototypes, name: str) -> list[str]:
     """The predictor or, if the model has only variables that are made from it, those."""
-    if name in prototypes.predictors or parts_of(prototypes, name):
+    if name in prototypes.predictors or prototypes.parts(name):
         return [name]
     return [
         made

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from mixladder.findings.changes import Case, between, changes_of, compared_levels, crossed, parts_of, predict
+from mixladder.findings.changes import Case, between, changes_of, compared_levels, crossed, predict
 from mixladder.findings.questions import asked_about, prototypes_of, times_of
 from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import visits
@@ -59,38 +59,27 @@ def _times(prototypes: Prototypes) -> list[Value]:
     return grid[: grid.index(times[1]) + 1]
 
 
-def _settings(prototypes: Prototypes, name: str, over_time: bool) -> dict[Value, dict[str, Value]]:
-    """By each value of a predictor that is drawn, the columns to set. A split one moves within its groups."""
-    data, is_discrete = prototypes.data, prototypes.is_discrete(name)
-    levels = compared_levels(prototypes, name) if is_discrete else []
-    if name in prototypes.predictors:
-        values = levels or (prototypes.contrasted(name) if over_time else prototypes.grid(name))
-        return {value: {name: value} for value in values}
-    parts = parts_of(prototypes, name)
-    parts = [part for part in parts if (part.kind, part.group) == (parts[0].kind, parts[0].group)]
-    if not is_number(data[name]):
-        usual = {part: data[part.column].mean() - (data[name] == part.level).mean() for part in parts}
-        return {
-            level: {part.column: usual[part] + (level == part.level) for part in parts} for level in levels
-        }
-    usual = data[name].mean() - data[parts[0].column].mean()
-    values = levels or [value + usual for value in prototypes.grid(parts[0].column)]
-    return {value: {parts[0].column: float(value) - usual} for value in values}
+def _drawn(prototypes: Prototypes, name: str, over_time: bool) -> list[Value]:
+    if prototypes.is_discrete(name):
+        return compared_levels(prototypes, name)
+    if not (parts := prototypes.stand_ins(name)):
+        return prototypes.contrasted(name) if over_time else prototypes.grid(name)
+    usual = prototypes.data[name].mean() - prototypes.data[parts[0].column].mean()
+    return [value + usual for value in prototypes.grid(parts[0].column)]
 
 
 def _curves(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
     prototypes = averaging.prototypes
     times = _times(prototypes)
-    for name in (*asked_about(prototypes), *[None] * bool(times)):
+    for name in (*asked_about(prototypes), *[""] * bool(times)):
         over_time = bool(times) and (not name or changes_of(prototypes, name)[0].kind == "difference")
-        settings: dict = _settings(prototypes, name, over_time) if name else {None: {}}
-        points = list(product(settings, times if over_time else [None]))
-        cases = pd.DataFrame(
-            [settings[value] | ({prototypes.time: time} if over_time else {}) for value, time in points]
-        )
-        table = _shown(Predictions(averaging, cases, level), averaging)
-        values = [None if value is None else label_of(value) for value, _ in points]
-        yield table.assign(predictor=name, value=values, time=[time for _, time in points])
+        axes = {name: _drawn(prototypes, name, over_time)} if name else {}
+        axes |= {str(prototypes.time): times} if over_time else {}
+        cases = pd.DataFrame(product(*axes.values()), columns=list(axes))
+        table = _shown(Predictions(averaging, prototypes.in_parts(cases), level), averaging)
+        if name:
+            table = table.assign(predictor=name, value=cases[name].map(label_of))
+        yield table.assign(time=cases[prototypes.time]) if over_time else table
 
 
 def _visits(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:

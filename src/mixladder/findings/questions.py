@@ -17,7 +17,6 @@ from mixladder.findings.changes import (
     compared_levels,
     crossed,
     forms_of,
-    parts_of,
 )
 from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import span
@@ -209,8 +208,9 @@ def _described(
     if others:
         column, facts["value"], facts["reference"] = others[0]
         facts["predictor"] = prototypes.sample.predictor_behind(column)
+        parts = prototypes.stand_ins(column) or prototypes.parts(facts["predictor"])
         part = next(
-            (each for each in parts_of(prototypes, facts["predictor"]) if each.column == column), None
+            (each for each in parts if each.column == column or each in prototypes.stand_ins(column)), None
         )
         facts["kind"] = "difference_in_change" if over_time else part.kind if part else "difference"
         facts["group"] = part.group if part else ""

@@ -88,11 +88,12 @@ class Grid:
         self._values = checked_values(prototypes, request)
         self._grid = list(product(*self._values.values()))
         cases = pd.DataFrame(self._grid, columns=list(self._values))
-        self._others = prototypes.unsettled(cases.columns)
-        if slope and slope not in cases:
+        is_held = slope is not None and slope not in cases
+        if is_held:
             cases[slope] = mean_of(prototypes.data[slope])
-            self._others = [slope, *prototypes.unsettled(cases.columns)]
         cases, self.rows = _either_side(prototypes, cases, slope) if slope else (cases, np.eye(len(cases)))
+        cases = prototypes.in_parts(cases)
+        self._others = [str(slope)] * is_held + prototypes.unsettled(cases.columns)
         self.predictions = Predictions(Averaging(fit, prototypes, request.weights), cases, level)
         self.comparisons = list(comparisons(request, self._values, self.rows))
 

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
-from mixladder.data.sample import Sample
-from mixladder.data.transforms import Expression, Transform
+from mixladder.data.sample import Part, Sample
+from mixladder.data.transforms import Centre, Expression, Mean, Transform
 from mixladder.errors import MixladderError
 from mixladder.exploration.subjects import Subjects
 from mixladder.fitting.fit import Fit
@@ -95,11 +95,57 @@ class Prototypes:
             found |= self.inputs(*columns_of(parse(computed.source))) if computed else {name}
         return found
 
+    def _own_parts(self, name: str) -> Iterator[Part]:
+        """The user's own group means of a predictor, and deviations from them."""
+        groups = {frozenset(each.columns): each for each in self.sample.groupings}
+        for column, made in self.transforms.items():
+            if isinstance(made, Centre | Mean) and made.source == name and made.within:
+                known = groups.get(frozenset(made.within))
+                group = known.name if known else ":".join(made.within)
+                if isinstance(made, Centre):
+                    yield Part(column, "within", group)
+                else:
+                    yield Part(
+                        column,
+                        "between" if known and known == self.sample.subject else "between_clusters",
+                        group,
+                    )
+
+    def parts(self, name: str) -> list[Part]:
+        """The model's columns that each hold one level's share of a predictor, finest first."""
+        parts = list(self._own_parts(name))
+        if split := self.sample.predictors.get(name):
+            parts += split.parts
+            if split.mean_as:
+                parts.append(Part(split.mean_as, "between_clusters", split.varies_within[0]))
+        held = {part.column: part for part in parts if part.column in self.predictors}
+        counts = {each.name: each.count for each in self.sample.groupings}
+        return sorted(held.values(), key=lambda part: (part.kind != "within", -counts.get(part.group, 0)))
+
+    def stand_ins(self, name: str) -> list[Part]:
+        """For a predictor that the model holds only in parts, the finest of them."""
+        parts = [] if name in self.settable else self.parts(name)
+        return [part for part in parts if (part.kind, part.group) == (parts[0].kind, parts[0].group)]
+
+    def in_parts(self, cases: pd.DataFrame) -> pd.DataFrame:
+        """A split predictor is set through its finest part, as for a subject whose usual value is average."""
+        for name in cases:
+            for part in self.stand_ins(str(name)):
+                stated, seen = (
+                    rows[name] if part.level is None else rows[name] == part.level
+                    for rows in (cases, self.data)
+                )
+                cases = cases.assign(**{part.column: stated - seen.mean() + self.data[part.column].mean()})
+        return cases
+
     def is_clock(self, name: str) -> bool:
         return name == self.time or name in self._clocks
 
     def interact(self, *sets: Collection[str]) -> bool:
         """Whether one term holds a column of each set. Time stands for every clock."""
+        sets = tuple(
+            {*each, *(part.column for name in each for part in self.stand_ins(name))} for each in sets
+        )
         sets = tuple({*each, *(self._clocks if self.time in each else ())} for each in sets)
         terms = (self.inputs(*columns_of(*term)) for term in self._terms)
         return any(all(term.intersection(each) for each in sets) for term in terms)

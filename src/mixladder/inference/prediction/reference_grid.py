@@ -18,11 +18,8 @@ def require_predictor(prototypes: Prototypes, name: str) -> None:
             f'"{name}" identifies the subjects, whom no report names. Choose a column that describes them.'
         )
     known = [each for each in prototypes.settable if not prototypes.identifies(each)]
-    if name in known:
+    if name in known or prototypes.stand_ins(name):
         return
-    split = prototypes.sample.predictors.get(name)
-    if parts := [part for part in (split.within + split.between if split else ()) if part in known]:
-        raise MixladderError(f'The model splits "{name}" into {listing(parts)}. Name one of those.')
     advice = f"Choose from {listing(known, 20)}." if known else "It has none."
     raise MixladderError(f'"{name}" is not a predictor that can be set in this model. {advice}')
 
