@@ -2,13 +2,13 @@
 
 import pytest
 from datasets import data_path
+from mixladder.pipeline.settings_files import write_settings
 from studies import default_study, sleep_study
 
 from mixladder.errors import MixladderError
 from mixladder.layout import Layout
 from mixladder.loader import load_study, study_from
 from mixladder.pipeline.plan import plan
-from mixladder.pipeline.settings_files import write_settings
 
 SLOPE = "Reaction ~ Days + (Days | Subject)"
 SPEED = {"speed": {"expression": "1000 / Reaction"}}

@@ -50,9 +50,9 @@ class Grouping(Struct, frozen=True):
     columns: tuple[str, ...]
     count: int
 
-    @classmethod
-    def of(cls, columns: tuple[str, ...], count: int) -> Grouping:
-        return cls(":".join(map(quote, columns)), columns, count)
+
+def grouping_name(columns: tuple[str, ...]) -> str:
+    return ":".join(map(quote, columns))
 
 
 class Part(Struct, frozen=True):

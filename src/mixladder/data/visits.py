@@ -117,8 +117,8 @@ def schedule_of(
     labels = tuple(as_labels(table[clock]).cat.remove_unused_categories().cat.categories)
     if ordered and len(labels) > 2:
         raise MixladderError(
-            f"The order of the visits {listing(labels)} is not known, and the residual structure depends on it. "
-            "Name a column of numbers as time, or recode the visits as numbers."
+            f"The order of the visits {listing(labels)} is not known. Name a column of numbers as time, recode "
+            "the visits as numbers, or give their levels in order."
         )
     return labels
 

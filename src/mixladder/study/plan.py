@@ -1,5 +1,7 @@
 """A study's models, and its settings for preparing and fitting. A job reruns when its settings change."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 from msgspec.structs import replace
 

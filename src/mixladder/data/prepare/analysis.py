@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
@@ -11,14 +12,13 @@ from mixladder.data.groups import values_of
 from mixladder.data.prepare import ladder_options
 from mixladder.data.prepare.baselines import check_baselines
 from mixladder.data.prepare.enrolment import KEPT, arm_of, time_spans
-from mixladder.data.prepare.flow import summarised
 from mixladder.data.prepare.generated import Generator
 from mixladder.data.prepare.predictors import Predictors
 from mixladder.data.prepare.selection import Selection, check_names, identifiers_of, select
 from mixladder.data.prepare.structure import Level, Structure, find_structure, identifying, level_of
 from mixladder.data.prepare.types import settle_types, typing_notes
 from mixladder.data.prepare.variables import label_variable, note_ties, relative_within
-from mixladder.data.sample import Column, Grouping, Note, Origin, Sample
+from mixladder.data.sample import Column, Note, Origin, Sample
 from mixladder.data.transforms import Transform
 from mixladder.data.wording import as_typed, counted, quoted
 from mixladder.errors import MixladderError
@@ -104,6 +104,16 @@ def _private(table: pd.DataFrame, subject: Level | None, settings: PrepareSettin
     return private
 
 
+def _start_together(made: Generator, sample: Sample) -> bool:
+    """Whether half of the subjects are analysed at the first visit, which spares most studies a closer look."""
+    if not (sample.time and sample.visits) or sample.occasions:
+        return False
+    return bool(
+        2 * np.count_nonzero(made.values(sample.time) == float(sample.visits[0]))
+        >= made.levels[0].groups.count
+    )
+
+
 def _with_ladder(
     sample: Sample, made: Generator, selection: Selection, design: Design, settings: PrepareSettings
 ) -> Sample:
@@ -114,10 +124,10 @@ def _with_ladder(
         for name in (name for name, each in sample.predictors.items() if each.parts):
             if any(f"{term}_c" in set(settings.optional) - made.taken for term, _, _ in made.terms(name)):
                 made.centred(name, slice(None))
+    if sample.over_time and (design.cohort or (design.cohort is None and not _start_together(made, sample))):
         clock = design.time or str(design.visit)
         first, last = time_spans(selection.enrolled, made.table, made.levels[0], clock, sample.visits)
-        entry = ladder.entry(first, last, sample.time_origin or 0.0)
-        sample = replace(sample, entry=entry)
+        sample = replace(sample, entry=ladder.entry(first, last, sample.time_origin or 0.0))
     return replace(sample, notes=(*sample.notes, *ladder.notes, *ladder_options.ladder_notes(sample, design)))
 
 
@@ -207,16 +217,11 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
     if design.ladder:
         sample = _with_ladder(sample, made, selection, design, settings)
     require_columns(settings.optional, made.taken)
-    subject = Grouping.of(design.subject, 0) if design.subject else None
-    counted_levels = dict.fromkeys(
-        filter(None, [sample.subject or subject, *(level.grouping for level in levels)])
-    )
-    by_level = flow.by_level(tuple(counted_levels), arm)
+    overall, by_level = flow.tables(design.subject, (level.grouping.columns for level in levels), arm)
     enrolled = None
     if len(selection.enrolled) > len(table):
         enrolled = settle_types(selection.enrolled, settings, selection.schedules, like=table)
         enrolled[KEPT] = selection.enrolled[KEPT]
-    overall = summarised(by_level, subject.name if subject else None)
     return Prepared(
         made.finished(), sample, overall, selection.transforms | made.transforms, by_level, enrolled
     )

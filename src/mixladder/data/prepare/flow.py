@@ -1,14 +1,16 @@
 """The sample flow: the rows, subjects and clusters read, and those removed at each step."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from mixladder.data.groups import groups_of
-from mixladder.data.sample import Grouping
+from mixladder.data.groups import groups_of, keys_of
+from mixladder.data.sample import grouping_name
 from mixladder.errors import MixladderError
-from mixladder.syntax.labels import as_labels
+
+_BY_LEVEL = ["order", "step", "reason", "arm", "level", "removed", "remaining"]
 
 
 @dataclass(frozen=True)
@@ -42,57 +44,60 @@ class Flow:
             if not (observed := self.table[name].notna().to_numpy()).all():
                 self.keep(observed, "missing", f'"{name}" is missing')
 
-    def _counts(self, columns: tuple[str, ...] | None, arms: np.ndarray, width: int) -> np.ndarray:
+    def _counts(self, columns: tuple[str, ...], arms: np.ndarray, width: int) -> np.ndarray:
         """By stage, the groups left in all and then in each arm. With no columns, the rows."""
         groups = groups_of(self.read, columns) if columns else None
+        # A group or an arm that is missing is counted in a cell of its own, before the others.
+        cells = (groups.codes + 1) * (width + 1) + (arms + 1) if groups else arms + 1
         counts: list[list[int]] = []
         for place, stage in enumerate(self._stages):
             if place and stage.rows is self._stages[place - 1].rows:
                 counts.append(counts[-1])
             elif groups is None:
-                own = arms[stage.rows]
-                counts.append([len(own), *(np.count_nonzero(own == arm) for arm in range(width))])
+                own = cells[stage.rows]
+                counts.append([len(own), *(int(np.count_nonzero(own == arm + 1)) for arm in range(width))])
             else:
-                # The last row and column take the rows whose group or arm is missing.
-                seen = np.zeros((width + 1, groups.count + 1), dtype=bool)
-                seen[arms[stage.rows], groups.codes[stage.rows]] = True
-                counts.append([seen[:, :-1].any(axis=0).sum(), *seen[:-1, :-1].sum(axis=1)])
+                seen = np.zeros((groups.count + 1) * (width + 1), dtype=bool)
+                seen[cells[stage.rows]] = True
+                by_arm = seen.reshape(-1, width + 1)[1:].T.copy()
+                counts.append([by_arm.any(axis=0).sum(), *map(np.count_nonzero, by_arm[1:])])
         return np.array(counts)
 
-    def by_level(self, groupings: tuple[Grouping, ...], arm: str | None) -> pd.DataFrame:
-        """A row for each step, level and arm, where the arm "" is all of them."""
-        labels = as_labels(self.read[arm]).cat.remove_unused_categories().array if arm else None
-        arms = np.full(len(self.read), -1, dtype=np.int8) if labels is None else labels.codes
-        names = [] if labels is None else list(labels.categories)
-        known = {each.name: each.columns for each in groupings if set(each.columns) <= set(self.read.columns)}
-        levels: list[tuple[str, tuple[str, ...] | None]] = [("rows", None), *known.items()]
-        counts = [(level, self._counts(columns, arms, len(names))) for level, columns in levels]
-        rows = [
+    def tables(
+        self, subject: tuple[str, ...], others: Iterable[tuple[str, ...]], arm: str | None
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A row for each step; and one for each step, level and arm, where the arm "" is all of them."""
+        arms, names = np.full(len(self.read), -1, dtype=np.int8), []
+        if arm:
+            groups = groups_of(self.read, [arm])
+            arms, names = groups.codes.astype(np.int8), keys_of(self.read, [arm], groups)[0]
+        known = (
+            each for each in dict.fromkeys([(), subject, *others]) if set(each) <= set(self.read.columns)
+        )
+        left = {columns: self._counts(columns, arms, len(names)) for columns in known}
+        lost = {columns: -np.diff(each, axis=0, prepend=each[:1]) for columns, each in left.items()}
+        by_level = [
             (
                 at + 1,
                 stage.step,
                 stage.reason,
                 name,
-                level,
-                left[max(at - 1, 0), of] - left[at, of],
-                left[at, of],
+                grouping_name(level) or "rows",
+                lost[level][at, of],
+                counts[at, of],
             )
             for at, stage in enumerate(self._stages)
             for of, name in enumerate(["", *names])
-            for level, left in counts
+            for level, counts in left.items()
         ]
-        return pd.DataFrame(rows, columns=["order", "step", "reason", "arm", "level", "removed", "remaining"])
-
-
-def summarised(by_level: pd.DataFrame, subject: str | None) -> pd.DataFrame:
-    """A row for each step, with its rows and subjects. The subjects are empty in a study that names none."""
-    overall = by_level[by_level["arm"] == ""].set_index("order")
-    rows = overall[~overall.index.duplicated()]
-    subjects = overall[overall.index.duplicated() & (overall["level"] == subject)].reindex(rows.index)
-    counts = {
-        "rows_removed": rows["removed"],
-        "subjects_removed": subjects["removed"].astype("Int64"),
-        "rows": rows["remaining"],
-        "subjects": subjects["remaining"].astype("Int64"),
-    }
-    return rows[["step", "reason"]].assign(**counts).reset_index(drop=True)
+        unknown = [None] * len(self._stages)
+        is_known = subject and subject in left
+        overall = {
+            "step": [stage.step for stage in self._stages],
+            "reason": [stage.reason for stage in self._stages],
+            "rows_removed": lost[()][:, 0],
+            "subjects_removed": pd.array(lost[subject][:, 0] if is_known else unknown, "Int64"),
+            "rows": left[()][:, 0],
+            "subjects": pd.array(left[subject][:, 0] if is_known else unknown, "Int64"),
+        }
+        return pd.DataFrame(overall), pd.DataFrame(by_level, columns=_BY_LEVEL)

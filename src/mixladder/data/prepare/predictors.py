@@ -94,7 +94,7 @@ class Predictors:
     def _is_balanced(self, values: np.ndarray) -> bool:
         """Whether subjects' means differ only through missed visits, as in a crossover."""
         groups = self._unit.groups
-        means, whole = groups.summarise(values, "mean"), groups.sizes == groups.sizes.max()
+        means, whole = self._trend.means(values), groups.sizes == groups.sizes.max()
         if whole.sum() >= max(_FEWEST_WHOLE, groups.count / 4) and np.ptp(values[whole[groups.codes]]) > 0:
             means = means[whole]
         return not _differ(means, values)

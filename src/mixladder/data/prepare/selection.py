@@ -14,7 +14,7 @@ from mixladder.data.prepare.meaning import check_comparisons, note_lost_outcomes
 from mixladder.data.prepare.variables import Timing, derive, inputs_of
 from mixladder.data.sample import Note, Origin
 from mixladder.data.transforms import Transform
-from mixladder.data.visits import merge_rounding
+from mixladder.data.visits import known_order, merge_rounding
 from mixladder.data.wording import counted, quoted
 from mixladder.errors import MixladderError, did_you_mean
 from mixladder.study.plan import PrepareSettings
@@ -76,37 +76,27 @@ def order_levels(name: str, column: pd.Series, stated: tuple[str, ...]) -> pd.Se
     return column.cat.set_categories([*dict.fromkeys(stated), *others]) if stated else column
 
 
-def _merge_times(table: pd.DataFrame, names: Iterable[str]) -> None:
-    for name in names:
-        if name in table and has_schedule(table[name]):
-            table[name] = merge_rounding(table[name])
+def _settle_clock(table: pd.DataFrame, name: str, settings: PrepareSettings) -> None:
+    """Times that differ by rounding are one. Labels that nothing else orders go as the study lists them."""
+    clocks, stated = dict(settings.clocks), settings.data.categorical.get(name, ())
+    if name not in table or name not in (*clocks, *clocks.values()):
+        return
+    if is_number(table[name]):
+        table[name] = merge_rounding(table[name]) if has_schedule(table[name]) else table[name]
+    elif len(stated) > 1:
+        labels = table.assign(**{name: table[name].astype("str")})
+        if not known_order(labels, name, clocks.get(name)):
+            table[name] = order_levels(name, table[name], stated).cat.as_ordered()
 
 
 def _add_variables(
-    table: pd.DataFrame, variables: Iterable[Variable], clocks: set[str]
+    table: pd.DataFrame, variables: Iterable[Variable], settings: PrepareSettings
 ) -> dict[str, Transform]:
     transforms = {}
     for variable in variables:
         table[variable.name], transforms[variable.name] = derive(table, variable)
-        _merge_times(table, clocks & {variable.name})
+        _settle_clock(table, variable.name, settings)
     return transforms
-
-
-def _schedules(enrolled: pd.DataFrame, settings: PrepareSettings) -> dict[str, tuple[str, ...]]:
-    """Where nothing else orders a column's labels, the study does if it lists them all."""
-    schedules = {}
-    for clock, time in settings.clocks:
-        if clock in enrolled and has_schedule(enrolled[clock]):
-            order, stated = planned_visits(enrolled, clock, time), settings.data.categorical.get(clock, ())
-            is_listed = stated and set(as_labels(enrolled[clock][enrolled[KEPT]]).dropna().unique()) <= set(
-                stated
-            )
-            if is_listed and not is_number(enrolled[clock]):
-                relisted = enrolled.assign(**{clock: order_levels(clock, enrolled[clock], stated)})
-                order = planned_visits(relisted, clock, time) or stated
-            if order:
-                schedules[clock] = order
-    return schedules
 
 
 def _apply_keep(flow: Flow, keep: str, timing: Timing) -> np.ndarray:
@@ -156,10 +146,11 @@ def select(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSe
     table = table.copy(deep=False)
     for name in filter(table.__contains__, settings.data.fill):
         table[name] = fill(table, name, design.subject)
-    clocks = {name for pair in settings.clocks for name in pair if name}
-    _merge_times(table, clocks)
-    transforms = _add_variables(table, timing.early.values(), clocks)
-    as_read = {name: table[name] for name in clocks if name in table}
+    for name in set(table.columns) - timing.early.keys():
+        _settle_clock(table, name, settings)
+    transforms = _add_variables(table, timing.early.values(), settings)
+    # Before any reference level is put first.
+    visits = {name: table[name] for name, _ in settings.clocks if name in table and has_schedule(table[name])}
     for name, levels in settings.data.categorical.items():
         if name in table:
             table[name] = order_levels(name, table[name], levels)
@@ -172,7 +163,9 @@ def select(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSe
     if keep := settings.data.keep:
         enrolled[KEPT] = kept = _apply_keep(flow, keep, timing)
         enrolled = enrolled[enrolled_rows(table, parse(keep), kept, design.subject)]
-    schedules = _schedules(enrolled.assign(**as_read), settings)
+    clocks = enrolled.assign(**visits)
+    orders = {name: planned_visits(clocks, name, time) for name, time in settings.clocks if name in visits}
+    schedules = {name: order for name, order in orders.items() if order}
     gaps = flow.table.isna()
     missing = {name: _share(gaps[timing.behind([name])]) for name in [*gaps, *timing.late]}
     if design.ladder and design.time:
@@ -186,7 +179,7 @@ def select(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSe
     )
     flow.require(timing.behind(required))
     flow.table = flow.table.copy(deep=False)
-    transforms |= _add_variables(flow.table, timing.late.values(), clocks)
+    transforms |= _add_variables(flow.table, timing.late.values(), settings)
     flow.require([name for name in required if name in timing.late])
     flow.record("analysed", "the analysis sample")
     return Selection(flow, transforms, missing, notes, enrolled, schedules)

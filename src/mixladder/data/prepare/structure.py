@@ -9,7 +9,7 @@ import pandas as pd
 
 from mixladder.data.columns.identifiers import ROUNDED, were_rounded
 from mixladder.data.groups import Groups, groups_of, repeated_visits, values_of
-from mixladder.data.sample import Grouping, Note
+from mixladder.data.sample import Grouping, Note, grouping_name
 from mixladder.data.wording import as_typed, counted, in_rows, quoted
 from mixladder.errors import MixladderError
 from mixladder.study.spec import Design
@@ -27,7 +27,7 @@ class Level:
     @classmethod
     def of(cls, table: pd.DataFrame, columns: tuple[str, ...]) -> Level:
         groups = groups_of(table, columns)
-        return cls(Grouping.of(columns, groups.count), groups)
+        return cls(Grouping(grouping_name(columns), columns, groups.count), groups)
 
 
 @dataclass(frozen=True)

@@ -37,12 +37,12 @@ class Trend:
         gram += np.diag(sums.sum(axis=0) - gram.sum(axis=0))
         self._normal = gram - (1 - _POOLED) * sums.T @ self._means
 
-    def _mean(self, values: np.ndarray) -> np.ndarray:
+    def means(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._subjects.codes, values) / self._subjects.sizes
 
     def usual(self, values: np.ndarray) -> np.ndarray:
         """By subject, and on the predictor's scale: where all are seen at the same times, the plain means."""
-        means = self._mean(values)
+        means = self.means(values)
         departures = values - ((1 - _POOLED) * means + _POOLED * means.mean())[self._subjects.codes]
         upper = departures * self._share
         right = np.bincount(self._left, departures - upper, self._count)
@@ -53,5 +53,5 @@ class Trend:
     def share_of_time(self, values: np.ndarray) -> float:
         """Of the variance within subjects, the share that one straight line in time accounts for."""
         codes = self._subjects.codes
-        own, times = values - self._mean(values)[codes], self._times - self._mean(self._times)[codes]
+        own, times = values - self.means(values)[codes], self._times - self.means(self._times)[codes]
         return float((own @ times) ** 2 / ((own @ own) * (times @ times)))

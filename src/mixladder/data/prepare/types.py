@@ -30,7 +30,7 @@ def _as_levels(name: str, column: pd.Series, settings: PrepareSettings, visits: 
         column = column.cat.reorder_categories([*wanted, *levels.difference(wanted, sort=False)])
     if name in settings.outcomes and (set(levels) <= set(stated) or (not stated and all_digits(levels))):
         return column.cat.as_ordered()
-    return column
+    return column.cat.as_unordered() if column.cat.ordered and name not in settings.outcomes else column
 
 
 def settle_types(
@@ -47,6 +47,9 @@ def settle_types(
     columns = {}
     for name in filter(table.__contains__, dict.fromkeys([*modelled, *derived])):
         column = table[name]
+        if like is not None and name in identifiers_of(design) and column.dtype == "category":
+            columns[name] = column
+            continue
         if like is not None:
             is_measure = is_number(like[name])
         else:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from mixladder.data.groups import groups_of
-from mixladder.data.ingest.settings import sources_of
 from mixladder.data.sample import Note
 from mixladder.data.transforms import KINDS, Transform
 from mixladder.data.transforms.elapsed import Elapsed
@@ -28,12 +27,13 @@ HEAVY_TIES = 0.2  # the share of rows at one value beyond which no transformatio
 
 
 def inputs_of(variable: Variable) -> tuple[str, ...]:
-    return sources_of(variable) + variable.within + ((variable.clock,) if variable.clock else ())
+    return variable.sources + variable.within + ((variable.clock,) if variable.clock else ())
 
 
 def _can_fill_gaps(node: Node) -> bool:
     return isinstance(node, Call) and (
-        node.function in ("ifelse", "is.na", "%in%") or any(map(_can_fill_gaps, node.arguments))
+        node.function in ("ifelse", "is.na", "%in%", "rowMeans", "rowSums")
+        or any(map(_can_fill_gaps, node.arguments))
     )
 
 
