@@ -10,6 +10,7 @@ design:
   time: period
   focal: [trt]
   controls: [lbase, lage] # centred logarithms of the count before the trial and of age
+  randomised: true
 models:
   poisson: y ~ lbase * trt + lage + period + (1 | subject)
   poisson_slope: y ~ lbase * trt + lage + period + (period | subject)

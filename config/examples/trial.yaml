@@ -15,6 +15,7 @@ design:
   time: month
   focal: [treatment]
   controls: [bdi.pre] # the score before treatment
+  randomised: true
   ladder: false
 models:
   unstructured:

@@ -3,8 +3,8 @@
 import html
 
 import pytest
-from datasets import reference
-from studies import example_study, run_study, table
+from datasets import read, reference
+from studies import example_mapping, example_study, run_study, saved, table
 
 import mixladder
 
@@ -35,6 +35,34 @@ def test_the_ladder_of_seven_schools_agrees_with_r(tmp_path):
     layout, models = run_study(example_study("hsb7"), tmp_path, FITS), reference("hsb7")["models"]
     for rung, model in {"A": "ranova", "B": "ses", "C": "minority", "D": "slope", "F": "contextual"}.items():
         assert_agrees(layout, rung, models[model])
+
+
+def test_the_salamanders_models_agree_with_glmmtmb(tmp_path):
+    models = {
+        name: entry | {"quadrature_points": 1}
+        for name, entry in example_mapping("salamanders")["models"].items()
+    }
+    layout = run_study(example_study("salamanders", models=models), tmp_path, FITS)
+    for model, loglik in {"zero_inflated": -822.41835, "hurdle": -845.50654}.items():
+        assert mixladder.load(layout.fit(model)).loglik == pytest.approx(loglik, abs=1e-2)
+
+
+def test_the_arthritis_trial_agrees_with_ordinal(tmp_path):
+    models = {"m": {"formula": "y ~ treatment * time + baseline + (time | id)", "quadrature_points": 1}}
+    fit = mixladder.load(run_study(example_study("arthritis", models=models), tmp_path, ["fit_m"]).fit("m"))
+    assert fit.loglik == pytest.approx(-1045.48848, abs=1e-2)
+    assert fit.fixed["estimate"]["treatmentdrug:time"] == pytest.approx(0.16321, abs=0.01 * 0.0852)
+
+
+def test_a_reopened_fit_derives_the_ladders_columns_for_new_rows(tmp_path):
+    frame = read("jsp").assign(age=lambda frame: frame["year"] + frame["id"] % 4)
+    design = {"outcome": "english", "subject": "id", "time": "age", "clusters": ["school"], "focal": ["math"]}
+    fit = mixladder.load(
+        run_study({"data": saved(frame, tmp_path), "design": design}, tmp_path, ["fit_C"]).fit("C")
+    )
+    assert {"age_entry", "math_within", "math_between", "math_cluster"} < set(fit.fixed.index)
+    assert fit.predict(frame[:50]).to_numpy() == pytest.approx(fit.predict().to_numpy()[:50])
+    assert fit.predict(frame[:5][["age", "math"]], random=False).notna().all()
 
 
 def test_all_schools_get_one_copy_of_mean_ses(tmp_path):

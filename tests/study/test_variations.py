@@ -2,13 +2,11 @@
 
 import pytest
 from datasets import data_path
-from mixladder.pipeline.settings_files import write_settings
 from studies import default_study, sleep_study
 
 from mixladder.errors import MixladderError
-from mixladder.layout import Layout
 from mixladder.loader import load_study, study_from
-from mixladder.pipeline.plan import plan
+from mixladder.pipeline.plan import Plan
 
 SLOPE = "Reaction ~ Days + (Days | Subject)"
 SPEED = {"speed": {"expression": "1000 / Reaction"}}
@@ -57,11 +55,11 @@ def test_a_variation_repeats_long_work_only_if_it_speaks_of_it(patch, long_steps
         "inference": {"bootstrap": {"replicates": 100}, "profile": True},
     }
     watched = {"sample", "power", "resample"}
-    main, other = plan(default_study(sensitivity={"other": patch}, **long_work))
-    assert watched <= {job.step.name for job in main.jobs}
-    assert watched & {job.step.name for job in other.jobs} == long_steps
-    assert main.study.inference.profile
-    assert not other.study.inference.profile
+    plan = Plan(default_study(sensitivity={"other": patch}, **long_work))
+    assert watched <= {job.step.name for job in plan.jobs if not job.made.key}
+    assert watched & {job.step.name for job in plan.jobs if job.made.key} == long_steps
+    assert plan.study.inference.profile
+    assert not plan.study.sensitivity[0].study.inference.profile
 
 
 def test_each_outcome_takes_the_place_of_the_first_in_the_users_models(tmp_path):
@@ -107,16 +105,18 @@ def test_a_fault_in_any_analysis_is_named_before_the_run(tmp_path, text, message
 @pytest.mark.parametrize("output", ["plain", "outcomes/speed", "sensitivity/late"])
 def test_seeds_follow_the_analysis_whatever_the_output_is_called(tmp_path, output):
     changes = {"outcomes": ["speed"], "sensitivity": {"late": {"data": {"keep": "Days > 1"}}}}
-    analyses = plan(
-        study_from(sleep_study(output=str(tmp_path / output), variables=SPEED, **changes), tmp_path)
-    )
-    for analysis in analyses:
-        write_settings(analysis)
-    keys = [Layout(analysis.layout.folder).key for analysis in analyses]
-    assert keys == ["", "outcomes/Reaction", "outcomes/speed", "sensitivity/late"]
+    plan = Plan(study_from(sleep_study(output=str(tmp_path / output), variables=SPEED, **changes), tmp_path))
+    assert {job.made.key for job in plan.jobs} == {
+        "",
+        "outcomes/Reaction",
+        "outcomes/speed",
+        "sensitivity/late",
+    }
 
 
 def test_a_variations_credentials_stay_out_of_every_provenance(tmp_path):
     data = {"url": "http://me:secret@127.0.0.1:8000/sleep.csv", "sha256": "a" * 64}
-    analyses = plan(study_from(sleep_study(sensitivity={"other": {"data": data}}), tmp_path))
-    assert "secret" not in repr([analysis.jobs[-1].settings for analysis in analyses])
+    jobs = Plan(study_from(sleep_study(sensitivity={"other": {"data": data}}), tmp_path)).jobs
+    recorded = [job.task.settings for job in jobs if job.step.name == "provenance"]
+    assert len(recorded) == 2
+    assert "secret" not in repr(recorded)

@@ -137,8 +137,12 @@ class Predictors:
             return (Part(self.made.remainder(name, *self._usual[source]), "within", group),)
         columns = self.made.numeric(name)
         between = [part for column, label in columns for part in self._between(column, label, focal)]
-        share = self._trend.share_of_time(self.made.values(columns[0][0]))
-        if between and len(columns) == 1 and share > (1 - _ROUNDING if focal else KEEPS_TIME):
+        limit = 1 - _ROUNDING if focal else KEEPS_TIME
+        if (
+            between
+            and len(columns) == 1
+            and self._trend.share_of_time(self.made.values(columns[0][0])) > limit
+        ):
             text = (
                 f"{name} changes in step with time, so the ladder uses only how subjects differ in it. Its change "
                 "counts as that of time."
@@ -147,10 +151,14 @@ class Predictors:
             return tuple(between)
         if not between and not focal:
             return ()
-        within = [
-            Part(self.made.remainder(column, *self._usual[column]), "within", group, label)
-            for column, label in columns
-        ]
+        within = []
+        for column, label in columns:
+            # Of several labels, one may be held by the same subjects throughout.
+            if _differ(
+                self.made.values(left := self.made.remainder(column, *self._usual[column])),
+                self.made.values(column),
+            ):
+                within.append(Part(left, "within", group, label))
         return (*within, *between)
 
     def _with_time(self, name: str) -> Predictor:
