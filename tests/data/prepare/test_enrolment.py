@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import read
+from studies import merged
 
 import mixladder
 from mixladder.errors import MixladderError
@@ -120,3 +121,10 @@ def test_a_reference_level_never_reorders_the_visits():
     design = {"subject": "Subject", "visit": "Days"}
     found = ar1_loglik(read("sleepstudy"), design=design, data={"categorical": {"Days": [9]}})
     assert found == pytest.approx(-870.6436, abs=1e-4)
+
+
+def test_a_placebo_that_is_not_the_reference_of_several_arms_is_a_concern():
+    frame = trial().assign(ARM=lambda frame: np.array(["high", "low", "placebo"])[frame["USUBJID"] % 3])
+    (note,) = mixladder.analyse(frame, design=TRIAL).sample.notes
+    mended = mixladder.analyse(frame, **merged({"design": TRIAL}, note.remedy)).sample
+    assert (mended.notes, mended.columns["ARM"].levels) == ((), ("placebo", "high", "low"))

@@ -13,6 +13,7 @@ from mixladder.data.prepare import ladder_options
 from mixladder.data.prepare.baselines import check_baselines
 from mixladder.data.prepare.enrolment import KEPT, arm_of, time_spans
 from mixladder.data.prepare.generated import Generator
+from mixladder.data.prepare.meaning import note_reference
 from mixladder.data.prepare.predictors import Predictors
 from mixladder.data.prepare.selection import Selection, check_names, identifiers_of, select
 from mixladder.data.prepare.structure import Level, Structure, find_structure, identifying, level_of
@@ -209,6 +210,9 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
         *selection.notes,
         *typing_notes(flow.table, table, settings),
     ]
+    notes += note_reference(
+        design, table, [name for name, levels in settings.data.categorical.items() if levels]
+    )
     sample = _describe_sample(made, structure, design, settings, notes)
     arm = arm_of(table, flow.read, design, structure.subject)
     sample = _timed(
