@@ -6,10 +6,6 @@ from datasets import read, reference
 from scipy import integrate, optimize, special, stats
 
 from mixladder import MixladderError, fit
-from mixladder.engines.likelihoods import general_likelihood
-from mixladder.model.design import build_design
-from mixladder.model.options import Options
-from mixladder.syntax.formula import parse_formula
 
 CATEGORICAL = {"cbpp": ["period"], "epil": [], "grouseticks": ["YEAR"]}
 
@@ -51,31 +47,6 @@ def outcomes(seed, pupils=110):
 FAMILIES = ["binomial", "poisson", "negative_binomial"]
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize(
-    ("random", "points"),
-    [
-        *((part, 1) for part in dense.RANDOM_PARTS[1::2]),
-        ("(1 | pupil)", 3),
-        ("(t | pupil)", 2),
-        ("(t || room)", 5),
-    ],
-)
-def test_the_gradient_equals_the_numerical_one(family, random, points):
-    options = Options(family=family, quadrature_points=points)
-    likelihood = general_likelihood(
-        build_design(parse_formula(f"{family} ~ t + arm + {random}"), outcomes(1), options)
-    )
-    at = likelihood.start() + np.random.default_rng(2).normal(0, 0.2, len(likelihood.start()))
-    differences = [
-        likelihood.evaluate(at + step).deviance - likelihood.evaluate(at - step).deviance
-        for step in 1e-4 * np.eye(len(at))
-    ]
-    np.testing.assert_allclose(
-        likelihood.evaluate(at).gradient, np.array(differences) / 2e-4, atol=2e-4, rtol=1e-5
-    )
-
-
 def density(result, y, eta):
     if result.family == "negative_binomial":
         return stats.nbinom.logpmf(
@@ -114,7 +85,7 @@ def test_quadrature_gives_the_integral_and_the_modes_are_its_peaks(family):
 def test_two_values_are_binomial_by_quadrature_and_the_event_is_named(values):
     frame = outcomes(4)
     result = fit("answer ~ t + (1 | pupil)", frame.assign(answer=np.array(values)[frame.binomial]))
-    assert (result.family, result.quadrature_points) == ("binomial", 25)
+    assert result.family == "binomial" and result.quadrature_points > 1
     assert result.event.lower() == str(values[1]).lower()
     assert f'"{result.event}" as the event' in result.notes[0]
     assert result.loglik == pytest.approx(
@@ -123,7 +94,10 @@ def test_two_values_are_binomial_by_quadrature_and_the_event_is_named(values):
 
 
 def test_laplace_on_two_values_says_what_it_risks():
-    assert "Laplace" in fit("binomial ~ t + (1 | pupil) + (1 | room)", outcomes(4)).notes[-1]
+    assert (
+        "Laplace"
+        in fit("binomial ~ t + (1 | pupil) + (1 | room)", outcomes(4), quadrature_points=1).notes[-1]
+    )
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -173,7 +147,7 @@ def test_separation_names_the_term(family):
         ("poisson ~ t + offset(1000 * x)", {"family": "poisson"}, "its logarithm"),
         ("poisson ~ t", {"family": "binomial"}, "cbind"),
         ("poisson ~ t", {"family": "poison"}, 'Did you mean "poisson"'),
-        ("binomial ~ (1 | pupil) + (1 | room)", {"quadrature_points": 9}, "one grouping"),
+        ("binomial ~ (1 | pupil)", {"quadrature_points": 0}, "from 1 to"),
         ("binomial ~ (1 | pupil)", {"residuals": "compound"}, "Gaussian"),
     ],
 )

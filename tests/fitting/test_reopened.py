@@ -60,11 +60,11 @@ def test_a_rung_that_repeats_another_opens_that_one(sleep):
 def test_a_fit_opens_without_its_study_unless_its_format_is_newer(sleep, tmp_path):
     alone = shutil.copyfile(sleep.fit("B"), tmp_path / "fit.json")
     record = json.loads(alone.read_text())
-    assert record["format_version"] == 1
+    assert record["format_version"] == 2
     assert mixladder.load(alone).predict(pd.DataFrame({"Days_t0": [-0.5]}))[0] == pytest.approx(
         251.4051, abs=1e-3
     )
-    alone.write_text(json.dumps(record | {"format_version": 2}))
+    alone.write_text(json.dumps(record | {"format_version": 3}))
     with pytest.raises(mixladder.MixladderError, match="newer mixladder"):
         mixladder.load(alone)
 

@@ -7,7 +7,7 @@ from scipy.linalg import toeplitz
 
 from mixladder import MixladderError, fit
 from mixladder.engines.likelihoods import gaussian_likelihood
-from mixladder.model.options import RESIDUAL_STRUCTURES
+from mixladder.study.model_spec import RESIDUAL_STRUCTURES
 
 
 def assert_agrees(result, expected):
@@ -58,37 +58,40 @@ def test_the_trial_agrees_with_mmrm(kind, expected):
     )
 
 
-def visits(seed):
+def visits(seed, pupils=80):
     """Up to five visits a pupil, some missed, in no order."""
-    frame, rng = dense.random_study(seed, pupils=80), np.random.default_rng(seed)
+    frame, rng = dense.random_study(seed, pupils), np.random.default_rng(seed)
     wave = frame.groupby("pupil").t.transform(lambda rows: rng.permutation(5)[: len(rows)])
     return frame.assign(wave=wave, t=wave + rng.uniform(-0.3, 0.3, len(frame)))
 
 
 def dense_residual_covariance(result, frame):
-    kind, values, wave = result.options.residuals, result.structure.correlations, frame.wave.to_numpy(int)
-    if kind == "car1":
+    kind, values, wave = result.spec.residuals, result.structure.correlations, frame.wave.to_numpy(int)
+    arm, sd = pd.factorize(frame.arm, sort=True)[0], np.full(len(frame), result.sigma)
+    if kind == "unstructured":
+        tables = np.zeros((3, 5, 5))
+        tables[:, *np.tril_indices(5, -1)] = np.reshape(values, (3, 10))
+        correlation = (tables + tables.mT + np.eye(5))[arm[:, None], wave[:, None], wave]
+        sd *= np.reshape(result.structure.scales[0].ratios, (3, 5))[arm, wave]
+    elif kind == "car1":
         unit = frame.sort_values("t").groupby("pupil").t.diff().median()
         correlation = values[0] ** (np.abs(np.subtract.outer(*[frame.t.to_numpy()] * 2)) / unit)
     else:
         table = np.eye(5)
-        if kind == "unstructured":
-            table[np.tril_indices(5, -1)] = values
-        elif kind:
+        if kind:
             table = toeplitz(
                 [1, *{"ar1": values[0] ** np.arange(1, 5), "compound": values * 4, "toeplitz": values}[kind]]
             )
-        correlation = (np.tril(table) + np.tril(table, -1).T)[np.ix_(wave, wave)]
-    sd = np.full(len(frame), result.sigma)
-    for scale in result.structure.scales:
-        sd *= np.array(scale.ratios)[pd.factorize(frame[scale.column], sort=True)[0]]
+        correlation = table[np.ix_(wave, wave)]
+    if kind != "unstructured":
+        sd *= np.array(result.structure.scales[0].ratios)[arm]
     return np.equal.outer(*[frame.pupil.to_numpy()] * 2) * correlation * np.outer(sd, sd)
 
 
 @pytest.mark.parametrize("kind", [*RESIDUAL_STRUCTURES, None])
 @pytest.mark.parametrize(("random", "method"), [("", "reml"), (" + (t | room) + (1 | school)", "ml")])
 def test_the_likelihood_gradient_and_whitening_equal_the_dense_ones(kind, random, method):
-    frame = visits(1)
+    frame = visits(1, 400 if kind == "unstructured" else 80)
     result = fit(
         f"y ~ t + x{random}",
         frame,

@@ -1,25 +1,35 @@
 """What is stored of a fit, and all that follows from it without the data."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import combinations
-from typing import Literal
+from itertools import combinations, pairwise
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import null_space
+from scipy.linalg import block_diag, null_space
 
 from mixladder.errors import MixladderError
-from mixladder.fitting.wald import FTest, f_test, t_tests
-from mixladder.model.design import complete_rows
-from mixladder.model.drawing import Parameters
-from mixladder.model.encoding import Encoding
+from mixladder.families import Family
+from mixladder.fitting.strata import Stratum, stratum_df
+from mixladder.fitting.wald import CONFIDENCE, FTest, f_test, satterthwaite, t_table, variances
+from mixladder.model.design import Design, complete_rows
+from mixladder.model.drawing import Parameters, PartValues
+from mixladder.model.encoding import INTERCEPT, Encoding
+from mixladder.model.groupings import random_blocks
 from mixladder.model.hypotheses import type_three
-from mixladder.model.options import Options
+from mixladder.model.response import spec_family
+from mixladder.study.model_spec import ModelSpec
 from mixladder.syntax.formula import Formula, parse_formula
 
 type Status = Literal["converged", "singular", "not_converged", "unidentifiable"]
 type Component = tuple[str, str | None, str | None, float, float]
+
+
+def in_part(name: str, part: str) -> str:
+    """The name of a grouping or a term, marked with its part unless that is the mean."""
+    return name if part == "mean" else f"{name} ({part})"
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,15 @@ class FittedGrouping:
     blocks: tuple[tuple[int, ...], ...]  # the positions of terms that are correlated with each other
     covariance: list[list[float]]
     mean_variance: float  # of z'b over the rows (Johnson 2014)
+
+    def components(self, part: str) -> Iterator[Component]:
+        name, covariance = in_part(self.name, part), np.array(self.covariance)
+        sd = np.sqrt(covariance.diagonal())
+        for block in self.blocks:
+            yield from ((name, self.terms[a], None, covariance[a, a], sd[a]) for a in block)
+            for a, b in combinations(block, 2):
+                correlation = np.clip(covariance[a, b] / (sd[a] * sd[b]), -1, 1) if sd[a] * sd[b] else np.nan
+                yield name, self.terms[a], self.terms[b], covariance[a, b], correlation
 
 
 @dataclass(frozen=True)
@@ -69,10 +88,57 @@ class Optimiser:
     largest_gradient: float
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Estimates:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FittedPredictor:
+    """One linear predictor's estimates."""
+
     formula: str
-    options: Options  # as they were asked for
+    terms: tuple[str, ...]
+    coefficients: np.ndarray
+    groupings: tuple[FittedGrouping, ...]  # most levels first
+    dropped: tuple[int, ...]  # see model.design
+    aliases: np.ndarray
+
+    def __post_init__(self) -> None:
+        # JSON does not keep the shape of an array with no entries.
+        if not self.aliases.size:
+            object.__setattr__(self, "aliases", self.aliases.reshape(len(self.terms), len(self.dropped)))
+
+    @property
+    def parsed(self) -> Formula:
+        return parse_formula(self.formula)
+
+    @property
+    def random_covariances(self) -> list[np.ndarray]:
+        return [np.array(grouping.covariance) for grouping in self.groupings]
+
+    def estimable(self, full: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Weights on all columns as weights on the coefficients, and what each dropped column lacks by those."""
+        kept = np.delete(full, self.dropped, axis=1)
+        spanning = np.column_stack([full[:, 0], kept]) if len(self.aliases) > len(self.terms) else kept
+        return kept, full[:, list(self.dropped)] - spanning @ self.aliases
+
+    def fixed_uncentring(self, encoding: Encoding, aliases: np.ndarray) -> np.ndarray:
+        """The matrix that takes its coefficients to those for origins of zero, whose `aliases` these are.
+
+        With thresholds, a first row gives what that adds to the linear predictor.
+        """
+        change = np.delete(encoding.uncentring(self.parsed.fixed), self.dropped, axis=1)
+        kept = np.delete(change, self.dropped, axis=0)
+        constant = np.zeros((len(aliases) - len(kept), len(kept)))
+        return np.vstack([constant, kept]) + aliases @ change[list(self.dropped)]
+
+    def random_uncentring(self, encoding: Encoding) -> list[np.ndarray]:
+        """The same for each grouping's effects."""
+        blocks = random_blocks(self.parsed)
+        return [block_diag(*map(encoding.uncentring, blocks[each.name][1])) for each in self.groupings]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimates(FittedPredictor):
+    """The mean's linear predictor, and all else of the fit."""
+
+    spec: ModelSpec  # as it was asked for
     family: str
     event: str | None  # for an outcome with two values, the one that counts as 1
     method: str
@@ -83,48 +149,70 @@ class Estimates:
     status: Status
     explanation: str  # the status in words; empty when converged
     notes: tuple[str, ...]
-    terms: tuple[str, ...]
-    coefficients: np.ndarray
     covariance: np.ndarray
-    covariance_changes: np.ndarray  # for Satterthwaite's method; see estimation.solution
-    dispersion: float  # the Gaussian's σ, the negative binomial's size, or 1
-    groupings: tuple[FittedGrouping, ...]  # most levels first
+    covariance_changes: np.ndarray  # for Satterthwaite's method; see the Gaussian engine's `Solution`
+    dispersion: float  # the family's, such as σ, or 1. A typical value if it has a formula
     structure: FittedStructure | None
     fixed_variance: float  # of Xβ over the rows
     residual_variance: float  # its mean over the rows; on the latent scale unless Gaussian
     rows_digest: str  # equal for fits of the same outcome values on the same rows
     encoding: Encoding
-    dropped: tuple[int, ...]  # see model.design
-    aliases: np.ndarray
     optimiser: Optimiser
     adjusted_covariance: np.ndarray | None = None  # Kenward and Roger's, if tests are by their method
+    categories: tuple[str, ...] = ()  # of an ordered outcome
+    threshold_values: tuple[float, ...] = ()
+    parts: dict[str, FittedPredictor] = field(
+        default_factory=dict
+    )  # "zero" and "dispersion", if they have formulas
+    joint_covariance: np.ndarray | None = None  # of `all_coefficients`, unless the likelihood is exact
+    strata: tuple[Stratum, ...] = ()
+    from_middle: Estimates | None = None  # if some numbers are far from zero; see model.origins
 
     def __post_init__(self) -> None:
-        # JSON does not keep the shape of an array with no entries.
+        super().__post_init__()
         p = len(self.terms)
-        shapes = {
-            "covariance": (p, p),
-            "covariance_changes": (len(self.covariance_changes), p, p),
-            "aliases": (p, len(self.dropped)),
-        }
-        for name, shape in shapes.items():
+        for name, shape in (
+            ("covariance", (p, p)),
+            ("covariance_changes", (len(self.covariance_changes), p, p)),
+        ):
             object.__setattr__(self, name, getattr(self, name).reshape(shape))
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(Estimates)}
+
+    @property
+    def options(self) -> ModelSpec:
+        return self.spec
+
+    @property
+    def family_object(self) -> Family:
+        return spec_family(self.spec, self.family)
+
+    @property
+    def link(self) -> str:
+        return str(self.family_object.link.name)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether it is a plain Gaussian model, whose likelihood is exact."""
+        return self.family_object.exact
 
     @property
     def sigma(self) -> float:
         """The residual standard deviation, at the first level of any scale; 1 for other families than the Gaussian."""
-        return self.dispersion if self.family == "gaussian" else 1.0
+        return self.dispersion if self.family_object.normal else 1.0
 
     @property
     def test_method(self) -> str:
-        """What is behind `fixed`, `test`, `joint_test` and `anova`: "satterthwaite", "kenward_roger" or "wald"."""
-        if self.family != "gaussian":
-            return "wald"
+        """What is behind the tests: "satterthwaite", "kenward_roger", "between_within" or "wald"."""
+        if not self.is_linear:
+            return "between_within" if self.strata else "wald"
         return "satterthwaite" if self.adjusted_covariance is None else "kenward_roger"
 
     @property
-    def random_covariances(self) -> list[np.ndarray]:
-        return [np.array(grouping.covariance) for grouping in self.groupings]
+    def predictors(self) -> dict[str, FittedPredictor]:
+        return {"mean": self, **self.parts}
 
     @cached_property
     def values(self) -> Parameters:
@@ -134,11 +222,58 @@ class Estimates:
                 *self.structure.correlations,
                 *(ratio for scale in self.structure.scales for ratio in scale.ratios[1:]),
             ]
-        return Parameters(self.coefficients, self.random_covariances, self.dispersion, np.array(residual))
+        return Parameters(
+            self.coefficients,
+            self.random_covariances,
+            self.dispersion,
+            np.array(residual),
+            thresholds=np.array(self.threshold_values),
+            parts={
+                name: PartValues(part.coefficients, part.random_covariances)
+                for name, part in self.parts.items()
+            },
+        )
+
+    @cached_property
+    def _by_part(self) -> dict[str, np.ndarray]:
+        found = {"mean": self.coefficients}
+        if self.categories:
+            found["thresholds"] = np.array(self.threshold_values)
+        found |= {
+            name: self.parts[name].coefficients for name in ("zero", "dispersion") if name in self.parts
+        }
+        if self.joint_covariance is not None and self.family_object.dispersion_name:
+            found.setdefault("dispersion", np.log([self.dispersion]))
+        return found
 
     @property
-    def parsed(self) -> Formula:
-        return parse_formula(self.formula)
+    def positions(self) -> dict[str, slice]:
+        """Where each part is in `all_coefficients`. A constant dispersion is there as its logarithm, unless exact."""
+        edges = np.cumsum([0, *map(len, self._by_part.values())]).tolist()
+        return {name: slice(*ends) for name, ends in zip(self._by_part, pairwise(edges), strict=True)}
+
+    @cached_property
+    def all_coefficients(self) -> np.ndarray:
+        return np.concatenate(list(self._by_part.values()))
+
+    @property
+    def all_covariance(self) -> np.ndarray:
+        size = len(self.all_coefficients)
+        return self.covariance if self.joint_covariance is None else self.joint_covariance.reshape(size, size)
+
+    @cached_property
+    def all_uncentring(self) -> np.ndarray:
+        """The matrix that takes `all_coefficients` of the centred fit to this one's."""
+        if self.from_middle is None:
+            return np.eye(len(self.all_coefficients))
+        return _all_uncentring(
+            self.from_middle, {name: part.aliases for name, part in self.predictors.items()}
+        )
+
+    @property
+    def uncentring(self) -> np.ndarray:
+        """Its corner for the mean's coefficients."""
+        return self.all_uncentring[: len(self.terms), : len(self.terms)]
 
     @property
     def outcome(self) -> str:
@@ -167,70 +302,106 @@ class Estimates:
     @property
     def not_estimable(self) -> tuple[str, ...]:
         names = self.encoding.names(self.parsed.fixed)
-        return tuple(names[column] for column in self.dropped)
+        return tuple(names[column] for column in self.dropped if names[column] != INTERCEPT)
+
+    def _table(self, parts: list[str], index: pd.Index) -> pd.DataFrame:
+        identity = np.eye(len(self.all_coefficients))
+        return self.test(
+            np.vstack([identity[:0], *(identity[self.positions[name]] for name in parts)]), index
+        )
 
     @cached_property
     def fixed(self) -> pd.DataFrame:
         """By term: estimate, se, df, statistic, p, and the 95% interval's lower and upper ends."""
-        return self.test(np.eye(len(self.terms)), pd.Index(self.terms, name="term", dtype="str"))
+        return self._table(["mean"], pd.Index(self.terms, name="term", dtype="str"))
+
+    @cached_property
+    def thresholds(self) -> pd.DataFrame:
+        """The same for the thresholds between an ordered outcome's categories."""
+        names = [f"{lower}|{upper}" for lower, upper in pairwise(self.categories)]
+        return self._table(["thresholds"] * bool(names), pd.Index(names, name="term", dtype="str"))
+
+    @cached_property
+    def other_effects(self) -> pd.DataFrame:
+        """The same, by part and term, for the log-odds of a zero and the logarithm of the dispersion."""
+        terms = [(name, term) for name, part in self.parts.items() for term in part.terms]
+        return self._table(list(self.parts), pd.MultiIndex.from_tuples(terms, names=["part", "term"]))
 
     @cached_property
     def variance_components(self) -> pd.DataFrame:
         """A row for each variance, and for each covariance (with `term2`), as lme4's VarCorr gives them."""
-        rows: list[Component] = []
-        for grouping in self.groupings:
-            names, covariance = grouping.terms, np.array(grouping.covariance)
-            sd = np.sqrt(covariance.diagonal())
-            for block in grouping.blocks:
-                rows += [(grouping.name, names[a], None, covariance[a, a], sd[a]) for a in block]
-                for a, b in combinations(block, 2):
-                    correlation = (
-                        np.clip(covariance[a, b] / (sd[a] * sd[b]), -1, 1) if sd[a] * sd[b] else np.nan
-                    )
-                    rows.append((grouping.name, names[a], names[b], covariance[a, b], correlation))
-        if self.family == "gaussian":
+        rows = [
+            row
+            for name, part in self.predictors.items()
+            for each in part.groupings
+            for row in each.components(name)
+        ]
+        if self.family_object.normal and "dispersion" not in self.parts:
             rows.append(("Residual", None, None, self.sigma**2, self.sigma))
         if self.structure:
             rows += self.structure.components(self.sigma)
         table = pd.DataFrame(rows, columns=["group", "term", "term2", "variance", "sd_or_correlation"])
         return table.astype({"term": "str", "term2": "str"})
 
-    def test(self, contrasts: np.ndarray, index: pd.Index | None = None) -> pd.DataFrame:
-        """A row like those of `fixed` for each row of weights on the coefficients."""
-        contrasts = np.atleast_2d(np.asarray(contrasts, dtype=float))
-        return t_tests(
-            contrasts,
-            self.coefficients,
-            self.covariance,
-            self.covariance_changes,
-            index,
-            self.adjusted_covariance,
+    def _centred_weights(self, contrasts: np.ndarray) -> tuple[Estimates, np.ndarray]:
+        """The centred estimates, and the contrasts as weights on all of their coefficients."""
+        contrasts, size = np.atleast_2d(np.asarray(contrasts, dtype=float)), len(self.all_coefficients)
+        if contrasts.shape[1] not in (len(self.terms), size):
+            raise MixladderError(
+                f"A contrast needs a weight for each of the {len(self.terms)} terms, and has {contrasts.shape[1]}."
+            )
+        if contrasts.shape[1] < size:
+            contrasts = np.pad(contrasts, [(0, 0), (0, size - len(self.terms))])
+        return (self.from_middle, contrasts @ self.all_uncentring) if self.from_middle else (self, contrasts)
+
+    def test(
+        self, contrasts: np.ndarray, index: pd.Index | None = None, level: float = CONFIDENCE
+    ) -> pd.DataFrame:
+        """A row like those of `fixed` for each row of weights on `coefficients`, or on `all_coefficients`."""
+        own, contrasts = self._centred_weights(contrasts)
+        variance = variances(
+            contrasts, own.all_covariance if own.adjusted_covariance is None else own.adjusted_covariance
         )
+        if own.strata:
+            df = stratum_df(own.strata, contrasts, variance)
+        else:
+            df = satterthwaite(contrasts, own.all_covariance, own.covariance_changes)
+        return t_table(contrasts @ own.all_coefficients, np.sqrt(np.maximum(variance, 0)), df, index, level)
 
     def joint_test(self, contrasts: np.ndarray) -> FTest:
-        """The F test that every row of weights on the coefficients gives zero."""
-        contrasts = np.atleast_2d(np.asarray(contrasts, dtype=float))
+        """The F test that every such row of weights gives zero."""
+        own, contrasts = self._centred_weights(contrasts)
+        df = None
+        if not self.is_linear:
+            df = float(
+                stratum_df(own.strata, contrasts, variances(contrasts, own.all_covariance)).min(
+                    initial=np.inf
+                )
+            )
         return f_test(
-            contrasts, self.coefficients, self.covariance, self.covariance_changes, self.adjusted_covariance
+            contrasts,
+            own.all_coefficients,
+            own.all_covariance,
+            own.covariance_changes,
+            own.adjusted_covariance,
+            df,
         )
 
-    def _split(self, full: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Weights on all columns as weights on the coefficients, and by how much those fail to equal them.
-
-        A term of numbers alone that was dropped counts as never having been in the model.
-        """
-        kept, columns = np.delete(full, self.dropped, axis=1), self.encoding.columns(self.parsed.fixed)
-        labelled = [any(str(node) in self.encoding.levels for node in columns[j][0]) for j in self.dropped]
-        aliases, own = self.aliases, full[:, list(self.dropped)]
-        error = (own - kept @ aliases)[:, labelled]
-        return kept, np.where(np.abs(error) > 1e-7 * (1 + np.abs(own[:, labelled])), error, 0.0)
+    def _split(self, full: np.ndarray, part: FittedPredictor) -> tuple[np.ndarray, np.ndarray]:
+        """`estimable`, without rounding error. A dropped term of numbers alone counts as never having been there."""
+        if not part.dropped:
+            return full, full[:, :0]
+        (kept, error), columns = part.estimable(full), self.encoding.columns(part.parsed.fixed)
+        labelled = [any(str(node) in self.encoding.levels for node in columns[j][0]) for j in part.dropped]
+        error[np.abs(error) <= 1e-7 * (1 + np.abs(full[:, list(part.dropped)]))] = 0.0
+        return kept, error[:, labelled]
 
     @cached_property
     def term_contrasts(self) -> dict[str, np.ndarray]:
         """By term label, the part of its Type III hypothesis that the data can test."""
         found = {}
         for label, full in type_three(self.encoding, self.parsed.fixed).items():
-            kept, error = self._split(full)
+            kept, error = self._split(full, self)
             found[label] = null_space(error.T).T @ kept if error.any() else kept
         return found
 
@@ -240,16 +411,93 @@ class Estimates:
         tests = [self.joint_test(contrasts) for contrasts in self.term_contrasts.values()]
         return pd.DataFrame(tests, index=pd.Index(self.term_contrasts, name="term"), columns=FTest._fields)
 
-    def fixed_matrix(self, new: pd.DataFrame) -> np.ndarray:
+    def fixed_matrix(self, new: pd.DataFrame, part: str = "mean") -> np.ndarray:
         """X for new rows. A row with a gap, or in a cell that the data left empty, is NaN."""
-        fixed = self.parsed.fixed
-        complete = complete_rows(new, fixed.columns)
-        matrix = np.full((len(new), len(self.terms)), np.nan)
+        own = self.predictors[part]
+        complete = complete_rows(new, own.parsed.fixed.columns)
+        matrix = np.full((len(new), len(own.terms)), np.nan)
         if complete.any():
-            rows = new[complete]
-            kept, error = self._split(
-                self.encoding.matrix(fixed, self.encoding.values(fixed.variables, rows), len(rows)).T
+            matrix[complete], error = self._split(
+                self.encoding.evaluated(own.parsed.fixed, new[complete]).T, own
             )
-            kept[error.any(axis=1)] = np.nan
-            matrix[complete] = kept
+            if self.from_middle and own.dropped:
+                matrix[np.isnan(self.from_middle.fixed_matrix(new, part)).any(axis=1)] = np.nan
+            else:
+                matrix[np.flatnonzero(complete)[error.any(axis=1)]] = np.nan
         return matrix
+
+    def summary(self) -> str:
+        family, number = self.family_object, "{:.5g}".format
+        sizes = "".join(f", {grouping.count:,} levels of {grouping.name}" for grouping in self.groupings)
+        points = f" with {self.quadrature_points} quadrature points" * (self.quadrature_points > 1)
+        title = family.title[0].upper() + family.title[1:]
+        lines = [
+            self.formula,
+            *(f"{key}: {getattr(self.spec, key)}" for key in self.spec.parts),
+            f"{title} model by {self.method.upper()}{points}: {self.n:,} rows{sizes}",
+            f"Log-likelihood {self.loglik:.3f}, AIC {self.aic:.1f}, BIC {self.bic:.1f}, {self.parameters} parameters",
+            f"Status: {self.status.replace('_', ' ')}. {self.explanation}".strip(),
+            *self.notes,
+        ]
+        tables = {"Fixed effects, with 95% intervals": self.fixed, "Thresholds": self.thresholds}
+        words = {
+            "zero": "Log-odds of the zero part",
+            "dispersion": f"Logarithm of the {family.dispersion_name}",
+        }
+        tables |= {words[name]: self.other_effects.query("part == @name").droplevel(0) for name in self.parts}
+        for heading, table in tables.items():
+            lines += ["", heading, table.rename_axis(None).to_string(float_format=number)] * (not table.empty)
+        if not (components := self.variance_components).empty:
+            lines += [
+                "",
+                "Variance components",
+                components.to_string(index=False, na_rep="", float_format=number),
+            ]
+        if family.dispersion_name and not family.normal and "dispersion" not in self.parts:
+            lines.append(
+                f"{family.dispersion_name.capitalize()} of the {family.title}: {number(self.dispersion)}"
+            )
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def _all_uncentring(centred: Estimates, aliases: dict[str, np.ndarray]) -> np.ndarray:
+    matrix, positions = np.eye(len(centred.all_coefficients)), centred.positions
+    for name, part in centred.predictors.items():
+        change = part.fixed_uncentring(centred.encoding, aliases[name])
+        if len(change) > len(part.terms):
+            matrix[positions["thresholds"], positions[name]], change = -change[0], change[1:]
+        matrix[positions[name], positions[name]] = change
+    return matrix
+
+
+def uncentred(centred: Estimates, design: Design) -> dict[str, Any]:
+    """The fields of the same fit as the user wrote it, which `design` is, with every number measured from zero."""
+    matrix = _all_uncentring(centred, {name: part.aliases for name, part in design.predictors.items()})
+    coefficients, positions, changed = matrix @ centred.all_coefficients, centred.positions, {}
+    for name, part in centred.predictors.items():
+        pairs = zip(part.groupings, part.random_uncentring(centred.encoding), strict=True)
+        changed[name] = {
+            "coefficients": coefficients[positions[name]],
+            "aliases": design.predictors[name].aliases,
+            "groupings": tuple(
+                replace(each, covariance=(b @ each.covariance @ b.T).tolist()) for each, b in pairs
+            ),
+        }
+    corner = matrix[positions["mean"], positions["mean"]]
+    changes = {
+        "covariance": corner,
+        "covariance_changes": corner,
+        "adjusted_covariance": corner,
+        "joint_covariance": matrix,
+    }
+    found = centred.stored | changed["mean"]
+    return found | {
+        **{name: by @ found[name] @ by.T for name, by in changes.items() if found[name] is not None},
+        "threshold_values": tuple(coefficients[positions.get("thresholds", slice(0))].tolist()),
+        "parts": {name: replace(part, **changed[name]) for name, part in centred.parts.items()},
+        "encoding": design.encoding,
+        "from_middle": Estimates(**centred.stored),
+    }

@@ -12,10 +12,10 @@ from mixladder.fitting.fit import Fit
 from mixladder.fitting.profiles import variance_intervals
 from mixladder.fitting.solving import fit_design
 from mixladder.fitting.storage import StoredModel
-from mixladder.fitting.study_options import model_options
+from mixladder.fitting.wald import CONFIDENCE
 from mixladder.model.design import build_design
 from mixladder.study.ladders import RUNGS, TermP, resolve_rung, rungs_needed
-from mixladder.study.settings import FitSettings
+from mixladder.study.plan import FitSettings
 from mixladder.syntax.formula import parse_formula
 
 type ColumnReader = Callable[[Iterable[str]], pd.DataFrame]
@@ -26,16 +26,18 @@ def _term_p(ml: Fit) -> dict[str, float] | None:
 
 
 def _planned(settings: FitSettings, sample: Sample, term_p: TermP) -> StoredModel:
-    model = StoredModel(name=settings.name, method=settings.method, options=model_options(settings, sample))
+    model = StoredModel(name=settings.name, method=settings.method, spec=sample.spec_of(settings))
     if own := settings.model:
         return replace(model, formula=own.formula, method=own.method)
     return replace(model, **vars(resolve_rung(settings.name, sample, term_p)))
 
 
-def with_intervals(model: StoredModel, fit: Fit) -> StoredModel:
+def with_intervals(model: StoredModel, fit: Fit, level: float = CONFIDENCE) -> StoredModel:
     """The model with the profile intervals of `fit`, its fit by its own method, if that can be trusted."""
     return (
-        replace(model, intervals=tuple(map(tuple, variance_intervals(fit).tolist()))) if fit.usable else model
+        replace(model, intervals=tuple(map(tuple, variance_intervals(fit, level).tolist())))
+        if fit.usable
+        else model
     )
 
 
@@ -48,7 +50,7 @@ def fit_model(
     if model.formula is None or (model.same_as and not decides_others):
         return model, None
     try:
-        design = build_design(parse_formula(model.formula), read(model.columns), model.options)
+        design = build_design(parse_formula(model.formula), read(model.columns), model.spec)
         fits = dict(zip(("ml", "reml"), fit_design(design, ("ml", "reml")), strict=True))
     except MixladderError as error:
         raise MixladderError(f"Model {model.name}: {error}") from None

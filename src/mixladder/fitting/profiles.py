@@ -1,21 +1,26 @@
-"""Profile-likelihood intervals for a fit's standard deviations and correlations."""
+"""Profile-likelihood intervals for a fit's standard deviations, correlations and coefficients."""
 
 import copy
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 from scipy import special
+from scipy.optimize import brentq
 
+from mixladder.engines import integrated
 from mixladder.engines.factors import Block, lower
 from mixladder.engines.gaussian.likelihood import GaussianLikelihood
 from mixladder.engines.independent import independent_sets
-from mixladder.engines.likelihoods import gaussian_likelihood, general_likelihood
+from mixladder.engines.integrated.likelihood import Likelihood, Parametrisation
+from mixladder.engines.likelihoods import gaussian_likelihood, integrated_problem, integrated_values
 from mixladder.engines.optimiser import Objective, Point
 from mixladder.engines.profile import Profile, Quantity
-from mixladder.engines.system import System
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import CONFIDENCE
+from mixladder.model.encoding import Encoding
 from mixladder.model.residuals import Structure
 from mixladder.progress import with_progress
 
@@ -24,6 +29,8 @@ type Interval = tuple[float, float]
 HEIGHT = float(special.ndtri((1 + CONFIDENCE) / 2))
 MOST_WORK = 300_000
 _TINY, _COMPLEX_STEP = 1e-150, 1e-30
+_MOST_DOUBLINGS = 10
+_NEARLY_WALD = 1e-3  # so straight a profile ends, to about the square of this, where one point of it shows
 
 
 def affordable(fit: Fit) -> bool:
@@ -32,9 +39,9 @@ def affordable(fit: Fit) -> bool:
     size = 2_000.0 + sum(grouping.effects for grouping in groupings)
     if independent_sets(fit.design) is None:
         size += sum(grouping.effects for grouping in groupings[1:]) ** 2 / 2
-    if fit.family != "gaussian" or fit.structure:
-        nodes = fit.quadrature_points ** len(groupings[0].terms) if groupings else 1
-        size += 10_000 + 10 * fit.n * nodes
+    if not fit.is_linear or fit.structure:
+        terms = sum(len(each.terms) for part in fit.predictors.values() for each in part.groupings)
+        size += 10_000 + 10 * fit.n * fit.quadrature_points**terms
     return len(fit.variance_components) ** 2 * size <= MOST_WORK
 
 
@@ -70,11 +77,10 @@ def _deviation(relative: Callable[[np.ndarray], tuple[float, np.ndarray]]) -> Qu
     return Quantity(at, 0.0, np.inf)
 
 
-def _loadings(system: System, block: Block, count: int) -> np.ndarray:
+def _loadings(block: Block, transform: np.ndarray, count: int) -> np.ndarray:
     """For each term, the matrix that takes the parameters to its row of the covariance's root, in its own units."""
     row, column = lower(block.size)
     loadings = np.zeros((block.size, block.size, count))
-    transform = system.transforms[block.grouping][block.terms, block.terms]
     loadings[:, column, np.arange(count)[block.parameters]] = transform[:, row]
     return loadings
 
@@ -140,34 +146,122 @@ def _block_intervals(profile: Profile, loadings: np.ndarray) -> Iterator[Interva
         yield float(np.cos(wide)), float(np.cos(narrow))
 
 
-def _profile(fit: Fit) -> tuple[Profile, System]:
-    optimum = np.array(fit.optimiser.parameters)
-    if fit.family == "gaussian":
-        gaussian = gaussian_likelihood(fit.design)
-        objective, system = _with_sigma(gaussian, fit.method == "reml"), gaussian.system
-        return Profile(objective, system.factors, np.append(optimum, 0.0), HEIGHT), system
-    general, unit_sigma = general_likelihood(fit.design), np.zeros(len(optimum) + 1)
-
-    def evaluate(parameters: np.ndarray) -> Point:
-        return general.evaluate(parameters)._replace(extra=unit_sigma)
-
-    return Profile(evaluate, general.system.factors, optimum, HEIGHT), general.system
+def _own_encoding(fit: Fit) -> Encoding:
+    """That whose origins lie between the engine's effects and the fit's."""
+    return fit.centred.encoding if fit.from_middle else replace(fit.encoding, origins={})
 
 
-def _intervals(fit: Fit) -> Iterator[Interval]:
-    profile, system = _profile(fit)
-    count = len(profile.best.parameters)
+def _gaussian_intervals(fit: Fit, height: float) -> Iterator[Interval]:
+    centred = fit.centred
+    likelihood, optimum = gaussian_likelihood(centred.design), np.append(fit.optimiser.parameters, 0.0)
+    system, changes = likelihood.system, centred.random_uncentring(_own_encoding(fit))
+    profile = Profile(_with_sigma(likelihood, fit.method == "reml"), system.factors, optimum, height)
     for block in sorted(system.factors.blocks, key=lambda block: system.order[block.grouping]):
-        yield from _block_intervals(profile, _loadings(system, block, count))
-    if fit.family == "gaussian":
-        yield (sigma := _interval(profile, _deviation(lambda _: (1.0, np.zeros(count)))))
-    if structure := fit.design.structure:
+        transform = changes[system.order[block.grouping]] @ system.transforms[block.grouping]
+        yield from _block_intervals(
+            profile, _loadings(block, transform[block.terms, block.terms], len(optimum))
+        )
+    yield (sigma := _interval(profile, _deviation(lambda _: (1.0, np.zeros(len(optimum))))))
+    if structure := centred.design.structure:
         for quantity in _structure_quantities(structure, system.factors.count):
             yield _interval(profile, quantity) if quantity else sigma
 
 
+def _integrated_intervals(fit: Fit, height: float) -> Iterator[Interval]:
+    centred = fit.centred
+    model = Parametrisation(integrated_problem(centred.design))
+    likelihood, optimum = (
+        Likelihood(model, fit.quadrature_points),
+        model.parameters(integrated_values(centred.values)),
+    )
+    unit_sigma, parts = np.zeros(len(optimum) + 1), list(fit.predictors)
+    profile = Profile(
+        lambda at: likelihood.evaluate(at)._replace(extra=unit_sigma), model.factors, optimum, height
+    )
+    for placed in sorted(
+        model.blocks, key=lambda each: (parts.index(each.member.part), each.member.position)
+    ):
+        changes = fit.predictors[placed.member.part].random_uncentring(_own_encoding(fit))
+        transform = changes[placed.member.position][placed.terms] @ placed.transform
+        yield from _block_intervals(profile, _loadings(placed.block, transform, len(optimum)))
+
+    def sigma(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        """The last parameter is its logarithm, less a constant."""
+        value = fit.sigma * np.exp(parameters[-1] - optimum[-1])
+        return value, value * np.eye(len(parameters))[-1]
+
+    yield _interval(profile, _deviation(sigma))
+
+
+def _height(level: float) -> float:
+    return float(special.ndtri((1 + level) / 2))
+
+
 @np.errstate(all="ignore")
-def variance_intervals(fit: Fit) -> np.ndarray:
+def variance_intervals(fit: Fit, level: float = CONFIDENCE) -> np.ndarray:
     """The lower and upper end for each row of `variance_components`, by the fit's own method."""
-    intervals, rows = _intervals(fit), range(len(fit.variance_components))
+    intervals = (_gaussian_intervals if fit.is_linear else _integrated_intervals)(fit, _height(level))
+    rows = range(len(fit.variance_components))
     return np.reshape([next(intervals) for _ in with_progress(rows, "Profiling", "intervals")], (-1, 2))
+
+
+class CoefficientProfile:
+    """The likelihood along a weighted sum of the mean's coefficients. By ML, since REML's has none to profile."""
+
+    def __init__(self, fit: Fit, weights: np.ndarray) -> None:
+        self.weights = np.asarray(weights, dtype=float) @ fit.uncentring
+        self.fit = fit.centred if fit.method == "ml" else fit.centred.refit(method="ml")
+        self.fit.require_usable()
+        self.estimate = float(self.weights @ self.fit.coefficients)
+        self.se = float(np.sqrt(self.weights @ self.fit.covariance @ self.weights))
+
+    def _best(self, value: float) -> tuple[float, bool]:
+        fit, design = self.fit, self.fit.design.constrained(self.weights, value)
+        if fit.is_linear:
+            # With the outcome's own lag there may be two maxima, one of them near a variance of zero.
+            likelihood = gaussian_likelihood(design)
+            starts = [None, *[np.array(fit.optimiser.parameters)] * (fit.status == "converged")]
+            found = max((likelihood.solve(False, start) for start in starts), key=lambda each: each.loglik)
+            return found.loglik, found.search.optimum.converged
+        moved = fit.coefficients + fit.covariance @ self.weights * (value - self.estimate) / self.se**2
+        kept = [fit.terms.index(term) for term in design.terms]
+        start = replace(fit.values, coefficients=moved[kept])
+        estimate = integrated.solve(
+            integrated_problem(design), fit.quadrature_points, integrated_values(start)
+        )
+        return estimate.loglik, estimate.search.optimum.converged
+
+    @np.errstate(all="ignore")
+    def height(self, value: float) -> float:
+        """The square root of the rise in deviance when the sum is held at this value."""
+        loglik, converged = self._best(value)
+        # A search that stopped short would overstate the rise, and so narrow the interval.
+        return max(2 * (self.fit.loglik - loglik), 0.0) ** 0.5 if converged else np.nan
+
+    def p(self, value: float = 0.0) -> float:
+        """By the likelihood-ratio test."""
+        return float(2 * special.ndtr(-self.height(value)))
+
+    def _end(self, step: float, height: float) -> float:
+        @cache
+        def excess(distance: float) -> float:
+            return self.height(self.estimate + distance * step) - height if distance else -height
+
+        try:
+            if abs(excess(height)) < _NEARLY_WALD:
+                return self.estimate + step * height**2 / (height + excess(height))
+            for outside in height * 2.0 ** np.arange(_MOST_DOUBLINGS):
+                if not excess(outside) <= 0:
+                    inside = outside / 2 if outside > height else 0.0
+                    return float(self.estimate + step * brentq(excess, inside, outside, xtol=1e-5))
+        except ValueError:  # the model cannot be refitted at some value on the way
+            return np.nan
+        return step * np.inf
+
+    def interval(self, level: float = CONFIDENCE) -> Interval:
+        """An end that could not be found is NaN."""
+        return self._end(-self.se, _height(level)), self._end(self.se, _height(level))
+
+
+def coefficient_interval(fit: Fit, weights: np.ndarray, level: float = CONFIDENCE) -> Interval:
+    return CoefficientProfile(fit, weights).interval(level)

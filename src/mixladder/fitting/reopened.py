@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from mixladder.data.columns.missing import without_codes
-from mixladder.data.formats.names import find_column
 from mixladder.data.stored import read_analysis, read_ingested
 from mixladder.data.transforms import Expression, Transform, read_transforms
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.layout import Layout
+from mixladder.study.names import find_column
 from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import columns_of
@@ -26,7 +26,7 @@ def _inputs(transform: Transform) -> tuple[str, ...]:
     return (*sources, *transform.within, *([clock] if clock else []))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ReopenedFit(Fit):
     transforms: dict[str, Transform] = field(default_factory=dict)  # in the order in which they apply
     header: Collection[str] = ()  # the columns of the data files
@@ -35,7 +35,11 @@ class ReopenedFit(Fit):
     def _as_read(self, new: pd.DataFrame) -> pd.DataFrame:
         """The rows as the file's were read: with the study's spelling of each name, and without its codes."""
         table, given = new.copy(deep=False), [name for name in new if isinstance(name, str)]
-        raw = {*self.parsed.columns, *(name for each in self.transforms.values() for name in _inputs(each))}
+        raw = {
+            *self.parsed.columns,
+            *self.spec.columns,
+            *(name for each in self.transforms.values() for name in _inputs(each)),
+        }
         for name in raw.intersection(self.header):
             if (column := find_column(name, given)) is not None:
                 table[name] = without_codes(new[column], self.codes.get(name, ()))
@@ -62,12 +66,13 @@ class ReopenedFit(Fit):
                     raise MixladderError(f'Cannot work out "{name}" for the new rows: {error}') from None
         return table
 
-    def predict(self, new: pd.DataFrame | None = None, random: bool = True) -> pd.Series:
-        """As `Fit.predict`. Derived columns are worked out with the sample's means, ranks and origin of time."""
-        if new is not None:
-            of_random = (*self.parsed.predictors, *self.parsed.groups) if random else ()
-            new = self._derived(self._as_read(new), self.parsed.fixed_columns, of_random)
-        return super().predict(new, random)
+    def _as_analysed(self, new: pd.DataFrame, random: bool) -> pd.DataFrame:
+        """Derived columns are worked out with the sample's means, ranks and origin of time."""
+        formulas = [part.parsed for part in self.predictors.values()]
+        of_random = [name for each in formulas for name in (*each.predictors, *each.groups) if random]
+        return self._derived(
+            self._as_read(new), [name for each in formulas for name in each.fixed_columns], of_random
+        )
 
 
 def reopen(estimates: dict[str, Any], layout: Layout) -> Fit:

@@ -1,21 +1,33 @@
 """From a design to its Fit."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from mixladder.engines import integrated
 from mixladder.engines.gaussian.kenward_roger import kenward_roger
 from mixladder.engines.identifiability import absorbed, confounded, structure_is_redundant
-from mixladder.engines.likelihoods import gaussian_likelihood, general_likelihood, quadrature_points
-from mixladder.engines.solution import Solution
+from mixladder.engines.likelihoods import gaussian_likelihood, integrated_problem, integrated_values
+from mixladder.engines.search import Search
+from mixladder.engines.system import System
 from mixladder.fitting import status
-from mixladder.fitting.estimates import FittedGrouping, FittedScale, FittedStructure, Optimiser
+from mixladder.fitting.estimates import (
+    Estimates,
+    FittedGrouping,
+    FittedPredictor,
+    FittedScale,
+    FittedStructure,
+    Optimiser,
+    uncentred,
+)
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.notes import design_notes
-from mixladder.model.design import Design
+from mixladder.fitting.strata import find_strata
+from mixladder.model.design import Design, LinearPredictor
+from mixladder.model.drawing import Parameters, PartValues, linear_predictors
 from mixladder.model.groupings import Grouping
 from mixladder.model.residuals import Structure
 from mixladder.threads import one_blas_thread
@@ -36,6 +48,17 @@ def _fitted_grouping(grouping: Grouping, covariance: np.ndarray) -> FittedGroupi
     )
 
 
+def _fitted_predictor(part: LinearPredictor, values: PartValues) -> FittedPredictor:
+    return FittedPredictor(
+        formula=part.formula.text,
+        terms=part.terms,
+        coefficients=values.coefficients,
+        groupings=tuple(map(_fitted_grouping, part.groupings, values.random_covariances, strict=True)),
+        dropped=part.dropped,
+        aliases=part.aliases,
+    )
+
+
 def _fitted_structure(structure: Structure, values: np.ndarray) -> FittedStructure:
     coefficients, ratios = structure.split(values)
     names, visits = (
@@ -48,10 +71,12 @@ def _fitted_structure(structure: Structure, values: np.ndarray) -> FittedStructu
     return FittedStructure(tuple(names), tuple(coefficients.tolist()), visits, tuple(scales))
 
 
-def _residual_variance(design: Design, solution: Solution) -> float:
-    variance = design.family.latent_variance(float(design.y.mean()), solution.dispersion)
+def _residual_variance(design: Design, values: Parameters) -> float:
+    variance = design.family.latent_variance(
+        float(np.mean(design.y / np.maximum(design.response.trials, 1))), values.dispersion
+    )
     if design.structure:
-        variance *= float(np.mean(design.structure.row_scales(solution.residual_values) ** 2))
+        variance *= float(np.mean(design.structure.row_scales(values.residual_values) ** 2))
     return variance
 
 
@@ -59,38 +84,34 @@ def _digest(design: Design) -> str:
     digest = hashlib.sha256(np.ascontiguousarray(design.y))
     digest.update(np.packbits(design.used))
     digest.update(np.ascontiguousarray(design.response.trials))
+    if (
+        design.family.censored
+    ):  # The chance of a limit is no density, so likelihoods with others do not compare.
+        digest.update(np.packbits([design.y <= design.response.below, design.y >= design.response.above]))
     return digest.hexdigest()[:32]
 
 
-def _fit(design: Design, method: str, solution: Solution, verdict: status.Verdict) -> Fit:
-    search, point = solution.search, solution.search.optimum.point
-    profiled = len(design.terms) + 1 if design.family.name == "gaussian" else 0
+def _fit(design: Design, values: Parameters, search: Search, verdict: status.Verdict, **found: Any) -> Fit:
+    """`found` holds the fields that each engine has its own way to."""
+    point = search.optimum.point
     return Fit(
-        formula=design.formula.text,
-        options=design.options,
+        **vars(_fitted_predictor(design, values)),
+        **found,
+        spec=design.spec,
         family=design.family.name,
         event=design.response.event,
-        method=method,
-        quadrature_points=quadrature_points(design),
+        categories=design.response.categories,
         n=len(design.y),
-        loglik=solution.loglik,
-        parameters=len(point.parameters) + profiled,
         status=verdict.status,
         explanation=verdict.explanation,
-        notes=tuple(design_notes(design)),
-        terms=design.terms,
-        coefficients=solution.coefficients,
-        covariance=solution.covariance,
-        covariance_changes=solution.covariance_changes,
-        dispersion=solution.dispersion,
-        groupings=tuple(map(_fitted_grouping, design.groupings, solution.random_covariances, strict=False)),
-        structure=_fitted_structure(design.structure, solution.residual_values) if design.structure else None,
-        fixed_variance=float((design.x @ solution.coefficients).var(ddof=1)),
-        residual_variance=_residual_variance(design, solution),
+        dispersion=values.dispersion,
+        threshold_values=tuple(values.thresholds.tolist()),
+        parts={name: _fitted_predictor(part, values.parts[name]) for name, part in design.parts.items()},
+        structure=_fitted_structure(design.structure, values.residual_values) if design.structure else None,
+        fixed_variance=float((design.x @ values.coefficients).var(ddof=1)),
+        residual_variance=_residual_variance(design, values),
         rows_digest=_digest(design),
         encoding=design.encoding,
-        dropped=design.dropped,
-        aliases=design.aliases,
         optimiser=Optimiser(
             evaluations=search.evaluations,
             restarts=search.restarts,
@@ -103,7 +124,7 @@ def _fit(design: Design, method: str, solution: Solution, verdict: status.Verdic
 
 
 def _with_chosen_tests(fit: Fit) -> Fit:
-    if fit.options.degrees_of_freedom != "kenward_roger" or not fit.usable or not fit.terms:
+    if fit.spec.degrees_of_freedom != "kenward_roger" or not fit.usable or not fit.terms:
         return fit
     if fit.method == "ml":
         note = "Kenward and Roger's method needs REML, so the tests of this ML fit are by Satterthwaite's."
@@ -112,10 +133,10 @@ def _with_chosen_tests(fit: Fit) -> Fit:
     return replace(fit, adjusted_covariance=adjusted, covariance_changes=changes)
 
 
-def _gaussian_fits(design: Design, methods: tuple[str, ...]) -> Iterator[Fit]:
+def _gaussian_fits(design: Design, methods: Sequence[str], near: Estimates | None) -> Iterator[Fit]:
     """They share one pass over the rows, and each starts where the last ended."""
     likelihood = gaussian_likelihood(design)
-    system, start = likelihood.system, None
+    system, start = likelihood.system, np.array(near.optimiser.parameters) if near else None
     problem = status.explain_confounding(design, confounded(system, residual=True))
     if not problem and design.structure and structure_is_redundant(system, design.structure):
         problem = status.explain_redundancy(design)
@@ -124,30 +145,129 @@ def _gaussian_fits(design: Design, methods: tuple[str, ...]) -> Iterator[Fit]:
     )
     for method in methods:
         solution = likelihood.solve(method == "reml", start)
+        theta = solution.search.optimum.point.parameters
+        singular = [
+            ("mean", system.order[block.grouping], block.terms) for block in system.factors.singular(theta)
+        ]
         verdict = status.judge(
-            design, system, solution.search, problem or (under_reml if method == "reml" else "")
+            design, solution, solution.search, singular, problem or (under_reml if method == "reml" else "")
         )
-        start = solution.search.optimum.point.parameters if verdict.status == "converged" else None
-        yield _with_chosen_tests(_fit(design, method, solution, verdict))
+        start = theta if verdict.status == "converged" else None
+        found = {
+            "method": method,
+            "quadrature_points": 1,
+            "loglik": solution.loglik,
+            "parameters": len(theta) + len(design.terms) + 1,
+            "covariance": solution.covariance,
+            "covariance_changes": solution.covariance_changes,
+            "notes": tuple(status.design_notes(design)),
+        }
+        yield _with_chosen_tests(_fit(design, solution, solution.search, verdict, **found))
 
 
-def _general_fit(design: Design) -> Fit:
-    likelihood = general_likelihood(design)
-    system = likelihood.system
-    system.accumulate()
-    # A single trial's variance follows from its mean, so an effect for each row cannot be seen.
-    one_trial = design.family.name == "binomial" and np.max(design.response.trials) == 1
-    problem = status.explain_confounding(design, confounded(system, residual=bool(one_trial)))
-    solution = likelihood.solve()
-    if (runaway := likelihood.glm.runaway) is not None:
-        return _fit(design, "ml", solution, status.separated(design, likelihood.transform @ runaway))
-    return _fit(design, "ml", solution, status.judge(design, system, solution.search, problem))
+def _confounding(design: Design) -> Iterator[str]:
+    # A single trial's or rating's variance follows from its mean, so an effect for each row cannot be seen.
+    no_room = {
+        "mean": design.response.is_binary or design.family.ordered or design.family.normal,
+        "zero": True,
+    }
+    for name, part in design.predictors.items():
+        system = System(part.groupings, len(design.y), 1)
+        system.shared[:] = 0.0
+        system.accumulate()
+        yield status.explain_confounding(part, confounded(system, residual=no_room.get(name, False)))
 
 
-def fit_design(design: Design, methods: tuple[str, ...]) -> list[Fit]:
-    """A fit by each of "ml" and "reml" that is asked for. Other families than the Gaussian have only ML."""
+def _parameters(design: Design, estimate: integrated.Estimate) -> Parameters:
+    own = {
+        name: PartValues(estimate.coefficients[name], estimate.covariances[name])
+        for name in design.predictors
+    }
+    values = Parameters(
+        **vars(own.pop("mean")),
+        dispersion=1.0,
+        residual_values=np.empty(0),
+        thresholds=estimate.coefficients.get("thresholds", np.empty(0)),
+        parts=own,
+    )
+    if "dispersion" not in own:
+        return replace(values, dispersion=float(np.exp(estimate.coefficients.get("dispersion", [0.0])[0])))
+    # One number for all rows: the root of the mean variance for σ, and otherwise the geometric mean.
+    logs = linear_predictors(design, values)["dispersion"]
+    for grouping, covariance in zip(
+        design.parts["dispersion"].groupings, own["dispersion"].random_covariances, strict=True
+    ):
+        logs += design.family.normal * ((grouping.z @ covariance) * grouping.z).sum(axis=1)
+    typical = np.exp(2 * logs).mean() ** 0.5 if design.family.normal else np.exp(logs.mean())
+    return replace(values, dispersion=float(typical))
+
+
+def _integrated_fit(design: Design, near: Estimates | None) -> Fit:
+    problem = next(filter(None, _confounding(design)), "")
+    asked = design.spec.quadrature_points
+    estimate = integrated.solve(
+        integrated_problem(design), 1 if problem else asked, integrated_values(near.values) if near else None
+    )
+    values, covariance, p = (
+        _parameters(design, estimate),
+        estimate.errors @ estimate.errors.T,
+        len(design.terms),
+    )
+    singular = [
+        (name, k, list(design.predictors[name].groupings[k].blocks[block]))
+        for name, k, block in estimate.singular
+    ]
+    verdict = status.separation(design, estimate.runaway) or status.judge(
+        design, values, estimate.search, singular, problem, exact=asked is None and estimate.settled
+    )
+    fit = _fit(
+        design,
+        values,
+        estimate.search,
+        verdict,
+        method="ml",
+        quadrature_points=estimate.points,
+        loglik=estimate.loglik,
+        parameters=estimate.parameters,
+        covariance=covariance[:p, :p],
+        covariance_changes=np.empty((0, p, p)),
+        joint_covariance=covariance,
+        notes=(
+            *status.design_notes(design),
+            *status.integration_notes(design, estimate.points, estimate.settled),
+        ),
+    )
+    return replace(fit, strata=find_strata(design, fit.positions, covariance))
+
+
+def _shape(model: Design | Estimates, parts: Mapping[str, LinearPredictor | FittedPredictor]) -> list[object]:
+    return [
+        (name, part.terms, [(grouping.name, grouping.terms, grouping.blocks) for grouping in part.groupings])
+        for name, part in parts.items()
+    ] + [model.spec.residuals, model.spec.variance_by, model.encoding.origins]
+
+
+def _can_start(design: Design, near: Estimates) -> bool:
+    """Whether the fit's parameters mean for this design what they did for its own."""
+    return (
+        near.status == "converged"
+        and _shape(design, design.predictors) == _shape(near, near.predictors)
+        and (design.family, design.response.categories) == (near.family_object, near.categories)
+        and (design.structure.count if design.structure else 0) == len(near.values.residual_values)
+    )
+
+
+def fit_design(design: Design, methods: Sequence[str], near: Fit | None = None) -> list[Fit]:
+    """A fit by each of "ml" and "reml" that is asked for; only a plain Gaussian model has two that differ.
+
+    The search starts from `near`, if that is a fit of the same model.
+    """
+    centred = design.centred
+    start = near.centred if near and _can_start(centred, near.centred) else None
     further = sum(grouping.effects for grouping in design.groupings[1:])
-    with one_blas_thread() if further < _WORTH_THREADS else nullcontext():
-        if design.family.name == "gaussian":
-            return list(_gaussian_fits(design, methods))
-        return [_general_fit(design)] * len(methods)
+    with one_blas_thread() if further < _WORTH_THREADS else nullcontext(), np.errstate(all="ignore"):
+        if design.family.exact:
+            fits = list(_gaussian_fits(centred, methods, start))
+        else:
+            fits = [_integrated_fit(centred, start)] * len(methods)
+    return fits if centred is design else [Fit(**uncentred(fit, design), source=design) for fit in fits]

@@ -1,18 +1,23 @@
-"""Whether a fit can be trusted, in a word and in sentences."""
+"""Whether a fit can be trusted, in a word and in sentences, and how its model was understood."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mixladder.engines.factors import SINGULAR, Block
-from mixladder.engines.glm import explain_offset
+from mixladder.engines.factors import SINGULAR
 from mixladder.engines.identifiability import RESIDUAL
+from mixladder.engines.integrated.coefficients import explain_offset
 from mixladder.engines.search import Search
-from mixladder.engines.system import System
 from mixladder.errors import listing
-from mixladder.fitting.estimates import Status
-from mixladder.model.design import Design
+from mixladder.fitting.estimates import Status, in_part
+from mixladder.model.design import Design, LinearPredictor
+from mixladder.model.drawing import Parameters
 from mixladder.model.encoding import INTERCEPT
+from mixladder.model.groupings import is_nested
+
+type BlockPlace = tuple[str, int, slice | list[int]]
+"""A part, the position of one of its groupings, and a block of that one's terms."""
 
 _NO_RESIDUAL = 1e6  # past this ratio of standard deviations, the residual is rounding error
 _MOST_ROUNDING = 0.01  # in the deviance
@@ -28,7 +33,7 @@ def _effect(term: str) -> str:
     return "intercept" if term == INTERCEPT else f"slope of {term}"
 
 
-def explain_confounding(design: Design, groupings: list[int]) -> str:
+def explain_confounding(design: LinearPredictor, groupings: list[int]) -> str:
     if not groupings:
         return ""
     names = [design.groupings[k].name for k in groupings if k != RESIDUAL]
@@ -64,7 +69,7 @@ def explain_confounding(design: Design, groupings: list[int]) -> str:
 
 
 def explain_redundancy(design: Design) -> str:
-    structure = f"{design.options.residuals} residuals" if design.options.residuals else "residual variances"
+    structure = f"{design.spec.residuals} residuals" if design.spec.residuals else "residual variances"
     if design.groupings:
         return (
             f"The {structure} can already express what the random effects of {design.groupings[0].name} do, so the "
@@ -85,26 +90,27 @@ def explain_absorption(design: Design, groupings: list[int]) -> str:
     )
 
 
-def _explain_boundary(design: Design, system: System, theta: np.ndarray, block: Block) -> str:
-    position = system.order[block.grouping]
-    grouping, covariance = design.groupings[position], system.covariances(theta)[position]
-    terms = grouping.terms[block.terms]
-    signal = (
-        covariance.diagonal()[block.terms] * (grouping.z[:, block.terms] ** 2).sum(axis=0) / grouping.count
-    )
+def _explain_boundary(
+    design: Design, values: Parameters, part: str, position: int, block: slice | list[int]
+) -> str:
+    grouping = design.predictors[part].groupings[position]
+    name, terms = in_part(grouping.name, part), np.array(grouping.terms)[block]
+    unit = values.dispersion**2 if design.family.normal and part == "mean" else 1.0
+    covariance = values.predictors[part].random_covariances[position][block][:, block] / unit
+    signal = covariance.diagonal() * (grouping.z[:, block] ** 2).sum(axis=0) / grouping.count
     if absent := [_effect(term) for term, size in zip(terms, signal, strict=True) if size < SINGULAR**2]:
         return (
-            f"The levels of {grouping.name} differ so little in their {listing(absent)} "
+            f"The levels of {name} differ so little in their {listing(absent)} "
             "that the variance is estimated at zero."
         )
-    if block.size == 2:
-        sign = "+1" if covariance[block.terms, block.terms][0, 1] > 0 else "-1"
+    if len(terms) == 2:
+        sign = "+1" if covariance[0, 1] > 0 else "-1"
         return (
-            f"The {listing(map(_effect, terms))} of {grouping.name} are estimated to have a correlation of {sign}: "
+            f"The {listing(map(_effect, terms))} of {name} are estimated to have a correlation of {sign}: "
             "the data show only one way in which its levels differ."
         )
     return (
-        f"One of the {block.size} random effects of {grouping.name} is estimated to follow exactly from the others: "
+        f"One of the {len(terms)} random effects of {name} is estimated to follow exactly from the others: "
         "the data show fewer ways in which its levels differ."
     )
 
@@ -121,31 +127,122 @@ def _explain_failure(all_but_exact: bool) -> str:
     )
 
 
-def judge(design: Design, system: System, search: Search, unidentifiable: str) -> Verdict:
-    theta = search.optimum.point.parameters
+def judge(
+    design: Design,
+    values: Parameters,
+    search: Search,
+    singular: Sequence[BlockPlace],
+    unidentifiable: str,
+    exact: bool = True,
+) -> Verdict:
+    """`exact` says that the likelihood is exact, or was shown to be as good."""
     if unidentifiable:
         return Verdict("unidentifiable", unidentifiable)
-    largest = np.abs(theta[: system.factors.count]).max(initial=0)
-    imprecise = search.optimum.point.rounding > _MOST_ROUNDING
+    point = search.optimum.point
+    thetas = sum(len(block) * (len(block) + 1) // 2 for each in design.groupings for block in each.blocks)
+    largest = np.abs(point.parameters[:thetas]).max(initial=0)
+    imprecise = point.rounding > _MOST_ROUNDING
     if largest > _NO_RESIDUAL or imprecise or not search.optimum.converged:
         return Verdict("not_converged", _explain_failure(imprecise or largest > _NO_RESIDUAL / 100))
     if search.singular:
-        reasons = [
-            _explain_boundary(design, system, theta, block) for block in system.factors.singular(theta)
-        ]
-        return Verdict("singular", " ".join([*reasons, "The fixed effects are still valid."]))
+        reasons = [_explain_boundary(design, values, *place) for place in singular]
+        return Verdict("singular", " ".join([*reasons, *["The fixed effects are still valid."] * exact]))
     return Verdict("converged", "")
 
 
-def separated(design: Design, runaway: np.ndarray) -> Verdict:
-    """`runaway` is the direction of the coefficients in which the likelihood rises for ever."""
-    if np.ptp(design.offset) > _WIDEST_OFFSET:  # Newton's steps then crawl, as they do under separation.
-        return Verdict("not_converged", explain_offset(design.offset))
-    sizes = np.abs(runaway) * np.ptp(design.x, axis=0)
-    terms = [term for term, size in zip(design.terms, sizes, strict=True) if size > 0.01 * sizes.max()]
-    outcome = "is always the same" if design.family.name == "binomial" else "is always zero"
+def _running_terms(part: LinearPredictor, direction: np.ndarray) -> str:
+    """Words for where a part runs away, such as " for some values of dose"; empty if it does so in every row."""
+    sizes = np.abs(direction) * np.ptp(part.x, axis=0)
+    least = max(0.01 * sizes.max(initial=0), 1e-3)
+    terms = [term for term, size in zip(part.terms, sizes, strict=True) if size > least]
+    return f" for some values of {listing(terms)}" if terms else ""
+
+
+def _fixed_separation(design: Design, runaway: Mapping[str, np.ndarray]) -> Verdict:
+    family, name = design.family, next(iter(runaway))
+    where = _running_terms(design.predictors[name], runaway[name]) if name in design.predictors else ""
+    if name == "dispersion":
+        return Verdict(
+            "not_converged",
+            f"The {family.dispersion_name} has no finite estimate{where}, since the outcome varies too little "
+            "there. Use a simpler dispersion formula or family.",
+        )
+    if (
+        name == "zero"
+        and family.zero_part == "zero_inflation"
+        and (design.parts[name].x @ runaway[name]).max() < 0.01
+    ):
+        return Verdict(
+            "singular",
+            f"There are no more zeros{where} than the counts themselves give, so the chance of an extra one is "
+            "estimated at zero, and its log-odds mean nothing. Simplify zero_inflation, or leave it out.",
+        )
+    if name == "zero":
+        outcome = "always zero or never"
+    elif family.censored:
+        outcome = "always at its limit"
+    else:
+        outcome = "always as low as it can be" if family.counts else "always the same"
+        outcome = "always zero" if family.counts and family.zero_part != "hurdle" else outcome
     return Verdict(
         "not_converged",
-        f"There is separation: for some values of {listing(terms or design.terms)} the outcome {outcome}, so the "
-        "best estimate is infinite. Merge sparse levels, leave out that predictor, or sample with a prior.",
+        f"There is separation:{where} the outcome is {outcome}, so the best estimate is infinite. "
+        "Merge sparse levels, leave out that predictor, or sample with a prior.",
     )
+
+
+def separation(design: Design, runaway: Mapping[str, np.ndarray] | None) -> Verdict | None:
+    """`runaway` is, by part, the direction of the coefficients in which the likelihood rises for ever."""
+    if runaway and np.ptp(design.offset) > _WIDEST_OFFSET:  # Newton's steps then crawl, as under separation.
+        return Verdict("not_converged", explain_offset(design.offset))
+    if runaway:
+        return _fixed_separation(design, runaway)
+    for grouping in design.groupings if design.response.is_binary or design.family.ordered else ():
+        if grouping.count < len(design.y) and is_nested(grouping.codes, design.y):
+            return Verdict(
+                "not_converged",
+                f"There is separation: the outcome never changes within one {grouping.name}, so the variance "
+                f"between them is infinite. Analyse one row for each {grouping.name}, without that random term.",
+            )
+    return None
+
+
+def integration_notes(design: Design, points: int, settled: bool) -> Iterator[str]:
+    few_values = design.response.is_binary or design.family.ordered
+    small_groups = design.groupings and len(design.y) < 50 * design.groupings[0].count
+    if not settled:
+        how = "is Laplace's approximation" if points == 1 else f"has {points} quadrature points"
+        yield (
+            f"The likelihood {how}, and the model is too large to show that more would change nothing. The "
+            "variances may be misjudged, and with them the size of the effects."
+        )
+    elif design.spec.quadrature_points == 1 and few_values and small_groups:
+        yield (
+            "The likelihood is Laplace's approximation. With an outcome of few values and few rows in a group, "
+            "it can misjudge the variances, most often as too small, and with them the size of the effects."
+        )
+
+
+def design_notes(design: Design) -> Iterator[str]:
+    outcome, response = design.formula.response, design.response
+    if response.event is not None:
+        yield f'{outcome} has two values and is fitted as binomial, with "{response.event}" as the event.'
+    if response.unused:
+        yield f"No row has {outcome} at {listing(response.unused)}, so the model has no threshold for that."
+    for name, part in design.predictors.items():
+        names = design.encoding.names(part.formula.fixed) if part.dropped else []
+        if dropped := [names[column] for column in part.dropped if names[column] != INTERCEPT]:
+            yield (
+                f"{in_part(listing(dropped, most=10), name)} {'is' if len(dropped) == 1 else 'are'} not "
+                "estimable and left out: the column is constant or a combination of earlier ones, as when no row "
+                "has that combination of levels."
+            )
+    for grouping in design.groupings:
+        own = next((block for block in grouping.blocks if grouping.terms[block[0]] == INTERCEPT), None)
+        if own and (slopes := [term for j, term in enumerate(grouping.terms) if j not in own]):
+            yield (
+                f"For {grouping.name}, the intercept is taken to be independent of the slope of {listing(slopes)}. "
+                "The origin then matters: moving that variable's zero gives a different model."
+            )
+    if design.structure:
+        yield from design.structure.notes

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,17 +13,12 @@ from mixladder.files import write_json
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.fit import Fit
 from mixladder.layout import Layout
-from mixladder.model.options import Options
+from mixladder.model.residuals import SHARED_UNSTRUCTURED
+from mixladder.study.model_spec import ModelSpec
 from mixladder.syntax.formula import parse_formula
-from mixladder.syntax.parser import parse
-from mixladder.syntax.tree import columns_of
 
-FORMAT_VERSION = 1
-_PLAIN = Options()
-
-
-def _fields(estimates: Estimates) -> dict[str, object]:
-    return {field.name: getattr(estimates, field.name) for field in fields(Estimates)}
+FORMAT_VERSION = 2
+_PLAIN = ModelSpec()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +28,7 @@ class StoredModel:
     description: str = ""
     formula: str | None = None
     method: str
-    options: Options = _PLAIN
+    spec: ModelSpec = _PLAIN
     same_as: str | None = None  # the earlier rung that this one would repeat
     left_out: str | None = None  # why this rung could not be built
     term_p: dict[str, float] | None = None  # whole-term p-values by ML, if later rungs are chosen by them
@@ -40,6 +36,10 @@ class StoredModel:
     reml: Estimates | None = None
     # By its own method, the profile interval of each row of `variance_components`; None where the search failed.
     intervals: tuple[tuple[float | None, float | None], ...] | None = None
+
+    @property
+    def options(self) -> ModelSpec:
+        return self.spec
 
     @property
     def fitted(self) -> bool:
@@ -57,9 +57,7 @@ class StoredModel:
     def columns(self) -> tuple[str, ...]:
         """The columns of the analysis table that it needs."""
         formula = parse_formula(self.formula).columns if self.formula else ()
-        condition = columns_of(parse(self.options.keep)) if self.options.keep else ()
-        ordering = (self.options.time,) if self.options.time and self.options.visit else ()
-        return tuple(dict.fromkeys(formula + self.options.columns + condition + ordering))
+        return tuple(dict.fromkeys(formula + self.spec.columns_read))
 
     @property
     def variance_components(self) -> pd.DataFrame:
@@ -74,13 +72,24 @@ class StoredModel:
         if estimates is None:
             why = self.left_out or f"It is the same as model {self.same_as}."
             raise MixladderError(f"Model {self.name} has no fit. {why}")
-        return Fit(**_fields(estimates), source=data)  # type: ignore[arg-type]
+        return Fit(**estimates.stored, source=data)
 
 
 def write_model(path: Path, model: StoredModel) -> None:
     record = {field.name: getattr(model, field.name) for field in fields(model)}
-    record |= {key: _fields(value) for key, value in record.items() if isinstance(value, Estimates)}
+    record |= {key: value.stored for key, value in record.items() if isinstance(value, Estimates)}
     write_json(path, msgspec.to_builtins(record, enc_hook=lambda array: array.tolist()))
+
+
+def _from_format_one(record: dict[str, Any]) -> dict[str, Any]:
+    """Its fits keep the schedule, the residual structure and the normal tests that they were made with."""
+    for each in filter(None, (record, record.get("ml"), record.get("reml"))):
+        each["spec"] = each.pop("options", {})
+        if structure := each.get("structure"):
+            each["spec"]["schedule"] = structure["visits"]
+            if len(structure["scales"]) == 2:
+                each["spec"]["residuals"] = SHARED_UNSTRUCTURED
+    return record | {"format_version": FORMAT_VERSION}
 
 
 def read_model(path: Path) -> StoredModel:
@@ -88,6 +97,8 @@ def read_model(path: Path) -> StoredModel:
         record = msgspec.json.decode(path.read_bytes(), type=dict)
         if record.get("format_version", 0) > FORMAT_VERSION:
             raise MixladderError(f"{path} was written by a newer mixladder. Upgrade to open it.")
+        if record.get("format_version") == 1:
+            record = _from_format_one(record)
         return msgspec.convert(record, StoredModel, dec_hook=lambda _, lists: np.array(lists, dtype=float))
     except OSError as error:
         raise MixladderError(f"Cannot open {path}: {error.strerror}.") from None
@@ -107,4 +118,4 @@ def load(path: str | Path, method: str | None = None) -> Fit:
     model, layout = read_model(file), Layout(file.resolve().parent.parent.parent)
     if model.same_as and layout.fit(model.same_as).exists():
         model = read_model(layout.fit(model.same_as))
-    return reopen(_fields(model.fit(method)), layout)
+    return reopen(model.fit(method).stored, layout)

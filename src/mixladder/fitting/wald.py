@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from mixladder.model.drawing import covariance_root
+
 CONFIDENCE = 0.95
 TEST_COLUMNS = ("estimate", "se", "df", "statistic", "p", "lower", "upper")
 _COLUMNS = pd.Index(TEST_COLUMNS)
@@ -22,7 +24,7 @@ class FTest(NamedTuple):
     p: float
 
 
-def _variances(contrasts: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+def variances(contrasts: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     return ((contrasts @ covariance) * contrasts).sum(axis=-1)
 
 
@@ -31,29 +33,21 @@ def satterthwaite(contrasts: np.ndarray, covariance: np.ndarray, changes: np.nda
     if not len(changes):
         return np.full(len(contrasts), np.inf)
     with np.errstate(invalid="ignore", divide="ignore"):
-        return 2 / ((_variances(contrasts, changes) / _variances(contrasts, covariance)) ** 2).sum(axis=0)
+        return 2 / ((variances(contrasts, changes) / variances(contrasts, covariance)) ** 2).sum(axis=0)
 
 
 def t_table(
-    estimate: np.ndarray, se: np.ndarray, df: np.ndarray, index: pd.Index | None = None
+    estimate: np.ndarray,
+    se: np.ndarray,
+    df: np.ndarray,
+    index: pd.Index | None = None,
+    level: float = CONFIDENCE,
 ) -> pd.DataFrame:
     with np.errstate(invalid="ignore", divide="ignore"):
         statistic = estimate / se
-    p, margin = 2 * special.stdtr(df, -np.abs(statistic)), special.stdtrit(df, (1 + CONFIDENCE) / 2) * se
+    p, margin = 2 * special.stdtr(df, -np.abs(statistic)), special.stdtrit(df, (1 + level) / 2) * se
     values = np.array([estimate, se, df, statistic, p, estimate - margin, estimate + margin])
     return pd.DataFrame(values.T, index=index, columns=_COLUMNS.view(), copy=False)
-
-
-def t_tests(
-    contrasts: np.ndarray,
-    coefficients: np.ndarray,
-    covariance: np.ndarray,
-    changes: np.ndarray,
-    index: pd.Index | None = None,
-    adjusted: np.ndarray | None = None,
-) -> pd.DataFrame:
-    se = np.sqrt(_variances(contrasts, covariance if adjusted is None else adjusted))
-    return t_table(contrasts @ coefficients, se, satterthwaite(contrasts, covariance, changes), index)
 
 
 def f_p_value(statistic: float, df: int, denominator_df: float) -> float:
@@ -81,26 +75,30 @@ def f_test(
     covariance: np.ndarray,
     changes: np.ndarray,
     adjusted: np.ndarray | None = None,
+    denominator_df: float | None = None,
 ) -> FTest:
     """The test that all contrasts are zero. Satterthwaite's method is extended as by Fai and Cornelius (1996)."""
-    scaled = contrasts * np.sqrt(covariance.diagonal())
+    scales = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
+    scaled = contrasts * scales
     lengths = np.linalg.norm(scaled, axis=1)
     contrasts, scaled, lengths = contrasts[lengths > 0], scaled[lengths > 0], lengths[lengths > 0]
     if not len(contrasts):
         return FTest(np.nan, 0, np.nan, np.nan)
     # The rank is judged free of units, since the contrasts' variances may differ by many powers of ten.
     parts = np.linalg.svd(scaled / lengths[:, None], full_matrices=False)
-    if (rank := int((parts.S > 1e-9).sum())) < len(contrasts):
-        contrasts = parts.Vh[:rank] / np.sqrt(covariance.diagonal())
-    estimates, spread = contrasts @ coefficients, contrasts @ covariance @ contrasts.T
+    rank = int((parts.S > 1e-10).sum())
+    basis = parts.Vh[:rank] / scales
+    estimates, spread = basis @ coefficients, basis @ covariance @ basis.T
     if adjusted is not None:
-        scale, denominator = _matched_moments(spread, contrasts @ changes @ contrasts.T)
-        statistic = (
-            scale * float(estimates @ np.linalg.solve(contrasts @ adjusted @ contrasts.T, estimates)) / rank
-        )
+        scale, denominator = _matched_moments(spread, basis @ changes @ basis.T)
+        statistic = scale * float(estimates @ np.linalg.solve(basis @ adjusted @ basis.T, estimates)) / rank
         return FTest(statistic, rank, denominator, f_p_value(statistic, rank, denominator))
-    statistic = float(estimates @ np.linalg.solve(spread, estimates)) / rank
-    each = satterthwaite(np.linalg.eigh(spread).eigenvectors.T @ contrasts, covariance, changes)
+    statistic = float(estimates @ np.linalg.lstsq(spread, estimates, rcond=0)[0]) / rank
+    if denominator_df is not None:
+        return FTest(statistic, rank, denominator_df, f_p_value(statistic, rank, denominator_df))
+    stated = contrasts if rank == len(contrasts) else basis
+    axes = np.linalg.svd(stated @ covariance_root(covariance), full_matrices=False).U
+    each = satterthwaite(axes.T @ stated, covariance, changes)
     if rank == 1 or np.isinf(each).all() or np.ptp(each) < 1e-8:
         denominator = float(each.mean())
     elif (each <= 2).any():

@@ -5,13 +5,14 @@ Arrays of columns hold a column a row, in the data's own order.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.linalg import solve_banded
 
-from mixladder.model.schedule import Series
+from mixladder.model.schedule import Series, series_of
 
 
 class Whitener(ABC):
@@ -42,6 +43,11 @@ class Correlation(ABC):
     visits: tuple[str, ...]  # when the series' times are positions in a schedule
 
     @property
+    def slots(self) -> np.ndarray:
+        """What `between` needs to know of each row. Within a subject, it rises with time."""
+        return self.series.times
+
+    @property
     @abstractmethod
     def names(self) -> list[str]:
         """What each coefficient is."""
@@ -52,10 +58,14 @@ class Correlation(ABC):
 
     @abstractmethod
     def between(self, coefficients: np.ndarray, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-        """The correlation of one subject's rows at two different times."""
+        """The correlation of one subject's rows in two different slots."""
 
     @abstractmethod
     def at(self, coefficients: np.ndarray) -> Whitener: ...
+
+    def rows(self, rows: np.ndarray) -> Self:
+        subjects = np.unique(self.series.subjects[rows], return_inverse=True)[1]
+        return replace(self, series=series_of(subjects, self.series.times[rows]))
 
     def start(self, correlation: float) -> np.ndarray:
         """Unconstrained numbers that give neighbouring rows about this correlation."""

@@ -1,7 +1,8 @@
 """Terms as columns of numbers, coded and named as R's `model.matrix` does with treatment contrasts."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import product
 from math import prod
@@ -10,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from mixladder.errors import MixladderError, did_you_mean, listing
+from mixladder.model.origins import Column, Indicators, Monomial, middle, monomials, uncentring
 from mixladder.syntax.evaluate import Learnt, evaluate, evaluate_term
 from mixladder.syntax.formula import Term, Terms, term_label
 from mixladder.syntax.functions import numbers
 from mixladder.syntax.labels import as_labels, is_number
-from mixladder.syntax.tree import Node
+from mixladder.syntax.tree import Call, Literal, Node
 
 INTERCEPT = "(Intercept)"
 MOST_COLUMNS, MOST_CELLS = 1_000, 500_000_000
@@ -41,13 +43,86 @@ class Encoding:
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # reference first
     widths: dict[str, int] = field(default_factory=dict)  # how many columns each number variable has
     learnt: Learnt = field(default_factory=dict)
+    origins: dict[str, float] = field(default_factory=dict)  # of the numbers that are not measured from zero
 
     def values(self, variables: tuple[Node, ...], table: pd.DataFrame) -> Values:
         """The variables on rows that have no gaps. One that is met for the first time is recorded."""
-        return {
+        values = {
             node: self._value(node, evaluate_term(node, table, self.learnt))
             for node in dict.fromkeys(variables)
         }
+        for node in values if self.origins else ():
+            for part, monomial in enumerate(self._monomials(node)):
+                if self.origins.keys() & map(str, monomial):
+                    values[node] = values[node].copy()
+                    values[node][part] = prod(
+                        (self._base(base, table) - self.origins.get(str(base), 0.0)) ** power
+                        for base, power in monomial.items()
+                    )
+        return values
+
+    def _base(self, base: Node, table: pd.DataFrame) -> np.ndarray:
+        return evaluate_term(base, table, self.learnt).to_numpy(dtype=float).ravel()
+
+    def _monomials(self, node: Node) -> list[Monomial]:
+        return monomials(node, self.widths[str(node)]) or [] if str(node) in self.widths else []
+
+    def _products(self, terms: Terms) -> list[Column]:
+        found = []
+        for term, parts in self.columns(terms):
+            monomial: Monomial = Counter()
+            indicators: Indicators = {frozenset(): 1}
+            for node, part in zip(term, parts, strict=True):
+                if levels := self.levels.get(str(node)):
+                    # The reference's indicator is one less the others'.
+                    own = [(frozenset(), 1), *(({(node, k)}, -1) for k in range(1, len(levels)))]
+                    indicators = {
+                        key | level: sign * other
+                        for key, sign in indicators.items()
+                        for level, other in ([({(node, part)}, 1)] if part else own)
+                    }
+                elif powers := self._monomials(node):
+                    monomial += powers[part]
+                else:
+                    monomial[Call("[", (node, Literal(float(part))))] += 1
+            found.append((monomial, indicators))
+        return found
+
+    def far_origins(self, sums: Sequence[Terms], values: Values) -> dict[str, float]:
+        """Origins for the numbers that are far from zero, where the first sum of terms stays the same model."""
+        plain = {
+            next(iter(monomial)): values[node][part]
+            for node in values
+            for part, monomial in enumerate(self._monomials(node))
+            if monomial.total() == 1
+        }
+        origins = {}
+        for base, own in plain.items():
+            degrees = [
+                sum(max((each.total() for each in self._monomials(node)), default=0) for node in term)
+                for terms in sums
+                for term in terms.terms
+                if any(base in each for node in term for each in self._monomials(node))
+            ]
+            if (origin := middle(own, max(degrees))) is not None:
+                origins[str(base)] = origin
+        return replace(self, origins=origins).suiting(sums[0]).origins
+
+    def suiting(self, terms: Terms) -> Encoding:
+        """With only those origins that leave these terms the same model."""
+        if not self.origins:
+            return self
+        columns = self._products(terms)
+        origins = {
+            name: at for name, at in self.origins.items() if uncentring(columns, {name: at}) is not None
+        }
+        return replace(self, origins=origins)
+
+    def uncentring(self, terms: Terms) -> np.ndarray:
+        """The matrix that takes the coefficients of all these terms' columns to those for origins of zero."""
+        matrix = uncentring(self._products(terms), self.suiting(terms).origins)
+        assert matrix is not None
+        return matrix
 
     def _value(self, variable: Node, value: pd.Series | pd.DataFrame) -> np.ndarray:
         name = str(variable)
@@ -119,6 +194,15 @@ class Encoding:
             or INTERCEPT
             for column in self.columns(terms)
         ]
+
+    def evaluated(
+        self, terms: Terms, table: pd.DataFrame, values: Values | None = None, spare: int = 0
+    ) -> np.ndarray:
+        """`matrix` on rows without gaps. `values` are those from zero, and spare evaluating them again."""
+        own = self.suiting(terms)
+        if values is None or own.origins:
+            values = own.values(terms.variables, table)
+        return own.matrix(terms, values, len(table), spare)
 
     def matrix(self, terms: Terms, values: Values, rows: int, spare: int = 0) -> np.ndarray:
         """The columns, one a row of the array, followed by `spare` rows that are left unset."""

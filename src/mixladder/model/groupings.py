@@ -1,7 +1,7 @@
 """The random terms of a formula as groupings: which level each row has, and the columns that vary by it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -31,6 +31,11 @@ class Grouping:
     @property
     def effects(self) -> int:
         return self.count * len(self.terms)
+
+    def rows(self, rows: np.ndarray) -> Grouping:
+        codes, count = _ranks(self.codes[rows])
+        keys = tuple(key.iloc[rows] for key in self.keys)
+        return replace(self, codes=codes, count=count, z=self.z.T.take(rows, axis=1).T, keys=keys)
 
     @cached_property
     def level_keys(self) -> pd.MultiIndex:
@@ -95,8 +100,10 @@ def random_blocks(formula: Formula) -> dict[str, tuple[Term, list[Terms]]]:
     }
 
 
-def random_matrix(blocks: list[Terms], encoding: Encoding, values: Values, rows: int) -> np.ndarray:
-    matrices = [encoding.matrix(block, values, rows) for block in blocks]
+def random_matrix(
+    blocks: list[Terms], encoding: Encoding, table: pd.DataFrame, values: Values | None = None
+) -> np.ndarray:
+    matrices = [encoding.evaluated(block, table, values) for block in blocks]
     return (matrices[0] if len(matrices) == 1 else np.concatenate(matrices)).T
 
 
@@ -121,7 +128,7 @@ def build_groupings(
             raise MixladderError(
                 f"{name} has {len(terms)} random effects a level; the limit is {MOST_TERMS}."
             )
-        z = random_matrix(blocks, encoding, values, len(table))
+        z = random_matrix(blocks, encoding, table, values)
         groupings.append(
             Grouping(name, columns_of(*group), codes, count, z, tuple(terms), tuple(positions), keys)
         )

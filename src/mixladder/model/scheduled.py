@@ -1,8 +1,9 @@
 """Correlations that are a matrix over the schedule of visits, of which each subject has some rows."""
 
 from abc import abstractmethod
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -69,11 +70,12 @@ class Scheduled(Correlation):
         cohorts = []
         for size in np.unique(sizes):
             rows = order[(sizes.cumsum() - sizes)[sizes == size, None] + np.arange(size)]
-            seen = (1 << self.series.times[rows]).sum(axis=1)
+            slots = self.slots[rows]
+            seen = (1 << (slots - slots[:, :1])).sum(axis=1) * (self.slots.max() + 1) + slots[:, 0]
             rows = rows[seen.argsort(kind="stable")]
             _, starts, pattern = np.unique(np.sort(seen), return_index=True, return_inverse=True)
-            first = self.series.times[rows[starts]][:, :, None]
-            second = self.series.times[rows[starts]][:, None]
+            first = self.slots[rows[starts]][:, :, None]
+            second = self.slots[rows[starts]][:, None]
             places = np.where(
                 first == second, -1, self._place(np.minimum(first, second), np.maximum(first, second))
             )
@@ -139,3 +141,44 @@ class Unstructured(Scheduled):
             common + (1 - common) * (common / (1 - common)) ** np.abs(steps - steps[:, None])
         )
         return (factor / factor.diagonal()[:, None])[self._below]
+
+
+@dataclass(frozen=True, eq=False)
+class UnstructuredByArm(Unstructured):
+    """One such matrix for each arm."""
+
+    schedules: dict[str, tuple[str, ...]]  # each arm's visits
+    cells: np.ndarray  # each row's place among all of those, arm after arm
+
+    @property
+    def slots(self) -> np.ndarray:
+        return self.cells
+
+    def rows(self, rows: np.ndarray) -> Self:
+        return replace(super().rows(rows), cells=self.cells[rows])
+
+    @cached_property
+    def _arms(self) -> dict[str, Unstructured]:
+        return {arm: Unstructured(self.series, visits) for arm, visits in self.schedules.items()}
+
+    @cached_property
+    def _firsts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each arm's cells begin, and where its coefficients do."""
+        sizes = np.array([0, *map(len, self.schedules.values())])
+        return sizes.cumsum()[:-1], (sizes * (sizes - 1) // 2).cumsum()[:-1]
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{arm}: {name}" for arm, own in self._arms.items() for name in own.names]
+
+    def _place(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+        cells, coefficients = self._firsts
+        arm = np.searchsorted(cells, earlier, side="right") - 1
+        return coefficients[arm] + super()._place(earlier - cells[arm], later - cells[arm])
+
+    def coefficients(self, free: np.ndarray) -> np.ndarray:
+        parts = zip(self._arms.values(), np.split(free, self._firsts[1][1:], axis=-1), strict=True)
+        return np.concatenate([own.coefficients(part) for own, part in parts], axis=-1)
+
+    def start(self, correlation: float) -> np.ndarray:
+        return np.concatenate([own.start(correlation) for own in self._arms.values()])

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,13 +10,25 @@ import numpy as np
 from mixladder.engines.kernels.elimination import profiled_deviance
 from mixladder.engines.optimiser import Objective, Optimum, Point, error_directions
 from mixladder.engines.scoring import score
-from mixladder.engines.search import search
-from mixladder.engines.solution import Solution
+from mixladder.engines.search import Search, search
 from mixladder.engines.system import System
 from mixladder.model.basis import inverse_triangle
+from mixladder.model.drawing import Parameters
 from mixladder.model.groupings import Grouping
 
 _ROUNDING = 1e-15  # relative, of a sum of squares over the rows
+
+
+@dataclass(frozen=True, eq=False)
+class Solution(Parameters):
+    """The estimates, in the model's own units."""
+
+    loglik: float
+    covariance: np.ndarray
+    # The change in `covariance` for one standard error along each independent direction of the variance
+    # parameters, which is all that Satterthwaite's method needs.
+    covariance_changes: np.ndarray
+    search: Search
 
 
 class GaussianLikelihood:

@@ -1,2 +1,0 @@
-def model_options(settings, sample):
-    return sample.spec_of(settings)
