@@ -81,7 +81,7 @@ def note_reference(design: Design, table: pd.DataFrame, stated: Collection[str])
             continue
         controls = [level for level in levels if level.casefold() in _CONTROLS]
         if controls and levels[0] not in controls:
-            text = f'The levels of "{name}" are compared with "{levels[0]}", which comes first, and not with "{controls[0]}".'
+            text = f'The levels of "{name}" are compared with the first, "{levels[0]}", and not with "{controls[0]}".'
             return [
                 Note(
                     text, "concern", f"data: {{categorical: {{{as_typed(name)}: [{as_typed(controls[0])}]}}}}"
