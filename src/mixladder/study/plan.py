@@ -38,6 +38,7 @@ class FitSettings(Struct, frozen=True):
     model: Model | None  # None for a rung of the ladder
     degrees_of_freedom: str = "satterthwaite"
     always_profile: bool = False  # even where the intervals are slow to find
+    level: float = 0.95  # of those intervals
 
 
 def rungs_needed(rung: str) -> tuple[str, ...]:
@@ -204,4 +205,5 @@ def fit_settings(study: Study, name: str) -> FitSettings:
         model,
         study.degrees_of_freedom,
         always_profile=study.inference.profile,
+        level=study.level,
     )
