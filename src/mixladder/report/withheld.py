@@ -2,11 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-import msgspec
-
-from mixladder.report.blocks import Section
 from mixladder.study.spec import Study
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.parser import parse
@@ -21,13 +17,15 @@ def _expressions(study: Study) -> Iterator[str | None]:
     yield from (each.source for each in study.variables if each.kind == "expression")
 
 
-def _private_texts(study: Study) -> list[str]:
+def private_texts(study: Study) -> tuple[str, ...]:
     """Each as it was typed and as a remedy quotes it, the longest first.
 
     Any grouping but a declared cluster may be people.
     """
     groups = {
-        name for model in study.models for name in (*parse_formula(model.formula).groups, *model.subject)
+        name
+        for model in study.models
+        for name in (*parse_formula(model.formula).groups, *model.groups, *model.subject)
     }
     people = {*study.design.subject, *groups} - {
         name for cluster in study.design.clusters for name in cluster
@@ -38,21 +36,11 @@ def _private_texts(study: Study) -> list[str]:
         if isinstance(tree := parse(text), Call) and people & set(columns_of(tree))
     ]
     quoted = [json.dumps(text, ensure_ascii=False)[1:-1] for text in private]
-    return sorted({*private, *quoted}, key=len, reverse=True)
+    varied = [text for each in (*study.outcomes, *study.sensitivity) for text in private_texts(each.study)]
+    return tuple(sorted({*private, *quoted, *varied}, key=lambda text: (-len(text), text)))
 
 
-def without_identifiers(sections: Sequence[Section], study: Study) -> list[Section]:
-    private = _private_texts(study)
-
-    def cleaned(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: cleaned(each) for key, each in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(cleaned, value))
-        for text in private if isinstance(value, str) else ():
-            value = value.replace(text, WITHHELD)
-        return value
-
-    return (
-        msgspec.convert(cleaned(msgspec.to_builtins(sections)), list[Section]) if private else list(sections)
-    )
+def withhold(text: str, private: Sequence[str]) -> str:
+    for each in private:
+        text = text.replace(each, WITHHELD)
+    return text

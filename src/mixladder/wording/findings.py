@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mixladder.data.sample import Sample
-from mixladder.wording.labels import column_label, grouping_label, time_label
+from mixladder.wording.labels import YES, column_label, grouping_label, time_label
 from mixladder.wording.numbers import (
     estimate_and_interval,
     interval_name,
@@ -29,7 +29,6 @@ _PEOPLE = {
 }
 _PEOPLE |= {plural: plural for plural in _PEOPLE.values()}
 _YES_AND_NO = ({"1", "0"}, {"yes", "no"}, {"y", "n"}, {"true", "false"})
-_YES = ("1", "yes", "y", "true")
 _LEVELS = {"higher": "higher", "lower": "lower", "unclear": "not clearly higher or lower"}
 _CHANGES = {"higher": "rose", "lower": "fell", "unclear": "did not clearly rise or fall"}
 _SIGNS = {"higher": "more positive", "lower": "more negative", "unclear": "not clearly different"}
@@ -57,7 +56,7 @@ def _sides(predictor: str, value: str, reference: str, sample: Sample) -> tuple[
     elif _PEOPLE.keys() >= set(plain):
         sides = [_PEOPLE[level] for level in plain]
     elif set(plain) in _YES_AND_NO:
-        sides = [f"{who} {'with' if level in _YES else 'without'} {label}" for level in plain]
+        sides = [f"{who} {'with' if level in YES else 'without'} {label}" for level in plain]
     elif all(re.match(r"[^\W\d]..", level) for level in levels):
         sides = [f"the {level} group" for level in levels]
     else:
@@ -80,8 +79,9 @@ def _setting(kind: str, row: Finding, sample: Sample) -> str:
     """When, or among whom, the comparison is made."""
     group = grouping_label(row.group, sample) if row.group else "subject"
     when = f"at {time_label(row.at, sample)}" if is_given(row.at) and not row.any_time else ""
-    if kind in _MEASURES and is_given(row.since):
-        when = _span(row, sample)
+    if kind in _MEASURES:
+        time = column_label(sample.time or "time", sample)
+        when = _span(row, sample) if is_given(row.since) else f"per unit of {time} {when}".strip()
     where = {
         "within": f"within the same {group}",
         "between": f"from one {group} to another",
@@ -161,9 +161,10 @@ def _claim(row: Finding, quantity: str, sample: Sample) -> str:
 
 
 def finding_sentence(row: Finding, quantity: str, sample: Sample, model: str = "") -> str:
-    """`quantity` is what is compared, as in "the odds of relapse". `model` is named if it is given."""
-    if not is_given(row.estimate) or row.conclusion not in _LEVELS:
-        return f"One comparison ({finding_label(row, sample)}) could not be estimated. {row.note}".strip()
+    """`quantity` is what is compared, as in "the odds of relapse". `model` is named if it is given.
+
+    The row must be an answer: one with a `note` is not.
+    """
     setting = _setting(row.moderates or row.kind, row, sample)
     clauses = filter(None, [model and f"in model {model}", setting, _claim(row, quantity, sample)])
     text = f"{capitalised(', '.join(clauses))} ({_evidence(row)})."

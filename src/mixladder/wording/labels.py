@@ -6,11 +6,13 @@ from mixladder.data.sample import Sample
 from mixladder.fitting.estimates import Estimates
 from mixladder.model.encoding import INTERCEPT
 from mixladder.syntax.tree import Call, quote
-from mixladder.wording.numbers import exact, value_text
+from mixladder.wording.numbers import count, exact, value_text
 from mixladder.wording.privacy import identifiers
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 _UNITS = "year|month|week|day|hour|minute|second"
+YES = ("1", "yes", "y", "true")
+_PLACES = "centre|center|class|classroom|clinic|cluster|group|hospital|region|school|site|team|village|ward"
 _BY_LEVEL = "Residual by "
 _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
 
@@ -98,6 +100,19 @@ def grouping_label(name: str, sample: Sample) -> str:
         if cluster.name == name:
             return " within ".join(column_label(column, sample) for column in cluster.columns)
     return column_label(name, sample)
+
+
+def counted_units(number: float, level: str, sample: Sample, subjects: str | None = None) -> str:
+    """As in "280 observations", "97 patients" and "4 sites". `level` is "rows" or the name of a grouping."""
+    if level == "rows":
+        return count(number, "observation")
+    if sample.subject and level == sample.subject.name:
+        return count(number, "subject", subjects)
+    label = grouping_label(level, sample)
+    if found := re.fullmatch(rf"({_PLACES})([ _.]?id)?( within .*)?", label, re.IGNORECASE):
+        noun = found[1].lower()
+        return count(number, noun, f"{noun}es" if noun.endswith("s") else None)
+    return f"{count(number, 'group')} by {label}"
 
 
 def effects_label(group: str, term: str, sample: Sample) -> str:

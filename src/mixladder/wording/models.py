@@ -1,20 +1,23 @@
 """What the report says of a model as a whole: its kind, and any trouble with its fit."""
 
 from mixladder.data.sample import Sample
+from mixladder.errors import listing
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.wording.labels import column_label
+from mixladder.wording.labels import YES, column_label, outcome_label
+from mixladder.wording.numbers import exact
 
 _STATUS = {
     "singular": "is singular",
     "not_converged": "did not converge",
     "unidentifiable": "cannot be identified",
 }
-_FAMILIES = {
-    "binomial": "a binomial outcome on the log-odds scale",
-    "poisson": "Poisson counts on the log scale",
-    "negative_binomial": "negative binomial counts on the log scale",
+_BESIDE_ZEROS = {"hurdle": " (where above zero)", "zero_inflation": " (apart from the extra zeros)"}
+_PARTS = {
+    "hurdle": "a chance of a zero",
+    "zero_inflation": "a chance of an extra zero",
+    "dispersion": "a dispersion",
 }
 _RESIDUALS = {
     "ar1": "residuals whose correlation fades from visit to visit (AR(1))",
@@ -25,14 +28,51 @@ _RESIDUALS = {
 }
 
 
+def outcome_words(fit: Estimates, sample: Sample) -> str:
+    """As in "relapse" and, where the event has a name of its own, "outcome being severe"."""
+    label = outcome_label(fit, sample)
+    return label if fit.event is None or fit.event.lower() in YES else f"{label} being {fit.event}"
+
+
+def compared_quantity(fit: Estimates, sample: Sample) -> str:
+    """What a finding is a difference or a ratio of, as in "the odds of relapse"."""
+    family, outcome = fit.family_object, outcome_words(fit, sample)
+    if family.ratio:
+        quantity = family.ratio_of.format(outcome=outcome)
+    elif family.ordered:
+        quantity = f"the level of {outcome}"
+    else:
+        quantity = f"the probability of {outcome}" if family.has_trials else f"mean {outcome}"
+    return quantity + _BESIDE_ZEROS.get(family.zero_part, "")
+
+
+def residuals_in_words(fit: Estimates, sample: Sample) -> list[str]:
+    by = fit.spec.variance_by
+    parts = [
+        _RESIDUALS.get(fit.spec.residuals or ""),
+        by and f"a residual variance for each {column_label(by, sample)}",
+    ]
+    return list(filter(None, parts))
+
+
+def _limit(limit: float | str, sample: Sample) -> str:
+    return column_label(limit, sample) if isinstance(limit, str) else exact(limit)
+
+
 def kind_of_model(fit: Estimates, sample: Sample) -> str:
-    """What a formula does not show. Empty for a Gaussian model with independent residuals."""
-    if fit.event is not None:
-        return f"the log odds that {column_label(fit.outcome, sample)} is {fit.event} as its outcome"
-    parts = [_FAMILIES.get(fit.family), _RESIDUALS.get(fit.options.residuals or "")]
-    if fit.options.variance_by:
-        parts.append(f"a residual variance for each {column_label(fit.options.variance_by, sample)}")
-    return " and ".join(filter(None, parts))
+    """What a formula does not show, as in "a Poisson mixed model on the log scale"."""
+    family, spec = fit.family_object, fit.spec
+    name = f"{'linear' if family.exact else family.title} {'mixed ' * bool(fit.groupings)}model"
+    name += f" on the {family.scale_words.replace(' ', '-')} scale" * bool(family.scale_words)
+    features = residuals_in_words(fit, sample)
+    features += (f"an offset of {offset}" for offset in fit.parsed.offsets)
+    for part, formula in spec.parts.items():
+        by = listing(column_label(each, sample) for each in (*formula.predictors, *formula.groups))
+        features.append(f"{_PARTS[part]} that varied by {by}" if by else f"{_PARTS[part]} that was constant")
+    for side in ("below", "above") if spec.censored else ():
+        if (limit := getattr(spec.censored, side)) is not None:
+            features.append(f"values at or {side} {_limit(limit, sample)} taken as censored")
+    return f"{'an' if name[0] in 'aeiou' else 'a'} {name}" + f", with {listing(features)}" * bool(features)
 
 
 def trouble_with(model: StoredModel) -> tuple[str, str] | None:
@@ -45,7 +85,7 @@ def trouble_with(model: StoredModel) -> tuple[str, str] | None:
 
 
 def structure_label(fit: Fit, sample: Sample) -> str:
-    by = fit.options.variance_by
-    return (fit.options.residuals or "independent") + (
+    by = fit.spec.variance_by
+    return (fit.spec.residuals or "independent") + (
         f" (variance by {column_label(by, sample)})" if by else ""
     )

@@ -13,10 +13,10 @@ from mixladder.fitting.estimates import Estimates
 from mixladder.model.groupings import random_blocks
 from mixladder.report.blocks import Symbol
 from mixladder.report.nesting import Nesting
-from mixladder.report.privacy.identifiers import identifiers
-from mixladder.report.wording.labels import term_label
 from mixladder.syntax.formula import Term
 from mixladder.syntax.tree import Node, columns_of
+from mixladder.wording.labels import term_label
+from mixladder.wording.privacy import identifiers
 
 MOST_LEVELS = 8  # labels with more are written as one term
 _INDICES, _EFFECTS, _COEFFICIENTS = "jklmn", "uvwst", "πθλκω"

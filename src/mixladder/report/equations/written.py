@@ -4,14 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mixladder.errors import listing
 from mixladder.report.blocks import Block, Equation, Equations, Paragraph, Symbol
-from mixladder.report.sections.equations.algebra import Algebra, Product, Sum
-from mixladder.report.wording.labels import grouping_label, outcome_label
-from mixladder.report.wording.models import kind_of_model
+from mixladder.report.equations.algebra import Algebra, Product, Sum
+from mixladder.wording.labels import grouping_label
+from mixladder.wording.models import kind_of_model, outcome_words, residuals_in_words
 
 type Parts = tuple[str | Symbol, ...]
-
-_LINKS = {"binomial": "logit ", "poisson": "log ", "negative_binomial": "log "}
-_COUNTS = {"poisson": "Poisson", "negative_binomial": "negative binomial"}
 
 
 def _joined(pieces: Iterable[Parts], between: str) -> Parts:
@@ -28,31 +25,43 @@ def _product(product: Product) -> Parts:
 
 
 def _outcome(model: Algebra) -> Symbol:
-    label = outcome_label(model.fit, model.sample)
-    return _variable(f"{label} = {model.fit.event}" if model.fit.event else label, model.row)
+    return _variable(outcome_words(model.fit, model.sample), model.row)
+
+
+def _predicted(model: Algebra) -> Parts:
+    """The left side of the first level."""
+    family = model.fit.family_object
+    if family.exact:
+        return (_outcome(model),)
+    if family.ordered:
+        return (Symbol("η", model.row),)
+    return f"{family.link.name} " * bool(family.scale_words), Symbol("μ", model.row)
 
 
 def _equation(total: Sum, model: Algebra) -> Parts:
-    terms, left = [_product(product) for product in total.products], (total.left or _outcome(model),)
-    link = "" if total.left else _LINKS.get(model.fit.family, "")
+    terms = [_product(product) for product in total.products]
     if total.left is None:
         terms += [(_variable(str(offset), model.row),) for offset in model.fit.parsed.offsets]
-        terms += [(Symbol("ε", model.row),)] * (not link)
-    return *((link, Symbol("μ", model.row)) if link else left), " = ", *_joined(terms or [("0",)], " + ")
+        terms += [(Symbol("ε", model.row),)] * model.fit.family_object.exact
+    return *((total.left,) if total.left else _predicted(model)), " = ", *_joined(terms or [("0",)], " + ")
 
 
 def _distributions(model: Algebra) -> Iterator[Parts]:
-    fit, mean = model.fit, Symbol("μ", model.row)
-    if fit.family == "binomial":
-        yield _outcome(model), " ~ binomial with probability ", mean
-    elif fit.family in _COUNTS:
-        yield _outcome(model), f" ~ {_COUNTS[fit.family]} with mean ", mean
-    elif fit.structure:
+    fit, family = model.fit, model.fit.family_object
+    if family.ordered:
         yield (
-            Symbol("ε", model.row),
-            f" ~ normal with mean 0; {'within a subject, ' * bool(fit.options.residuals)}the model has "
-            + kind_of_model(fit, model.sample),
+            f"{family.link.name} P(",
+            _outcome(model),
+            " ≤ c) = ",
+            Symbol("τ", "c"),
+            " − ",
+            Symbol("η", model.row),
         )
+    elif not family.exact:
+        centre = "probability" if family.has_trials else "mean"
+        yield _outcome(model), f" ~ {family.title} with {centre} ", Symbol("μ", model.row)
+    elif features := residuals_in_words(fit, model.sample):
+        yield Symbol("ε", model.row), f" ~ normal with mean 0; the model has {listing(features)}"
     else:
         yield Symbol("ε", model.row), " ~ normal with mean 0 and variance σ²"
     for block in model.blocks:
@@ -71,7 +80,7 @@ def _level_label(level: int, model: Algebra, names: Sequence[str]) -> str:
     return f"Level {level} ({listing(own) or 'observation'})"
 
 
-def equation_blocks(model: Algebra, priors: Iterable[Parts] = ()) -> list[Block]:
+def equation_blocks(model: Algebra) -> list[Block]:
     names = [grouping_label(grouping.name, model.sample) for grouping in model.fit.groupings]
     sums, lines = model.by_level() if names else [], []
     for level in dict.fromkeys(each.level for each in sums):
@@ -79,9 +88,9 @@ def equation_blocks(model: Algebra, priors: Iterable[Parts] = ()) -> list[Block]
         lines += _labelled(_level_label(level, model, names), own)
     lines += _labelled("Composite" if names else "Equation", [_equation(model.composite, model)])
     lines += _labelled("Distributions", _distributions(model))
-    lines += _labelled("Priors", priors)
     indices = [f"{index} the {name}" for index, name in zip(model.indices, names, strict=True)]
     key = f"Here {listing(['i is the observation', *indices], 12)}. Each β is a fixed effect."
     key += " The groupings are not all nested, so they share level 2." * (not model.nested)
     key += " A term with “each” in it stands for one coefficient for each level." * model.abridged
+    key += f" In all, it is {kind_of_model(model.fit, model.sample)}." * bool(model.fit.spec.parts)
     return [Equations(tuple(lines)), Paragraph(key)]

@@ -33,6 +33,7 @@ DASHES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 WIDTH = 7.0  # inches: the text of a printed page
+COLUMN = 3.3  # inches: a journal's column, which a phone shows whole
 PRINT_DPI = 300
 MOST_VECTOR_POINTS = 600  # a cloud of more is a picture inside the SVG, which keeps the report small
 _CLOUD_DPI = 130
@@ -101,9 +102,9 @@ def series_style(index: int) -> dict[str, Any]:
     return {"color": PALETTE[index % len(PALETTE)], "linestyle": DASHES[index % len(DASHES)]}
 
 
-def _legend_columns(labels: Sequence[str]) -> int:
+def _legend_columns(labels: Sequence[str], width: float) -> int:
     longest = max((len(_spaced(label)) for label in labels), default=0) + 8  # with its line
-    return max(1, min(len(labels), int((WIDTH - _LEFT) * LETTERS_PER_INCH / longest)))
+    return max(1, min(len(labels), int(width * LETTERS_PER_INCH / longest)))
 
 
 def new_figure(
@@ -123,7 +124,7 @@ def new_figure(
     Each panel has room for axis labels (a shared axis only at the edge) and, with `titles`, for one line of
     title. `left` widens the margin for long tick labels. `legend` names lines drawn with `series_style`.
     """
-    legend_columns = _legend_columns(legend)
+    legend_columns = _legend_columns(legend, width - left)
     title = _TITLE if titles else 0.0
     top = _TOP + title + _LEGEND_LINE * -(-len(legend) // legend_columns)
     across, down = (0.2 if sharey else left + 0.05), title + (0.12 if sharex else _BOTTOM)
@@ -141,7 +142,7 @@ def new_figure(
     if legend:
         figure.legend(
             [Line2D([], [], **series_style(index)) for index in range(len(legend))],
-            [shorten(label, 85) for label in legend],
+            [shorten(label, int((width - left) * LETTERS_PER_INCH) - 2) for label in legend],
             loc="upper left",
             bbox_to_anchor=(left / width, 1),
             ncols=legend_columns,
@@ -191,16 +192,16 @@ def _finish(axes: Axes, size: np.ndarray) -> None:
             line.set_rasterized(True)
 
 
-def _png(figure: Figure) -> bytes:
-    figure.set_dpi(PRINT_DPI)
+def _png(figure: Figure, dpi: int) -> bytes:
+    figure.set_dpi(dpi)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     picture, file = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"), BytesIO()
-    picture.save(file, "png", compress_level=1, dpi=(PRINT_DPI, PRINT_DPI))
+    picture.save(file, "png", compress_level=1, dpi=(dpi, dpi))
     return file.getvalue()
 
 
-def _files(figure: Figure) -> tuple[str, bytes]:
+def _files(figure: Figure, dpi: int = PRINT_DPI) -> tuple[str, bytes]:
     for axes in figure.axes:
         _finish(axes, figure.get_size_inches())
     with warnings.catch_warnings():
@@ -208,7 +209,7 @@ def _files(figure: Figure) -> tuple[str, bytes]:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         svg, unsigned = StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
         figure.savefig(svg, format="svg", dpi=_CLOUD_DPI, metadata=unsigned)
-        return svg.getvalue(), _png(figure)
+        return svg.getvalue(), _png(figure, dpi)
 
 
 @cache
@@ -218,7 +219,7 @@ def _blank_files() -> tuple[str, bytes]:
     return _files(figure)
 
 
-def figure_files(name: str, figure: Figure | None) -> dict[str, str | bytes]:
+def figure_files(name: str, figure: Figure | None, dpi: int = PRINT_DPI) -> dict[str, str | bytes]:
     """The outputs that `steps.figures` declares. With no figure, both files say that there is nothing to show."""
-    svg, png = _blank_files() if figure is None else _files(figure)
+    svg, png = _blank_files() if figure is None else _files(figure, dpi)
     return {f"{name}.svg": svg, f"{name}.png": png}

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path as Curve
 
-from mixladder.report.figures.canvas import BLUE, GREY, WIDTH, shorten
+from mixladder.report.figures.canvas import BLUE, GREY, LETTERS_PER_INCH, WIDTH, shorten
 
 _WIDEST, _LINE, _PADDING, _GAP, _MARGIN = 1.9, 0.15, 0.16, 0.14, 0.06  # inches
-_LETTERS_PER_INCH = 14
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,41 @@ def _columns(boxes: Iterable[Box], links: list[Link]) -> tuple[list[list[Hashabl
 
 
 def _text(box: Box, width: float) -> str:
-    letters = max(6, int(width * _LETTERS_PER_INCH))
+    letters = max(6, int(width * LETTERS_PER_INCH))
     return "\n".join(filter(None, [shorten(box.title, letters, 3), shorten(box.detail, letters, 5)]))
 
 
-def _arrow(axes: Axes, points: list[tuple[float, float]]) -> None:
+def height_of(text: str) -> float:
+    return _PADDING + _LINE * len(text.splitlines())
+
+
+def blank_sheet(width: float, height: float) -> tuple[Figure, Axes]:
+    """Its places are in inches from the top left corner."""
+    figure = Figure(figsize=(width, height))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
+    axes.set_axis_off()
+    return figure, axes
+
+
+def draw_box(axes: Axes, box: Box, text: str, left: float, top: float, width: float) -> None:
+    shape = f"round,pad=0,rounding_size={0.02 if box.observed else 0.14}"
+    colours = ("#EDF5FA", BLUE, "-") if box.observed else ("white", GREY, "--")
+    style = dict(zip(("facecolor", "edgecolor", "linestyle"), colours, strict=True))
+    axes.add_artist(FancyBboxPatch((left, top), width, height_of(text), shape)).set(**style)
+    axes.text(left + width / 2, top + height_of(text) / 2, text, ha="center", va="center")
+
+
+def draw_arrow(axes: Axes, *points: tuple[float, float], codes: Sequence[Any] | None = None) -> None:
+    path = Curve(points, codes)
+    axes.add_artist(FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=9, color=GREY, linewidth=0.9))
+
+
+def _draw_curve(axes: Axes, points: list[tuple[float, float]]) -> None:
     vertices = points[:1]
     for (x0, y0), (x1, y1) in pairwise(points):
         vertices += [((x0 + x1) / 2, y0), ((x0 + x1) / 2, y1), (x1, y1)]
     vertices.append((points[-1][0] + _GAP / 2, points[-1][1]))
-    path = Curve(vertices, [Curve.MOVETO, *[Curve.CURVE4] * (len(vertices) - 2), Curve.LINETO])
-    axes.add_artist(FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=9, color=GREY, linewidth=0.9))
+    draw_arrow(axes, *vertices, codes=[Curve.MOVETO, *[Curve.CURVE4] * (len(vertices) - 2), Curve.LINETO])
 
 
 def draw_graph(links: Sequence[Link], boxes: Iterable[Box] = ()) -> Figure:
@@ -71,30 +95,24 @@ def draw_graph(links: Sequence[Link], boxes: Iterable[Box] = ()) -> Figure:
     width = min(_WIDEST, (WIDTH - 2 * _MARGIN) / (1.4 * len(columns) - 0.4))
     pitch = min(1.5 * width, (WIDTH - 2 * _MARGIN - width) / max(1, len(columns) - 1))
     heights = {
-        each: _PADDING + _LINE * len(_text(each, width).splitlines()) if isinstance(each, Box) else 0.0
+        each: height_of(_text(each, width)) if isinstance(each, Box) else 0.0
         for column in columns
         for each in column
     }
     totals = [sum(heights[each] + _GAP for each in column) for column in columns]
-    figure = Figure(figsize=(WIDTH, max(totals)))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(max(totals), 0))
-    axes.set_axis_off()
+    figure, axes = blank_sheet(WIDTH, max(totals))
     places = {}
     for position, (column, total) in enumerate(zip(columns, totals, strict=True)):
         x, top = _MARGIN + position * pitch, (max(totals) - total + _GAP) / 2
         for each in column:
             places[each] = x, top + heights[each] / 2
             if isinstance(each, Box):
-                shape = f"round,pad=0,rounding_size={0.02 if each.observed else 0.14}"
-                colours = ("#EDF5FA", BLUE, "-") if each.observed else ("white", GREY, "--")
-                style = dict(zip(("facecolor", "edgecolor", "linestyle"), colours, strict=True))
-                axes.add_artist(FancyBboxPatch((x, top), width, heights[each], shape)).set(**style)
-                axes.text(x + width / 2, places[each][1], _text(each, width), ha="center", va="center")
+                draw_box(axes, each, _text(each, width), x, top, width)
             top += heights[each] + _GAP
     for start, *stops, end in routes:
         points = [(places[start][0] + width, places[start][1])]
         points += [(places[stop][0] + shift, places[stop][1]) for stop in stops for shift in (0, width)]
-        _arrow(axes, [*points, (places[end][0] - _GAP / 2, places[end][1])])
+        _draw_curve(axes, [*points, (places[end][0] - _GAP / 2, places[end][1])])
     return figure
 
 

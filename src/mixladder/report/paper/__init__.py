@@ -1,1 +1,1 @@
-"""The chapter of paragraphs to adapt for a paper."""
+"""The open page and the manuscript: the study's tables, in words."""

@@ -1,7 +1,8 @@
-"""The taxonomy table: models as columns; fixed effects, variance components and fit as rows."""
+"""The models: what each is, and all of them side by side."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import batched
+from typing import Any
 
 import pandas as pd
 
@@ -9,15 +10,17 @@ from mixladder.data.sample import Sample
 from mixladder.errors import listing
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.inference.comparison.api import Comparison
-from mixladder.report.blocks import Row, Section, Table
-from mixladder.report.privacy.identifiers import subject_terms
-from mixladder.report.wording.components import component_label
-from mixladder.report.wording.labels import column_label, grouping_label, term_label
-from mixladder.report.wording.models import structure_label
-from mixladder.report.wording.numbers import count, decimals_beside, number
-from mixladder.report.wording.prose import capitalised, models_named
-from mixladder.study.ladders import RUNGS
+from mixladder.report.blocks import Block, Code, Fold, Paragraph, Row, Table
+from mixladder.results import Results
+from mixladder.study.plan import RUNGS, model_names, primary_model
+from mixladder.study.spec import Study
+from mixladder.wording.findings import is_given
+from mixladder.wording.glossary import generated_columns
+from mixladder.wording.labels import column_label, component_label, grouping_label, term_label
+from mixladder.wording.models import kind_of_model, structure_label, trouble_with
+from mixladder.wording.numbers import bracketed, count, interval_name, number, percent, with_error
+from mixladder.wording.privacy import subject_terms
+from mixladder.wording.prose import capitalised, models_named
 
 MOST_COLUMNS = 8
 _STARS = (0.05, 0.01, 0.001)
@@ -28,57 +31,16 @@ _MEASURES = {
     "r2_marginal": "Marginal R²",
     "r2_conditional": "Conditional R²",
 }
+_PARTS = {"zero": "Zeros", "dispersion": "Log dispersion"}
 
 type Cells = Iterable[tuple[str, str]]  # one model's row labels and cells
 
 
-def taxonomy_sections(models: Sequence[StoredModel], comparison: Comparison, sample: Sample) -> list[Section]:
-    fits = {model.name: model.fit() for model in models if model.usable}
-    columns = MOST_COLUMNS if len(fits) <= MOST_COLUMNS else len(RUNGS)  # a whole ladder stays by itself
-    tables = [
-        _table(f"taxonomy_{part + 1}" if part else "taxonomy", dict(batch), models, comparison, sample)
-        for part, batch in enumerate(batched(fits.items(), columns, strict=False))
-    ]
-    return [Section("models", "The models side by side", tuple(tables))] if tables else []
+def _rows_of(table: pd.DataFrame, model: str) -> list[Any]:
+    return [] if table.empty else list(table[table["model"] == model].itertuples())
 
 
-def _table(
-    name: str, fits: dict[str, Fit], models: Sequence[StoredModel], comparison: Comparison, sample: Sample
-) -> Table:
-    ranking, explained = comparison.ranking.set_index("model"), comparison.explained
-    explained = explained[explained["model"].isin(fits)]
-    parts: dict[str, list[Cells]] = {
-        "Fixed effects: estimate (standard error)": _aligned([_fixed(fit, sample) for fit in fits.values()]),
-        "Variance components": [_random_variances(fit, sample) for fit in fits.values()],
-        "Residuals": [_residual_variances(fit, sample) for fit in fits.values()],
-        "Shares of variance": [_shares(explained[explained["model"] == model], sample) for model in fits],
-        "Fit": [
-            _criteria(fit, ranking.loc[model], list(fits.values()), sample) for model, fit in fits.items()
-        ],
-    }
-    rows = [row for title, columns in parts.items() for row in _rows(title, columns)]
-    methods = listing(dict.fromkeys(fit.method.upper() for fit in fits.values()))
-    notes = [
-        "* p < 0.05, ** p < 0.01, *** p < 0.001.",
-        *_scales(fits),
-        *_baselines(explained),
-        *_absences(models),
-    ]
-    if ranking.loc[list(fits), "set"].nunique() > 1:
-        notes.append(
-            "These models differ in their rows, outcome or kind of likelihood, so not all can be compared."
-        )
-    if any(subject_terms(fit, sample) for fit in fits.values()):
-        notes.append(
-            "The fixed effects of single subjects are in tables/fixed_effects.csv, and not shown here."
-        )
-    outcomes = listing(dict.fromkeys(column_label(fit.outcome, sample) for fit in fits.values()))
-    caption = f"Models of {outcomes}, fitted by {methods}" + " (continued)" * (name != "taxonomy")
-    notes += ["Deviance, AIC and BIC are by ML."] * (methods != "ML")
-    return Table(name, caption, ("", *(f"Model {model}" for model in fits)), tuple(rows), tuple(notes))
-
-
-def _rows(title: str, models: list[Cells]) -> list[Row]:
+def _merged(title: str, models: Iterable[Cells]) -> list[Row]:
     """The labels of all models in one order: a new one follows the label before it in its own model."""
     columns = [dict(cells) for cells in models]
     labels: list[str] = []
@@ -92,133 +54,194 @@ def _rows(title: str, models: list[Cells]) -> list[Row]:
     return [Row((title,), heading=True), *rows] if rows else []
 
 
-def _aligned(models: list[Cells]) -> list[Cells]:
-    """Every term for every model: a × b and b × a as one, main effects first, a centred one by its source."""
-    columns = [dict(cells) for cells in models]
-    spellings: dict[frozenset[str], str] = {}
-    families: dict[frozenset[str], list[str]] = {}
-    for label in (label for column in columns for label in column):
-        if _parts(label) not in spellings:
-            spellings[_parts(label)] = label
-            families.setdefault(_parts(label.replace(" (centred)", "")), []).append(label)
-    labels = [label for family in sorted(families, key=len) for label in families[family]]
-    respelt = [{spellings[_parts(label)]: cell for label, cell in column.items()} for column in columns]
-    return [[(label, column.get(label, "")) for label in labels] for column in respelt]
-
-
-def _parts(label: str) -> frozenset[str]:
+def _factors(label: str) -> frozenset[str]:
     return frozenset(label.split(" × "))
 
 
-def _fixed(fit: Fit, sample: Sample) -> Cells:
-    hidden = subject_terms(fit, sample)
-    for term, row in fit.fixed.iterrows():
-        if term not in hidden:
-            places = decimals_beside(row["se"])
-            stars = "*" * sum(row["p"] < level for level in _STARS)
-            yield (
-                term_label(term, sample),
-                f"{number(row['estimate'], places)}{stars} ({number(row['se'], places)})",
-            )
-    for term in fit.not_estimable:
-        if term not in hidden:
-            yield term_label(term, sample), "not estimable"
+def _aligned(models: Iterable[Cells]) -> list[Cells]:
+    """Every term for every model: a × b and b × a as one, main effects first, a centred one by its source."""
+    columns = [dict(cells) for cells in models]
+    spellings: dict[frozenset[str], str] = {}
+    kin: dict[frozenset[str], list[str]] = {}
+    for label in (label for column in columns for label in column):
+        if _factors(label) not in spellings:
+            spellings[_factors(label)] = label
+            kin.setdefault(_factors(label.replace(" (centred)", "")), []).append(label)
+    labels = [label for source in sorted(kin, key=len) for label in kin[source]]
+    respelt = [{spellings[_factors(label)]: cell for label, cell in column.items()} for column in columns]
+    return [[(label, column.get(label, "")) for label in labels] for column in respelt]
 
 
-def _component(group: str, term: str | None, sample: Sample) -> str:
-    if group == "Residual":
-        return "residual"
-    effect = "" if pd.isna(term) else f": {term_label(str(term), sample)}"
-    return grouping_label(group, sample) + effect
+class _Columns:
+    """The parts of a model's column."""
 
+    def __init__(self, study: Study, results: Results) -> None:
+        self.results, self.sample = results, results.sample
+        self.errors = study.report.uncertainty == "errors"
 
-def _structure(fit: Fit, sample: Sample) -> Cells:
-    for group, term, _, variance, value in fit.structure.components(fit.sigma) if fit.structure else ():
-        if label := component_label(group, str(term), "", sample, "Variance"):
-            cell = number(value, 2) if group == "Residual correlation" else number(variance)
-            yield label.replace("one visit", "1 visit"), cell
+    def _rows(self, table: str, model: str) -> list[Any]:
+        return _rows_of(self.results.table(table), model)
 
-
-def _random_variances(fit: Fit, sample: Sample) -> Cells:
-    table = fit.variance_components
-    for row in table[table["group"].isin([grouping.name for grouping in fit.groupings])].itertuples():
-        label = _component(row.group, row.term, sample)
-        if pd.isna(row.term2) or not row.term2:
-            yield f"Variance, {label}", number(row.variance)
-        else:
-            cell = f"{number(row.variance)} ({number(row.sd_or_correlation, 2)})"
-            yield f"Covariance (correlation), {label} with {term_label(row.term2, sample)}", cell
-
-
-def _residual_variances(fit: Fit, sample: Sample) -> Cells:
-    if fit.family == "gaussian":
-        varies = fit.structure and fit.structure.scales
-        yield "Variance, residual", number(fit.residual_variance) + (" (mean)" if varies else "")
-    if fit.family == "negative_binomial":
-        yield "Size of the negative binomial", number(fit.dispersion)
-    yield from _structure(fit, sample)
-
-
-def _shares(explained: pd.DataFrame, sample: Sample) -> Cells:
-    for measure, label in _MEASURES.items():
-        for row in explained[explained["measure"] == measure].itertuples():
-            component = "" if pd.isna(row.group) else f", {_component(row.group, row.term, sample)}"
-            yield label + component, number(row.value, 3)
-
-
-def _criteria(fit: Fit, ranked: pd.Series, shown: list[Fit], sample: Sample) -> Cells:
-    for column, label in {"deviance": "Deviance", "aic": "AIC", "bic": "BIC"}.items():
-        yield label, number(ranked[column], 1)
-    yield "Parameters", count(fit.parameters)
-    yield "Rows", count(fit.n)
-    for grouping in fit.groupings:
-        yield f"Groups, {grouping_label(grouping.name, sample)}", count(grouping.count)
-    if any(each.family != "gaussian" for each in shown):
-        yield "Family", fit.family.replace("_", " ").capitalize()
-        yield "Likelihood", ranked["likelihood"].replace("density", "exact").capitalize()
-    if any(each.structure for each in shown):
-        yield "Residual structure", structure_label(fit, sample)
-    yield "Method", fit.method.upper()
-    yield "Status", fit.status
-
-
-def _scales(fits: dict[str, Fit]) -> Iterator[str]:
-    families = {fit.family for fit in fits.values()}
-    if "binomial" in families:
-        yield "Binomial estimates are on the log-odds scale. Their ICC and R² are on that latent scale."
-    if families & {"poisson", "negative_binomial"}:
-        yield "Estimates for counts are on the log scale. Their ICC and R² are on that latent scale."
-    if any(fit.options.residuals and fit.groupings for fit in fits.values()):
-        yield "An ICC is the random effects' share of the variance. Correlated residuals do not count towards it."
-
-
-def _baselines(explained: pd.DataFrame) -> Iterator[str]:
-    reductions = explained[explained["measure"] == "pseudo_r2"]
-    residual = reductions["group"] == "Residual"
-    origins = [
-        f"from model {baseline} for the {what} of {listing(rows['model'].unique(), MOST_COLUMNS)}"
-        for what, part in (("residual", reductions[residual]), ("random effects", reductions[~residual]))
-        for baseline, rows in part.groupby("baseline", sort=False)
-    ]
-    if origins:
-        yield (
-            f"A pseudo-R² is the share by which a variance has fallen: {'; '.join(origins)}. It is negative "
-            "when the variance has risen."
+    def _estimate(self, row: Any) -> str:
+        if not self.errors:
+            return bracketed(row.estimate, row.lower, row.upper)
+        return with_error(row.estimate, row.se).replace(
+            " (", "*" * sum(row.p < each for each in _STARS) + " ("
         )
-    if (explained["measure"] == "r2_outcome").any():
-        yield "The outcome's pseudo-R² is its squared correlation with the fixed effects' prediction."
+
+    def fixed(self, model: str, fit: Fit) -> Cells:
+        cells = {row.term: self._estimate(row) for row in self._rows("fixed_effects", model)}
+        cells |= dict.fromkeys(fit.not_estimable, "not estimable")
+        hidden = subject_terms(fit, self.sample)
+        return [(term_label(term, self.sample), cell) for term, cell in cells.items() if term not in hidden]
+
+    def other(self, model: str, fit: Fit) -> Cells:
+        hidden = subject_terms(fit, self.sample)
+        for row in self._rows("thresholds", model):
+            yield f"Threshold {row.term}", self._estimate(row)
+        for row in self._rows("other_effects", model):
+            if row.term not in hidden:
+                yield (
+                    f"{_PARTS.get(row.part, row.part)}: {term_label(row.term, self.sample)}",
+                    self._estimate(row),
+                )
+
+    def variances(self, model: str, fit: Fit) -> Cells:
+        for row in self._rows("variance_components", model):
+            term, second = (each if is_given(each) else "" for each in (row.term, row.term2))
+            if label := component_label(row.group, term, second, self.sample, "Variance"):
+                is_correlation = second or not is_given(row.variance)
+                yield label, number(row.sd_or_correlation, 2) if is_correlation else number(row.variance)
+
+    def shares(self, model: str, fit: Fit) -> Cells:
+        rows = self._rows("explained_variance", model)
+        for measure, label in _MEASURES.items():
+            for row in (row for row in rows if row.measure == measure):
+                of = (
+                    f", {grouping_label(row.group, self.sample)}".replace("Residual", "residual")
+                    if is_given(row.group)
+                    else ""
+                )
+                of += f": {term_label(row.term, self.sample)}" if is_given(row.term) else ""
+                yield label + of, number(row.value, 3)
+
+    def criteria(self, model: str, fit: Fit) -> Cells:
+        for row in self._rows("comparison", model):
+            for label, value in {"Deviance": row.deviance, "AIC": row.aic, "BIC": row.bic}.items():
+                yield label, number(value, 1)
+            yield "Parameters", count(row.parameters)
+            yield "Observations", count(row.n)
+
+    def kind(self, model: str, fit: Fit) -> Cells:
+        yield "Family", fit.family_object.title
+        yield "Residuals", structure_label(fit, self.sample)
+        yield "Method", fit.method.upper()
+        yield "Status", fit.status
 
 
-def _absences(models: Sequence[StoredModel]) -> Iterator[str]:
-    repeats = [model for model in models if model.same_as]
-    for original in dict.fromkeys(model.same_as for model in repeats):
-        own = [model.name for model in repeats if model.same_as == original]
-        names = capitalised(models_named(own))
-        yield f"{names} would repeat model {original}, and so {'has' if len(own) == 1 else 'have'} no column."
-    for model in models:
-        if model.same_as:
-            continue
-        if model.left_out:
-            yield f"Model {model.name} is left out. {model.left_out}"
-        elif not model.usable:
-            yield f"Model {model.name} is not shown: its status is {str(model.status).replace('_', ' ')}."
+def _table(study: Study, results: Results, fits: Mapping[str, Fit], part: int) -> Table:
+    columns, sample = _Columns(study, results), results.sample
+    spread = "standard error" if columns.errors else interval_name(study.level)
+    parts = {
+        f"Fixed effects: estimate ({spread})": _aligned(columns.fixed(*each) for each in fits.items()),
+        f"Other parameters: estimate ({spread})": [columns.other(*each) for each in fits.items()],
+        "Variance components": [columns.variances(*each) for each in fits.items()],
+        "Shares of variance": [columns.shares(*each) for each in fits.items()],
+        "Fit": [columns.criteria(*each) for each in fits.items()],
+    }
+    rows = [row for title, cells in parts.items() for row in _merged(title, cells)]
+    kinds = _merged("", (columns.kind(*each) for each in fits.items()))[1:]
+    rows += [row for row in kinds if len(set(row.cells[1:])) > 1 or "singular" in row.cells]
+    methods = listing(dict.fromkeys(fit.method.upper() for fit in fits.values()))
+    scales = listing(dict.fromkeys(filter(None, (fit.family_object.scale_words for fit in fits.values()))))
+    notes = ["* p < 0.05, ** p < 0.01, *** p < 0.001."] * columns.errors
+    notes += [f"Estimates, ICC and R² are on the {scales} scale."] * bool(scales)
+    notes += ["ICC, intraclass correlation."] * any(row.cells[0].startswith("ICC") for row in rows)
+    notes += ["A pseudo-R² is the share by which a variance fell from that of a simpler model."] * any(
+        row.cells[0].startswith("Pseudo") for row in rows
+    )
+    notes += ["Deviance, AIC and BIC are by ML."] * (methods != "ML")
+    ranking = results.table("comparison")
+    if ranking[ranking["model"].isin(fits)]["set"].nunique() > 1:
+        notes.append("These models differ in their rows, outcome or likelihood, so not all can be compared.")
+    if any(subject_terms(fit, sample) for fit in fits.values()):
+        notes.append("The fixed effects of single subjects are not shown.")
+    outcomes = listing(dict.fromkeys(column_label(fit.outcome, sample) for fit in fits.values()))
+    caption = f"Models of {outcomes}, fitted by {methods}{' (continued)' * bool(part)}"
+    further = [name for name in ("thresholds", "other_effects") if len(results.table(name))]
+    files = ("fixed_effects", *further, "variance_components", "explained_variance", "comparison")
+    header = ("Model", *fits)
+    return Table(f"taxonomy_{part + 1}" if part else "taxonomy", caption, header, tuple(rows), notes, files)
+
+
+def models_of(study: Study, results: Results) -> list[StoredModel]:
+    return [results.model(name) for name in model_names(study)]
+
+
+def ladder_tables(study: Study, results: Results) -> list[Table]:
+    fits = {model.name: model.fit() for model in models_of(study, results) if model.usable}
+    width = MOST_COLUMNS if len(fits) <= MOST_COLUMNS else len(RUNGS)  # a whole ladder stays by itself
+    return [
+        _table(study, results, dict(each), part)
+        for part, each in enumerate(batched(fits.items(), width, strict=False))
+    ]
+
+
+def rungs_in_words(models: Sequence[StoredModel]) -> str:
+    """As in "A, unconditional means; B, unconditional growth"."""
+    return "; ".join(
+        f"{each.name}, {each.description}" for each in models if each.fitted and each.description
+    )
+
+
+def _outcomes(study: Study, results: Results) -> Iterator[str]:
+    sample, primary = results.sample, results.fitted(primary_model(study)).name
+    shares = results.table("explained_variance")
+    if study.design.ladder and (
+        own := [row for row in _rows_of(shares, "A") if row.measure == "icc" and is_given(row.group)]
+    ):
+        levels = listing(
+            f"{percent(row.value)} at the {grouping_label(row.group, sample)} level" for row in own
+        )
+        yield f"Before any predictor was added, the variance was {levels}."
+    ranking = results.table("comparison")
+    for own in _rows_of(ranking, primary):
+        best = ranking[(ranking["set"] == own.set) & (ranking["delta_aic"] == 0)]["model"].tolist()
+        if primary in best:
+            yield f"Model {primary}, the primary one, had the lowest AIC."
+        elif best and is_given(own.delta_aic):
+            yield f"Model {best[0]} had the lowest AIC, {number(own.delta_aic, 1)} below that of the primary model, {primary}."
+
+
+def what_the_ladder_showed(study: Study, results: Results) -> str:
+    return " ".join(_outcomes(study, results))
+
+
+def _described(model: StoredModel, sample: Sample) -> Iterator[Block]:
+    name = ": ".join(filter(None, [f"Model {model.name}", model.description]))
+    if model.same_as:
+        yield Paragraph(
+            f"In this study it would repeat model {model.same_as}, so it is left out.", f"{name}."
+        )
+        return
+    facts = [f"It is {kind_of_model(model.fit(), sample)}."] if model.fitted else []
+    facts += [f"It uses only the rows where {model.spec.keep}."] * bool(model.spec.keep)
+    facts += [*(trouble_with(model) or ()), *(model.fit().notes if model.fitted else ())]
+    yield Paragraph(" ".join(facts), f"{name}.")
+    yield Code(model.formula or "")
+
+
+def ladder_blocks(study: Study, results: Results, tables: Sequence[Table]) -> Iterator[Block]:
+    models, sample = models_of(study, results), results.sample
+    rungs = f"The rungs are: {rungs_in_words(models)}. " * bool(rungs_in_words(models))
+    yield Paragraph(f"{rungs}{what_the_ladder_showed(study, results)}".strip(), see=("taxonomy",))
+    if absent := [each.name for each in models if not each.usable and not each.same_as]:
+        yield Paragraph(
+            f"{capitalised(models_named(absent))} gave no usable fit; the formulas below say why."
+        )
+    yield from tables
+    glossary = generated_columns([each.formula for each in models if each.formula], sample)
+    described = [block for each in models for block in _described(each, sample)]
+    yield Fold(
+        "Each model's formula", [Paragraph(f"In the formulas, {glossary}." * bool(glossary)), *described]
+    )

@@ -1,12 +1,15 @@
-"""A diagram of a model's structure."""
+"""The boxes and arrows of a model's structure, and of the causal links that a study assumes."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-from mixladder.report.blocks import Figure
-from mixladder.report.figures.graph import Box, save_graph
-from mixladder.report.sections.equations.algebra import Algebra, Factor
-from mixladder.report.wording.labels import grouping_label, outcome_label
+from mixladder.data.sample import Sample
+from mixladder.fitting.storage import StoredModel
+from mixladder.report.equations.algebra import Algebra, Factor
+from mixladder.report.figures.graph import Box, Link
+from mixladder.report.nesting import Nesting
+from mixladder.results import Results
+from mixladder.study.spec import Report
+from mixladder.wording.labels import column_label, grouping_label, outcome_label
 
 MOST_BOXES = 7  # of one kind, in a model's diagram
 
@@ -15,9 +18,11 @@ def _words(factors: Sequence[Factor]) -> str:
     return " × ".join(factor.label for factor in factors)
 
 
-def structure_figure(model: Algebra, name: str, folder: Path) -> Iterator[Figure]:
+def model_structure(stored: StoredModel, results: Results) -> list[Link]:
     """Each coefficient of level 1, with what it varies by, and the outcome that they make."""
-    pairs = []
+    if not stored.fitted:
+        return []
+    model, pairs = Algebra(stored.fit(), results.sample, Nesting(results.columns(stored.columns))), []
     for product in model.composite.products:
         own = _words([factor for factor in product.factors if factor.level == 1])
         above = _words([factor for factor in product.factors if factor.level > 1])
@@ -33,11 +38,13 @@ def structure_figure(model: Algebra, name: str, folder: Path) -> Iterator[Figure
         pairs = [(source and rest.get(source, source), rest.get(end, end)) for source, end in pairs]
     outcome = Box(outcome_label(model.fit, model.sample), key="outcome")
     links = [(source, end) for source, end in pairs if source] + [(end, outcome) for _, end in pairs]
-    if model.fit.family == "gaussian":
+    if model.fit.family_object.normal:
         links.append((Box("residual", observed=False), outcome))
-    caption = (
-        f"The structure of model {name}. An arrow is a term of an equation, and not a causal claim. "
-        "What is dashed is random."
-    )
-    if links:
-        yield save_graph(links, "enters", folder, "model_structure", caption)
+    return links
+
+
+def causal_links(report: Report, sample: Sample) -> list[Link]:
+    def box(name: str) -> Box:
+        return Box(column_label(name, sample), observed=name not in report.unmeasured, key=name)
+
+    return [(box(cause), box(effect)) for cause, effects in report.links.items() for effect in effects]

@@ -1,0 +1,156 @@
+"""The order of the page and of the manuscript."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+
+from mixladder.report.blocks import Block, Fold, Items, Links, Paragraph, Section, Table
+from mixladder.report.chapters import clusters, data
+from mixladder.report.document import abridged, drawn, numbered, pruned, reworded, vector_file, walk
+from mixladder.report.html import render_html
+from mixladder.report.manuscript.excel import excel_file
+from mixladder.report.manuscript.latex import latex_file
+from mixladder.report.manuscript.layout import printable
+from mixladder.report.manuscript.word import word_file
+from mixladder.report.paper import answers, ladder, trust
+from mixladder.report.paper.methods import methods
+from mixladder.report.paper.references import cited_in
+from mixladder.report.paper.sample import analysed, flow_figure, flow_table, preface, who_was_studied
+from mixladder.report.withheld import private_texts, withhold
+from mixladder.results import Results
+from mixladder.steps import Outputs
+from mixladder.study.plan import primary_model
+from mixladder.study.spec import Study
+
+MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 12  # findings; the main table has them all
+MOST_CONCERNS = 3  # open in the summary
+_CHAPTERS = "data exploration explore clusters comparison means inference variations diagnostics assumptions bayes simulation equations"
+_MANUSCRIPT = {"Word": "docx", "LaTeX": "tex", "Excel, with the tables alone": "xlsx"}
+
+
+def _appendix(study: Study, results: Results) -> Section:
+    names = (f"mixladder.report.chapters.{name}" for name in _CHAPTERS.split())
+    chapters = (import_module(name) for name in names if find_spec(name))
+    return Section("Appendix", [Fold(each.TITLE, list(each.sections(study, results))) for each in chapters])
+
+
+class _Paper:
+    """What the page and the manuscript share."""
+
+    def __init__(self, study: Study, results: Results) -> None:
+        self.study, self.results = study, results
+        self.sentences = answers.sentences(study, results, MOST_IN_RESULTS)
+        self.preface, self.methods = preface(study, results.sample), methods(study, results)
+        self.references = Items(cited_in(each.text for each in self.methods))
+        self.sample = who_was_studied(study, results)
+        self.flow, self.figure = flow_figure(study, results), answers.main_figure(study, results)
+        self.baseline, self.ladder = data.baseline_table(results), ladder.ladder_tables(study, results)
+        self.findings, self.visits = (
+            answers.findings_table(study, results),
+            answers.visits_table(study, results),
+        )
+        self.joint_tests = " ".join(answers.joint_tests(results))
+
+    def results_paragraphs(self) -> list[Paragraph]:
+        found = " ".join(filter(None, [self.preface.text, *self.sentences]))
+        return [
+            Paragraph(self.sample.text, "Sample.", self.sample.see),
+            Paragraph(found, "Findings.", ("findings", "visits", "main_figure")),
+            Paragraph(self.joint_tests),
+            Paragraph(ladder.what_the_ladder_showed(self.study, self.results), "Models.", ("taxonomy",)),
+            Paragraph(" ".join(trust.concern_texts(self.results)), "Checks."),
+        ]
+
+    def _summary(self) -> Iterator[Block]:
+        """A concern that changes the answer follows the first sentence, so that a phone's first screen has both."""
+        study, results = self.study, self.results
+        clustering = clusters.clustering_answer(results) or ""
+        first, *others = self.sentences[:MOST_IN_SUMMARY] or [clustering]
+        serious = trust.concerns(results, changing_answer=True)
+        yield from (
+            Paragraph(first),
+            *serious[:MOST_CONCERNS],
+            Fold("Further concerns", serious[MOST_CONCERNS:]),
+        )
+        yield from (self.preface, *map(Paragraph, others))
+        model = results.fitted(primary_model(study)).name
+        yield Paragraph(
+            f"This rests on model {model}, and a sample of {analysed(study, results)}. {trust.standing(results)}".strip(),
+        )
+        yield self.figure
+
+    def page(self) -> list[Section]:
+        study, results = self.study, self.results
+        flow = Fold("The flow as a table", [flow_table(study, results)])
+        visits = self.visits if study.design.randomised else Fold("The groups at each visit", [self.visits])
+        lead = "Each finding is a contrast of a model, with its other predictors held fixed." * bool(
+            self.sentences
+        )
+        found = [
+            Paragraph(lead, see=("findings", "visits", "main_figure")),
+            self.findings,
+            Paragraph(self.joint_tests),
+            visits,
+        ]
+        files = Links({name: f"manuscript/tables.{suffix}" for name, suffix in _MANUSCRIPT.items()})
+        for_a_paper = [
+            *self.methods,
+            Fold("Results, ready to paste", self.results_paragraphs()),
+            Fold("References", [self.references]),
+            Fold("The manuscript's files", [files]),
+        ]
+        return [
+            *abridged(
+                self._shown(
+                    [
+                        Section("Summary", list(self._summary())),
+                        Section("Sample", [self.sample, self.flow, flow, self.baseline]),
+                        Section("Findings", found),
+                        Section("Models", list(ladder.ladder_blocks(study, results, self.ladder))),
+                        Section("How far to trust it", list(trust.trust_blocks(results))),
+                        Section("Methods", for_a_paper),
+                        _appendix(study, results),
+                    ]
+                )
+            ),
+        ]
+
+    def manuscript(self) -> list[Section]:
+        return self._shown(
+            [
+                Section("Methods", self.methods),
+                Section("Results", self.results_paragraphs()),
+                Section("References", [self.references]),
+                Section(
+                    "Tables and figures",
+                    [self.baseline, self.flow, self.findings, self.visits, *self.ladder, self.figure],
+                ),
+            ]
+        )
+
+    def _shown(self, sections: Sequence[Section]) -> list[Section]:
+        return _shown(sections, self.study, self.results)
+
+
+def _shown(sections: Sequence[Section], study: Study, results: Results) -> list[Section]:
+    kept = pruned(sections, partial(drawn, results=results))
+    private = private_texts(study)
+    return list(reworded(kept, partial(withhold, private=private))) if private else kept
+
+
+def write_report(study: Study, results: Results) -> Outputs:
+    paper, title = _Paper(study, results), printable(study.title)
+    manuscript = reworded(numbered(paper.manuscript()), printable)
+    return {
+        "report": render_html(title, numbered(paper.page()), partial(vector_file, results=results)),
+        "manuscript.docx": word_file(title, manuscript, lambda figure: results.output(f"{figure.name}.png")),
+        "manuscript.tex": latex_file(title, manuscript),
+        "manuscript.xlsx": excel_file([each for each in walk(manuscript) if isinstance(each, Table)]),
+    }
+
+
+def write_overview(study: Study, results: Results) -> Outputs:
+    reports = Links({each.name: f"outcomes/{each.name}/report.html" for each in study.outcomes})
+    sections = _shown([Section("Each outcome's report", [reports])], study, results)
+    return {"overview": render_html(study.title, numbered(sections), partial(vector_file, results=results))}
