@@ -4,9 +4,9 @@ from datasets import read
 
 import mixladder
 from mixladder.data.sample import Grouping, Sample
+from mixladder.report.equations.algebra import Algebra
+from mixladder.report.equations.written import equation_blocks
 from mixladder.report.nesting import Nesting
-from mixladder.report.sections.equations.algebra import Algebra
-from mixladder.report.sections.equations.written import equation_blocks
 
 
 def written(formula, data, subject=None, **options):

@@ -1,9 +1,9 @@
-import base64
-from html.parser import HTMLParser
+from io import BytesIO
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from pages import Page
 from PIL import Image
 
 from mixladder.report.blocks import (
@@ -11,110 +11,91 @@ from mixladder.report.blocks import (
     Concern,
     Equation,
     Equations,
+    Figure,
+    Fold,
     Items,
+    Links,
     Paragraph,
     Row,
     Section,
     Symbol,
     Table,
-    advised,
 )
-from mixladder.report.document import assemble
-from mixladder.report.figures.canvas import new_figure, save_figure
+from mixladder.report.document import MOST_WORDS, abridged, numbered, pruned, walk
+from mixladder.report.figures.canvas import figure_files, new_figure
 from mixladder.report.html import render_html
 
 AWKWARD = '<script>"$x^$ & 5% 年齢'
 
 
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def values(self, attribute):
-        return [attributes[attribute] for _, attributes in self.tags if attribute in attributes]
-
-
-def draw(folder, points=3):
+def drawn(points=3):
     figure, axes = new_figure(legend=[AWKWARD])
     axes[0, 0].plot(*np.random.default_rng(1).normal(size=(2, points)), "o")
     axes[0, 0].set(xlabel=AWKWARD, ylabel="a\x00b")
-    return save_figure(figure, folder, "plot", AWKWARD, AWKWARD)
+    return figure_files("plot", figure)
+
+
+def table(name, rows=1):
+    return Table.of(name, f"The {name}", {"Term": ["x"] * rows, "Estimate": ["1 (0 to 2)"] * rows})
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("figures")
-    table = Table(
+def page():
+    cells = Table(
         "t", AWKWARD, (AWKWARD, AWKWARD), (Row((AWKWARD, AWKWARD)), Row((AWKWARD,), True)), (AWKWARD,)
     )
-    blocks = (Paragraph(AWKWARD), Code(AWKWARD), Concern(AWKWARD, AWKWARD), table, draw(folder))
-    blocks += (Items((AWKWARD,)), Equations((Equation(AWKWARD, (AWKWARD, Symbol(AWKWARD, AWKWARD))),)))
-    sections = [
-        Section(chapter, AWKWARD, blocks, "A") for chapter in ("summary", "data", "data", "diagnostics")
+    blocks = [
+        Paragraph(AWKWARD, AWKWARD, ("t", "plot", "absent")),
+        Code(AWKWARD),
+        Concern(AWKWARD, AWKWARD),
+        cells,
     ]
-    return Page(render_html(assemble(AWKWARD, AWKWARD, sections, "A"), folder))
+    blocks += [Items([AWKWARD]), Equations((Equation(AWKWARD, (AWKWARD, Symbol(AWKWARD, AWKWARD))),))]
+    blocks += [Links({AWKWARD: "javascript:x"}), Figure("plot", AWKWARD, AWKWARD)]
+    chapter = Fold(AWKWARD, [Section("Table 1", blocks), Section("Table 1", [Fold(AWKWARD, blocks)])])
+    sections, svg = numbered([Section(AWKWARD, blocks), Section(AWKWARD, [chapter])]), drawn()["plot.svg"]
+    return Page(render_html(AWKWARD, sections, lambda _: svg))
 
 
 def test_users_text_stays_text_in_the_page(page):
-    assert "script" not in dict(page.tags)
-    assert page.text.count("<script>") == page.text.count(AWKWARD) > 20
-    assert set(page.values("alt")) == {AWKWARD}
+    assert len(page.tree.xpath("//script")) == 1
+    assert page.words.count("<script>") == page.words.count(AWKWARD) > 40
+    assert set(page.tree.xpath("//@alt")) == {AWKWARD}
+    assert not page.tree.xpath("//a[starts-with(@href, 'javascript:')]")
 
 
 def test_users_text_stays_text_in_a_plot(page):
-    picture = ElementTree.fromstring(base64.b64decode(page.values("src")[0].partition(",")[2]))
-    assert list(picture.itertext()).count(AWKWARD) == 2
+    assert list(ElementTree.fromstring(page.pictures[0]).itertext()).count(AWKWARD) == 2
 
 
-def test_the_page_needs_no_other_file_and_its_links_lead_somewhere(page):
-    targets = [f"#{name}" for name in page.values("id")]
-    assert len(set(targets)) == len(targets)
-    assert all(
-        link.startswith("data:") or link in targets for link in page.values("href") + page.values("src")
-    )
-
-
-def test_only_concerns_that_bear_on_the_headline_come_first():
-    sections = [
-        Section("diagnostics", "Residuals", (Concern("skew in A", "a: 1"),), "A"),
-        Section("diagnostics", "Residuals", (Concern("skew in D", "a: 1"),), "D"),
-        Section("data", "Sample", (Concern("rows lost", "a: 1"),)),
-        Section("explore", "Empty", ()),
+def test_every_heading_table_and_figure_has_its_own_anchor_and_links_lead_to_them(page):
+    anchors = page.tree.xpath("//@id")
+    assert len(set(anchors)) == len(anchors)
+    assert not page.tree.xpath("(//h1 | //h2 | //h3 | //h4 | //figure)[not(@id)]")
+    assert {link[1:] for link in page.tree.xpath("//@href") if link.startswith("#")} <= set(anchors)
+    assert page.tree.xpath("//section[1]//p[1]/a/@href") == ["#table-1", "#figure-1"]
+    assert page.texts("//figcaption//b") == [
+        f"{kind} {n}." for n in (1, 2, 3) for kind in ("Table", "Figure")
     ]
-    document = assemble("Title", None, sections, "D")
-    assert [concern.text for concern in document.concerns] == ["rows lost", "skew in D"]
-    assert [(each.key, len(each.folds)) for each in document.chapters] == [("data", 0), ("diagnostics", 2)]
 
 
-def test_concerns_go_by_weight_and_all_but_three_are_folded_away(tmp_path):
-    chapters = ("bayes", "diagnostics", "assumptions", "data", "summary")
-    sections = [Section("summary", "Fits", (Concern("another model failed", "a: 1", minor=True),))]
-    sections += [Section(chapter, "", (Concern(f"about {chapter}", "a: 1"),)) for chapter in chapters]
-    document = assemble("Title", None, sections, "D")
-    expected = [*(f"about {chapter}" for chapter in reversed(chapters)), "another model failed"]
-    assert [concern.text for concern in document.concerns] == expected
-    shown, _, folded = render_html(document, tmp_path).partition("<details><summary>3 more concerns")
-    assert [text for text in expected if text in shown] == expected[:3]
-    assert expected[-1] in folded
+def test_what_has_nothing_to_show_is_left_out():
+    empty = [table("none", 0), Figure("blank", "", ""), Items([]), Paragraph("", "Lead.")]
+    sections = [Section("Empty", [Fold("Fold", empty)]), Section("Kept", [*empty, table("one")])]
+    assert pruned(sections, lambda _: False) == [Section("Kept", [table("one")])]
 
 
-def test_a_figure_of_many_points_is_small_and_has_a_print_copy(tmp_path):
-    draw(tmp_path, points=20_000)
-    assert (tmp_path / "plot.svg").stat().st_size < 200_000
-    with Image.open(tmp_path / "plot.png") as picture:
+def test_the_longest_blocks_are_folded_until_the_page_is_short():
+    summary = Section("Summary", [Paragraph("word " * 500)])
+    long, short = table("long", MOST_WORDS // 5), table("short", 10)
+    sections = abridged([summary, Section("Rest", [short, long])])
+    assert sections == [summary, Section("Rest", [short, Fold("The long", [long])])]
+    assert long not in walk(sections, folded=False)
+    assert abridged([summary, Section("Rest", [short])]) == [summary, Section("Rest", [short])]
+
+
+def test_a_figure_of_many_points_is_small_and_has_a_print_copy():
+    files = drawn(points=20_000)
+    assert len(files["plot.svg"]) < 200_000
+    with Image.open(BytesIO(files["plot.png"])) as picture:
         assert picture.width == 7 * 300
-
-
-def test_what_no_line_can_address_is_a_note_on_the_first_screen_once(tmp_path):
-    sections = [Section("summary", "Fits", (advised("Export it again.", None), advised("Skewed.", "a: 1")))]
-    document = assemble("Title", None, sections, "D")
-    assert document.concerns == (Concern("Skewed.", "a: 1"),)
-    assert render_html(document, tmp_path).count("<b>Note.</b> Export it again.") == 1

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 from datasets import read
+from mixladder.report.sections.paper.methods import methods_sections
 from studies import TABLES, alcohol_study, run_study, saved, sleep_study, table
 
 from mixladder.bayes.record import Convergence, Record, Summary
@@ -16,7 +17,6 @@ from mixladder.data.stored import read_flow, read_sample
 from mixladder.errors import MixladderError
 from mixladder.fitting.storage import read_model
 from mixladder.pipeline.fingerprints import versions
-from mixladder.report.sections.paper.methods import methods_sections
 from mixladder.study.loader import study_from
 
 

@@ -5,8 +5,10 @@ from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 
-from mixladder.report.blocks import Block, Fold, Items, Links, Paragraph, Section, Table
-from mixladder.report.chapters import clusters, data
+from msgspec.structs import replace
+
+from mixladder.report.blocks import Block, Concern, Fold, Items, Links, Paragraph, Section, Table
+from mixladder.report.chapters import clusters, data, variations
 from mixladder.report.document import abridged, drawn, numbered, pruned, reworded, vector_file, walk
 from mixladder.report.html import render_html
 from mixladder.report.manuscript.excel import excel_file
@@ -22,6 +24,7 @@ from mixladder.results import Results
 from mixladder.steps import Outputs
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
+from mixladder.wording.labels import column_label
 
 MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 12  # findings; the main table has them all
 MOST_CONCERNS = 3  # open in the summary
@@ -33,6 +36,10 @@ def _appendix(study: Study, results: Results) -> Section:
     names = (f"mixladder.report.chapters.{name}" for name in _CHAPTERS.split())
     chapters = (import_module(name) for name in names if find_spec(name))
     return Section("Appendix", [Fold(each.TITLE, list(each.sections(study, results))) for each in chapters])
+
+
+def _first_concerns(concerns: Sequence[Concern]) -> list[Block]:
+    return [*concerns[:MOST_CONCERNS], Fold("Further concerns", concerns[MOST_CONCERNS:])]
 
 
 class _Paper:
@@ -67,12 +74,7 @@ class _Paper:
         study, results = self.study, self.results
         clustering = clusters.clustering_answer(results) or ""
         first, *others = self.sentences[:MOST_IN_SUMMARY] or [clustering]
-        serious = trust.concerns(results, changing_answer=True)
-        yield from (
-            Paragraph(first),
-            *serious[:MOST_CONCERNS],
-            Fold("Further concerns", serious[MOST_CONCERNS:]),
-        )
+        yield from (Paragraph(first), *_first_concerns(trust.concerns(results, changing_answer=True)))
         yield from (self.preface, *map(Paragraph, others))
         model = results.fitted(primary_model(study)).name
         yield Paragraph(
@@ -151,6 +153,24 @@ def write_report(study: Study, results: Results) -> Outputs:
 
 
 def write_overview(study: Study, results: Results) -> Outputs:
+    """The report of a study with several outcomes, each of which has a full report of its own."""
+    leading, serious = [], []
+    for each in study.outcomes:
+        own = results.variation(f"outcomes/{each.name}")
+        name = column_label(str(each.study.design.outcome), own.sample)
+        leading += (Paragraph(text, f"{name}.") for text in answers.sentences(each.study, own, 1))
+        serious += (
+            replace(one, text=f"{name}: {one.text}") for one in trust.concerns(own, changing_answer=True)
+        )
+    across, *others = variations.sections(study, results)
     reports = Links({each.name: f"outcomes/{each.name}/report.html" for each in study.outcomes})
-    sections = _shown([Section("Each outcome's report", [reports])], study, results)
-    return {"overview": render_html(study.title, numbered(sections), partial(vector_file, results=results))}
+    unadjusted = Paragraph(
+        "These are not adjusted across the outcomes. Each outcome has a report of its own."
+    )
+    sections = [
+        Section("Summary", [*across.blocks[:1], *_first_concerns(serious), *across.blocks[1:]]),
+        Section("Each outcome", [*leading, unadjusted, reports]),
+        *others,
+    ]
+    shown = numbered(_shown(sections, study, results))
+    return {"report": render_html(printable(study.title), shown, partial(vector_file, results=results))}

@@ -54,7 +54,7 @@ STEPS = (
         "Writing the overview",
         "mixladder.report.compose:write_overview",
         _overview_tasks,
-        {"overview": "report.html"},
+        {"report": "report.html"},
         optional=False,
         overview=True,
     ),

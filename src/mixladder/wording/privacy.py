@@ -6,9 +6,9 @@ from mixladder.syntax.tree import columns_of
 
 
 def identifiers(sample: Sample) -> set[str]:
-    """The subject's columns, less those that name its cluster."""
+    """The subject's columns and any that all but name subjects, less those that name a cluster."""
     public = {column for cluster in sample.clusters for column in cluster.columns}
-    return set(sample.subject.columns) - public if sample.subject else set()
+    return {*sample.subject.columns, *sample.identifying} - public if sample.subject else set()
 
 
 def subject_terms(fit: Fit, sample: Sample) -> set[str]:

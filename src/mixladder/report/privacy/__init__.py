@@ -1,1 +1,0 @@
-"""Keeping subjects' identifiers out of the report."""

@@ -1,0 +1,110 @@
+"""Every number of the summary and of the Results is a cell of a table, for each family and design."""
+
+import re
+
+import pytest
+from pages import assert_rounded, manuscript_of, numbers_in, page_of, paragraphs_under, shows, visits
+
+import mixladder
+
+TRIAL = {"outcome": "score", "subject": "id", "time": "week", "focal": ["arm"]}
+
+
+def own(outcome, **options):
+    formula = f"{outcome} ~ arm * week + (1 | id)"
+    return {
+        "design": TRIAL | {"outcome": outcome, "ladder": False},
+        "models": {"own": {"formula": formula, **options}},
+    }
+
+
+STUDIES = {
+    "growth": {"design": TRIAL | {"controls": ["stress"], "clusters": ["site"]}},
+    "diary": {"design": TRIAL | {"focal": ["stress"]}},
+    "clusters": {"design": {"outcome": "score", "clusters": ["site"], "focal": ["stress"], "context": []}},
+    "visits": {
+        "design": TRIAL | {"time_as": "categorical", "randomised": True, "margin": -0.5},
+        "level": 0.9,
+    },
+    "declared": own("score") | {"means": {"arms": {"compare": "arm", "by": "week", "adjust": "bonferroni"}}},
+    "lagged": {
+        "design": TRIAL | {"focal": ["before"]},
+        "variables": {"before": {"lag": "score"}},
+    },
+    "binomial": own("better"),
+    "probit": own("better", family="binomial", link="probit"),
+    "poisson": own("events", family="poisson"),
+    "negative_binomial": own("events", family="negative_binomial"),
+    "ordinal": own("grade", family="ordinal"),
+    "gamma": own("cost", family="gamma"),
+    "beta": own("share", family="beta"),
+    "zero_inflated": own("events", family="poisson", zero_inflation="~ 1"),
+    "hurdle": own("events", family="poisson", hurdle="~ arm"),
+    "location_scale": own("score", dispersion="~ week"),
+    "censored": own("floored", censored={"below": -0.5}),
+}
+QUICK = ("declared", "binomial", "clusters")
+# Where the numbers of any sentence but a finding's may come from.
+SOURCES = {
+    r"observations": {"level_flow": ["remaining", "removed"]},
+    r"were observed": {"attendance": ["time", "seen", "enrolled", "share"]},
+    r"joint test": {"finding_tests": ["df", "denominator_df", "statistic", "p"]},
+    r"the variance was": {"explained_variance": ["value"]},
+    r"lowest AIC": {"comparison": ["delta_aic"]},
+    r"margin": {"findings": ["margin"]},
+}
+
+
+def cells_of(finding):
+    """Those that its sentence gives, in their order."""
+    times = (
+        [finding.since, finding.at]
+        if finding.kind.endswith("change")
+        else [finding.at] * (not finding.any_time)
+    )
+    size = (
+        ("ratio", "ratio_lower", "ratio_upper")
+        if finding.ratio == finding.ratio
+        else ("estimate", "lower", "upper")
+    )
+    return [*(each for each in times if each == each), *(getattr(finding, name) for name in size), finding.p]
+
+
+def trace(paragraphs, analysis):
+    """How many findings the paragraphs give."""
+    findings, given = analysis.findings.itertuples(), 0
+    for sentence in re.split(r"(?<=\.) (?=[A-Z])", " ".join(paragraphs)):
+        if "% CI" in sentence:
+            finding = next(findings)
+            assert f"{finding.level:.0%} CI" in sentence
+            assert ("adjusted" in sentence) == (finding.adjustment != "none")
+            assert ("not clearly" in sentence) == (finding.lower < 0 < finding.upper)
+            assert_rounded(sentence, cells_of(finding))
+            given += 1
+            continue
+        tables = next((each for words, each in SOURCES.items() if re.search(words, sentence)), {})
+        cells = [
+            cell
+            for name, columns in tables.items()
+            for cell in analysis.tables[name][columns].to_numpy(float).flat
+        ]
+        assert [
+            each for each in numbers_in(sentence) if not any(shows(each, cell) for cell in cells)
+        ] == [], sentence
+    return given
+
+
+@pytest.mark.parametrize(
+    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in STUDIES]
+)
+def test_each_number_is_a_cell(name):
+    analysis = mixladder.analyse(visits(), **STUDIES[name])
+    page, found = page_of(analysis), len(analysis.findings)
+    assert found > 0
+    assert trace(page.summary, analysis) == min(found, 4)
+    results = paragraphs_under(manuscript_of(analysis), "Results")
+    if len(analysis.concerns):
+        assert results.pop() == " ".join(["Checks.", *analysis.concerns["text"]])
+    assert trace(results, analysis) == min(found, 12)
+    assert not re.search(r"\bnan\b|\bNone\b|_t0|patient-", " ".join([*page.summary, *results, page.methods]))
+    assert "patient-" not in page.words
