@@ -42,7 +42,7 @@ def finding_rows(findings: pd.DataFrame) -> list[Finding]:
 
 
 def is_given(cell: object) -> bool:
-    return not pd.isna(cell) and cell != ""
+    return not pd.isna(cell) and str(cell) != ""
 
 
 def _sides(predictor: str, value: str, reference: str, sample: Sample) -> tuple[str, str]:

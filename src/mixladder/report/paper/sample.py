@@ -100,7 +100,7 @@ def flow_table(study: Study, results: Results) -> Table:
         for _, step in steps:
             own = step[step["level"] == level]
             yield "".join(
-                count(left) + f" (−{count(lost)})" * (lost > 0)
+                count(left) + f" (−{count(lost)})" * bool(lost)
                 for left, lost in own[["remaining", "removed"]].to_numpy()
             )
 
