@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -21,21 +22,27 @@ from mixladder.report.paper.references import cited_in
 from mixladder.report.paper.sample import analysed, flow_figure, flow_table, preface, who_was_studied
 from mixladder.report.withheld import private_texts, withhold
 from mixladder.results import Results
-from mixladder.steps import Outputs
+from mixladder.steps import Outputs, attempt
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
 from mixladder.wording.labels import column_label
 
 MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 12  # findings; the main table has them all
 MOST_CONCERNS = 3  # open in the summary
-_CHAPTERS = "data exploration explore clusters comparison means inference variations diagnostics assumptions bayes simulation equations"
+_CHAPTERS = "data exploration clusters comparison means inference variations diagnostics assumptions bayes simulation equations"
 _MANUSCRIPT = {"Word": "docx", "LaTeX": "tex", "Excel, with the tables alone": "xlsx"}
+
+
+def _chapter(module: Any, study: Study, results: Results) -> Fold:
+    """A chapter that fails says so, and the rest of the report is still written."""
+    made = attempt(lambda: {"sections": list(module.sections(study, results))}, optional=True)
+    sections: Any = [Section("Not written", [Paragraph(made)])] if isinstance(made, str) else made["sections"]
+    return Fold(module.TITLE, sections)
 
 
 def _appendix(study: Study, results: Results) -> Section:
     names = (f"mixladder.report.chapters.{name}" for name in _CHAPTERS.split())
-    chapters = (import_module(name) for name in names if find_spec(name))
-    return Section("Appendix", [Fold(each.TITLE, list(each.sections(study, results))) for each in chapters])
+    return Section("Appendix", [_chapter(import_module(name), study, results) for name in names if find_spec(name)])
 
 
 def _first_concerns(concerns: Sequence[Concern]) -> list[Block]:
