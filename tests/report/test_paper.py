@@ -5,9 +5,8 @@ import re
 
 import pandas as pd
 import pytest
-from studies import example_study, run_study, table
-
 from mixladder.report.sections.comparison.nested import nested_tests, nested_tests_in_words
+from studies import example_study, run_study, table
 
 
 def words(layout):

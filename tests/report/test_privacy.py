@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 from datasets import read
+from mixladder.pipeline.steps.data import subject_key
 from studies import run_study, saved, sleep_study
 
 from mixladder.files import write_json
-from mixladder.pipeline.steps.data import subject_key
 from mixladder.report.blocks import Paragraph, Section
 
 

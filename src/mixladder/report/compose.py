@@ -29,7 +29,11 @@ from mixladder.wording.labels import column_label
 
 MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 12  # findings; the main table has them all
 MOST_CONCERNS = 3  # open in the summary
-_CHAPTERS = "data exploration clusters comparison means inference variations diagnostics assumptions bayes simulation equations"
+_CHAPTERS = (
+    "data exploration clusters comparison means inference variations diagnostics assumptions bayes simulation"
+)
+_CHAPTERS += " equations"
+_FOUND = ("findings", "visits", "main_figure")
 _MANUSCRIPT = {"Word": "docx", "LaTeX": "tex", "Excel, with the tables alone": "xlsx"}
 
 
@@ -40,9 +44,9 @@ def _chapter(module: Any, study: Study, results: Results) -> Fold:
     return Fold(module.TITLE, sections)
 
 
-def _appendix(study: Study, results: Results) -> Section:
+def _chapters(study: Study, results: Results) -> list[Fold]:
     names = (f"mixladder.report.chapters.{name}" for name in _CHAPTERS.split())
-    return Section("Appendix", [_chapter(import_module(name), study, results) for name in names if find_spec(name)])
+    return [_chapter(import_module(name), study, results) for name in names if find_spec(name)]
 
 
 def _first_concerns(concerns: Sequence[Concern]) -> list[Block]:
@@ -70,7 +74,7 @@ class _Paper:
         found = " ".join(filter(None, [self.preface.text, *self.sentences]))
         return [
             Paragraph(self.sample.text, "Sample.", self.sample.see),
-            Paragraph(found, "Findings.", ("findings", "visits", "main_figure")),
+            Paragraph(found, "Findings.", _FOUND),
             Paragraph(self.joint_tests),
             Paragraph(ladder.what_the_ladder_showed(self.study, self.results), "Models.", ("taxonomy",)),
             Paragraph(" ".join(trust.concern_texts(self.results)), "Checks."),
@@ -91,54 +95,34 @@ class _Paper:
 
     def page(self) -> list[Section]:
         study, results = self.study, self.results
-        flow = Fold("The flow as a table", [flow_table(study, results)])
-        visits = self.visits if study.design.randomised else Fold("The groups at each visit", [self.visits])
-        lead = "Each finding is a contrast of a model, with its other predictors held fixed." * bool(
-            self.sentences
-        )
-        found = [
-            Paragraph(lead, see=("findings", "visits", "main_figure")),
-            self.findings,
-            Paragraph(self.joint_tests),
-            visits,
-        ]
+        lead = "Each finding holds the model's other predictors fixed." * bool(self.sentences)
+        found = [Paragraph(lead, see=_FOUND), self.findings, Paragraph(self.joint_tests), self.visits]
         files = Links({name: f"manuscript/tables.{suffix}" for name, suffix in _MANUSCRIPT.items()})
         for_a_paper = [
-            *self.methods,
             Fold("Results, ready to paste", self.results_paragraphs()),
             Fold("References", [self.references]),
             Fold("The manuscript's files", [files]),
         ]
-        return [
-            *abridged(
-                self._shown(
-                    [
-                        Section("Summary", list(self._summary())),
-                        Section("Sample", [self.sample, self.flow, flow, self.baseline]),
-                        Section("Findings", found),
-                        Section("Models", list(ladder.ladder_blocks(study, results, self.ladder))),
-                        Section("How far to trust it", list(trust.trust_blocks(results))),
-                        Section("Methods", for_a_paper),
-                        _appendix(study, results),
-                    ]
-                )
-            ),
+        flow = Fold("The flow of the sample", [Section("Step by step", [flow_table(study, results)])])
+        sections = [
+            Section("Summary", list(self._summary())),
+            Section("Sample", [self.sample, self.flow, self.baseline]),
+            Section("Findings", found),
+            Section("Models", list(ladder.ladder_blocks(study, results, self.ladder))),
+            Section("How far to trust it", list(trust.trust_blocks(results))),
+            Section("Methods", [*self.methods, *for_a_paper]),
+            Section("Appendix", [flow, *_chapters(study, results)]),
         ]
+        return abridged(_shown(sections, study, results))
 
     def manuscript(self) -> list[Section]:
-        return self._shown(
-            [
-                Section("Methods", self.methods),
-                Section("Results", self.results_paragraphs()),
-                Section("References", [self.references]),
-                Section(
-                    "Tables and figures",
-                    [self.baseline, self.flow, self.findings, self.visits, *self.ladder, self.figure],
-                ),
-            ]
-        )
-
-    def _shown(self, sections: Sequence[Section]) -> list[Section]:
+        shown = [self.baseline, self.flow, self.findings, self.visits, *self.ladder, self.figure]
+        sections = [
+            Section("Methods", self.methods),
+            Section("Results", self.results_paragraphs()),
+            Section("References", [self.references]),
+            Section("Tables and figures", shown),
+        ]
         return _shown(sections, self.study, self.results)
 
 

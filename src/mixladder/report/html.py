@@ -15,7 +15,7 @@ from mixladder.report.blocks import Figure, Fold, Section
 from mixladder.report.document import around_links, label, prose_columns, walk
 
 # Pixels for each point of a figure. At the least, its 8-point labels are over 11 pixels high.
-_LEAST_SCALE, _MOST_SCALE, _WIDEST = 1.4, 1.9, 800
+_LEAST_SCALE, _MOST_SCALE, _WIDEST = 1.4, 1.75, 800
 
 
 def _slug(text: str) -> str:

@@ -1,6 +1,7 @@
 """A row of findings.csv in words: as a label, and as a sentence in the past tense."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -45,23 +46,35 @@ def is_given(cell: object) -> bool:
     return not pd.isna(cell) and str(cell) != ""
 
 
-def _sides(predictor: str, value: str, reference: str, sample: Sample) -> tuple[str, str]:
-    """The two groups that are compared, as in "girls" and "boys"."""
-    label, column = column_label(predictor, sample), sample.columns.get(predictor)
-    who = "observations" if sample.time and column and column.level == "row" else "those"
-    levels = [value_text(each) for each in (value, reference)]
-    plain = [level.lower() for level in levels]
-    if not is_given(value):
-        sides = [f"{who} with {each} {label}" for each in ("higher", "lower")]
-    elif _PEOPLE.keys() >= set(plain):
-        sides = [_PEOPLE[level] for level in plain]
-    elif set(plain) in _YES_AND_NO:
-        sides = [f"{who} {'with' if level in YES else 'without'} {label}" for level in plain]
-    elif all(re.match(r"[^\W\d]..", level) for level in levels):
-        sides = [f"the {level} group" for level in levels]
-    else:
-        sides = [f"{who} with {label} {level}" for level in levels]
-    return sides[0], sides[1]
+def _who(predictor: str, sample: Sample) -> str:
+    column = sample.columns.get(predictor)
+    return "observations" if sample.over_time and column and column.level == "row" else "those"
+
+
+def group_names(predictor: str, levels: Sequence[str], sample: Sample) -> list[str]:
+    """As in "girls" and "boys", "the placebo group", or "those without asthma"."""
+    label, who, plain = (
+        column_label(predictor, sample),
+        _who(predictor, sample),
+        [each.lower() for each in levels],
+    )
+    if _PEOPLE.keys() >= set(plain):
+        return [_PEOPLE[level] for level in plain]
+    if set(plain) in _YES_AND_NO:
+        return [f"{who} {'with' if level in YES else 'without'} {label}" for level in plain]
+    if all(re.match(r"[^\W\d]..", level) for level in levels):
+        return [f"the {level} group" for level in levels]
+    return [f"{who} with {label} {level}" for level in levels]
+
+
+def _sides(predictor: str, value: str, reference: str, sample: Sample) -> list[str]:
+    """The two groups that are compared."""
+    if is_given(value):
+        return group_names(predictor, [value_text(value), value_text(reference)], sample)
+    return [
+        f"{_who(predictor, sample)} with {each} {column_label(predictor, sample)}"
+        for each in ("higher", "lower")
+    ]
 
 
 def _contrast(predictor: str, value: str, reference: str, sample: Sample) -> str:
@@ -147,7 +160,7 @@ def _claim(row: Finding, quantity: str, sample: Sample) -> str:
         return f"{what}{quantity} was {_SIGNS[row.conclusion]} in {one} than in {other}"
     if row.kind == "carry_over":
         return f"{quantity} {was} {level} after a higher earlier value"
-    if row.kind == "within" and sample.time and not is_given(row.value):
+    if row.kind == "within" and sample.over_time and not is_given(row.value):
         return f"{quantity} {was} {level} when {label} was higher than usual"
     if row.kind in ("between", "between_clusters"):
         usual = (

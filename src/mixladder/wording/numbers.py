@@ -55,9 +55,9 @@ def p_value(p: float | None, *, named: bool = False) -> str:
 
 
 def _shared_decimals(lower: float, upper: float) -> int | None:
-    """Places that show three digits of an interval's width, unless the ends need a power of ten."""
+    """Places that show three digits of an interval's width, or two below 1. None if it needs a power of ten."""
     width = upper - lower
-    return decimals_for(width) if _PLAIN_RANGE[0] <= width < _PLAIN_RANGE[1] else None
+    return decimals_for(width, 3 if width >= 1 else 2) if _PLAIN_RANGE[0] <= width < _PLAIN_RANGE[1] else None
 
 
 def interval(lower: float, upper: float, decimals: int | None = None) -> str:

@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from mixladder.errors import listing
 from mixladder.report.figures.canvas import COLUMN, LETTERS_PER_INCH, WIDTH, shorten
 from mixladder.report.figures.graph import Box, blank_sheet, draw_arrow, draw_box, height_of
-from mixladder.report.paper.sample import flow_steps, last_visit, units_in, why_lost
+from mixladder.report.paper.sample import flow_steps, last_visit, units_in, when_seen, why_lost
 from mixladder.report.steps import DrawSettings
 from mixladder.report.withheld import withhold
 from mixladder.results import Results
-from mixladder.wording.labels import column_label, time_label
+from mixladder.wording.labels import column_label
 from mixladder.wording.numbers import count
 
-_GAP, _BETWEEN, _ARM = 0.24, 0.1, 1.65  # inches
+_GAP, _BETWEEN, _ARM = 0.24, 0.1, 1.8  # inches
 _MOST_LINES = 6  # of one statement
 
 type Statement = tuple[Box, Sequence[str]]
@@ -53,7 +53,7 @@ class _Statements:
         yield from self.losses(steps[start + 1 :])
         box, lines = self.counts("Analysed", steps[-1])
         if (last := self.seen.get(arm)) and last.seen < last.enrolled:
-            lines = [*lines, f"{count(last.seen)} observed at {time_label(last.time, self.sample)}"]
+            lines = [*lines, f"{count(last.seen)} seen {when_seen(last, self.sample)}"]
         yield box, lines
 
 

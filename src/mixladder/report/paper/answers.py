@@ -68,7 +68,12 @@ def findings_table(study: Study, results: Results) -> Table:
     sample, rows = results.sample, finding_rows(results.table("findings"))
     adjusted = [is_adjusted(row) for row in rows]
     ends = interval_name(study.level, adjusted=all(adjusted))
-    marks = [" (adjusted)" * (each and not all(adjusted)) for each in adjusted]
+    remarks = {
+        note: "†" * place for place, note in enumerate(dict.fromkeys(row.note for row in rows if row.note), 1)
+    }
+    marks = [
+        " (adjusted)" * (is_adjusted(row) and not all(adjusted)) + remarks.get(row.note, "") for row in rows
+    ]
     ratios = dict.fromkeys(row.ratio_name for row in rows if row.ratio_name)
     scales = listing(dict.fromkeys(row.scale.replace("_", "-") for row in rows if row.scale != "outcome"))
     columns = {"Finding": [finding_label(row, sample) + mark for row, mark in zip(rows, marks, strict=True)]}
@@ -86,7 +91,7 @@ def findings_table(study: Study, results: Results) -> Table:
     notes = ["CI, confidence interval.", *[f"Estimates are on the {scales} scale."] * bool(scales)]
     notes += ["A standardised size is in standard deviations."] * ("Standardised" in columns)
     notes += [f"What is adjusted allows for several comparisons, by {adjustments(rows)}."] * any(adjusted)
-    notes += dict.fromkeys(row.note for row in rows if row.note)
+    notes += (f"{mark} {note}" for note, mark in remarks.items())
     several = len(set(models)) > 1
     caption = "Findings" + (f" for {column_label(sample.outcome, sample)}" if sample.outcome else "")
     caption += "" if several or not models else f", from model {models[0]}"

@@ -84,7 +84,7 @@ class _Columns:
 
     def _estimate(self, row: Any) -> str:
         if not self.errors:
-            return bracketed(row.estimate, row.lower, row.upper)
+            return bracketed(row.estimate, row.lower, row.upper).replace(" to ", ", ")  # a narrower column
         return with_error(row.estimate, row.se).replace(
             " (", "*" * sum(row.p < each for each in _STARS) + " ("
         )
@@ -210,7 +210,7 @@ def _outcomes(study: Study, results: Results) -> Iterator[str]:
         if primary in best:
             yield f"Model {primary}, the primary one, had the lowest AIC."
         elif best and is_given(own.delta_aic):
-            yield f"Model {best[0]} had the lowest AIC, {number(own.delta_aic, 1)} below that of the primary model, {primary}."
+            yield f"Model {best[0]} had the lowest AIC, {number(own.delta_aic, 1)} below that of model {primary}."
 
 
 def what_the_ladder_showed(study: Study, results: Results) -> str:

@@ -63,7 +63,7 @@ def _variables(study: Study, sample: Sample) -> Iterator[str]:
     ]:
         yield f"We split {listing(split, _ALL)} into parts within and between subjects (Curran and Bauer, 2011)."
     if sample.subject and sample.over_time:
-        yield "All of a subject's observed visits were used, and missing outcomes were taken to be missing at random (Rubin, 1976)."
+        yield "We used all observed visits, and took any missing outcomes to be missing at random (Rubin, 1976)."
 
 
 def _terms(fit: Estimates, sample: Sample) -> Iterator[str]:
@@ -87,14 +87,15 @@ def _terms(fit: Estimates, sample: Sample) -> Iterator[str]:
 def _specification(models: Sequence[StoredModel], primary: StoredModel, sample: Sample) -> Iterator[str]:
     if primary.fitted:
         fit = primary.fit()
-        yield f"The primary model of {outcome_words(fit, sample)}, model {primary.name}, was {kind_of_model(fit, sample)}."
+        yield f"The primary model ({primary.name}) of {outcome_words(fit, sample)} was {kind_of_model(fit, sample)}."
         yield from _terms(fit, sample)
         if fit.n != sample.rows:
             yield f"It used {count(fit.n)} of the observations."
     rungs = [each.name for each in models if each.fitted and each.description]
     if rungs:
         source = "Singer and Willett, 2003" if sample.over_time else "Raudenbush and Bryk, 2002"
-        yield f"We {'also ' * (primary.name not in rungs)}fitted a sequence of models ({source}): {rungs_in_words(models)}."
+        how = "It was one of" if primary.name in rungs else "We also fitted"
+        yield f"{how} a sequence of models ({source}): {rungs_in_words(models)}."
     # Where E would repeat D, it is not fitted, and nothing was dropped.
     if chosen := [name for name in rungs if sample.over_time and "E" in rungs and rungs_needed(name)]:
         yield (
@@ -137,7 +138,7 @@ def _inference(study: Study, results: Results, models: Sequence[StoredModel]) ->
     yield f"Two-sided tests and {interval_name(study.level, kind='confidence intervals')} (CI) used {tests}."
     findings = finding_rows(results.table("findings"))
     if any(not isinstance(row.declared, str) or not row.declared for row in findings):
-        yield "Findings were contrasts of the primary model, averaged over the other predictors as they occurred in the sample."
+        yield "Findings were contrasts of the model, averaged over the other predictors as they occurred in the sample."
     if any(row.interval == "profile" for row in findings):
         yield "The interval of a carry-over was by profile likelihood."
     if methods := adjustments(findings):

@@ -10,6 +10,7 @@ from mixladder.errors import listing
 from mixladder.report.blocks import Figure, Paragraph, Table
 from mixladder.results import Results
 from mixladder.study.spec import Study
+from mixladder.wording.findings import group_names
 from mixladder.wording.labels import column_label, counted_units, time_label
 from mixladder.wording.numbers import count, percent
 from mixladder.wording.prose import capitalised
@@ -41,10 +42,6 @@ def why_lost(step: pd.DataFrame, sample: Sample) -> str:
     return str(reason.replace("rows that do not meet", "they did not meet the condition"))
 
 
-def losses(flow: pd.DataFrame, arm: str = "") -> list[pd.DataFrame]:
-    return [step for step in flow_steps(flow, arm) if (step["removed"] > 0).any()]
-
-
 def analysed(study: Study, results: Results) -> str:
     """As in "280 observations of bdi from 97 patients in 4 sites"."""
     sample = results.sample
@@ -61,28 +58,38 @@ def last_visit(attendance: pd.DataFrame) -> list[Any]:
     """Its rows of attendance.csv: everyone's, and then each group's."""
     if attendance.empty:
         return []
-    rows = attendance[attendance["time"] == attendance["time"].iloc[-1]].fillna({"group": ""})
+    rows = attendance.fillna({"group": ""}).drop_duplicates("group", keep="last")
     return sorted(rows.itertuples(), key=lambda row: row.group != "")
+
+
+def when_seen(row: Any, sample: Sample) -> str:
+    """As in "at month 8" and, where times are pooled into periods, "from age 12 on"."""
+    if row.until > row.time:
+        return f"from {time_label(row.time, sample)} on"
+    return f"at {time_label(row.time if sample.time else row.visit, sample)}"
+
+
+def _exclusions(flow: pd.DataFrame, sample: Sample, noun: str | None) -> Iterator[str]:
+    for step in flow_steps(flow):
+        if units := units_in(step, "removed", sample, noun):
+            groups = f" (and with them {listing(units[1:])})" * bool(units[1:])
+            yield f"{count(step['removed'].iloc[0])}{groups} because {why_lost(step, sample)}"
 
 
 def _sentences(study: Study, results: Results) -> Iterator[str]:
     sample, flow, noun = results.sample, results.table("level_flow"), study.report.subjects
-    lost = [
-        f"{rows}{f' (and with them {listing(groups)})' * bool(groups)} because {why_lost(step, sample)}"
-        for step in losses(flow)
-        for rows, *groups in [units_in(step, "removed", sample, noun)]
-    ]
-    if lost:
-        yield f"Of {units_in(flow_steps(flow)[0], 'remaining', sample, noun)[0]}, we excluded {'; '.join(lost)}."
+    if lost := "; ".join(_exclusions(flow, sample, noun)):
+        yield f"Of {units_in(flow_steps(flow)[0], 'remaining', sample, noun)[0]}, we excluded {lost}."
     yield f"We analysed {analysed(study, results)}{'; none was excluded' * (not lost)}."
     match last_visit(results.table("attendance")):
         case [whole, *groups] if whole.seen < whole.enrolled:
+            names = group_names(groups[0].by, [row.group for row in groups], sample) if groups else []
             each = listing(
-                f"{count(row.seen)} of {count(row.enrolled)} for {column_label(row.by, sample)} {row.group}"
-                for row in groups
+                f"{count(row.seen)} of {count(row.enrolled)} in {name}"
+                for row, name in zip(groups, names, strict=True)
             )
             yield (
-                f"At {time_label(whole.time, sample)}, {count(whole.seen)} of {count(whole.enrolled)} "
+                f"{capitalised(when_seen(whole, sample))}, {count(whole.seen)} of {count(whole.enrolled)} "
                 f"{noun or 'subjects'} ({percent(whole.share)}) were observed{f': {each}' * bool(each)}."
             )
 
