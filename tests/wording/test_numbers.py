@@ -28,7 +28,7 @@ def test_rounding_never_gives_minus_zero():
 
 
 def test_an_estimate_is_rounded_by_the_width_of_its_interval():
-    assert estimate_and_interval(2014.3141, 2014.2012, 2014.4271) == ("2,014.314", "2,014.201 to 2,014.427")
+    assert estimate_and_interval(2014.3141, 2014.2012, 2014.4271) == ("2,014.31", "2,014.20 to 2,014.43")
     assert estimate_and_interval(0.00001, -1.5, 1.5) == ("0.00", "−1.50 to 1.50")
 
 

@@ -88,9 +88,8 @@ class _Paper:
         yield from (Paragraph(first), *_first_concerns(trust.concerns(results, changing_answer=True)))
         yield from (self.preface, *map(Paragraph, others))
         model = results.fitted(primary_model(study)).name
-        yield Paragraph(
-            f"This rests on model {model}, and a sample of {analysed(study, results)}. {trust.standing(results)}".strip(),
-        )
+        basis = f"This rests on model {model}, and a sample of {analysed(study, results)}."
+        yield Paragraph(f"{basis} {trust.standing(results)}".strip())
         yield self.figure
 
     def page(self) -> list[Section]:
