@@ -1,6 +1,7 @@
 """The answers to a study's questions, from any fit."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
@@ -16,7 +17,6 @@ from mixladder.inference.prediction.averaging import AS_SAMPLED, Averaging
 from mixladder.inference.prediction.means import Grid
 from mixladder.inference.prediction.prototypes import Prototypes
 from mixladder.inference.prediction.scales import Scale, ends_of, scale_of, with_ratios
-from mixladder.inference.profile import profile_contrast
 from mixladder.results import Results
 from mixladder.steps import Outputs
 from mixladder.syntax.labels import is_number, label_of
@@ -80,12 +80,12 @@ def _prototypes(fit: Fit, results: Results, data: pd.DataFrame | None) -> Protot
 def coefficient_weights(questions: Sequence[Question], fit: Fit, results: Results) -> np.ndarray:
     """For each question, the weights on the fit's coefficients that give its estimate; NaN where there is none."""
     rows = [weights for _, weights in _tests(questions, fit, _prototypes(fit, results, None))]
-    return np.reshape(rows, (len(questions), len(fit.terms)))
+    return np.reshape(rows, (len(questions), len(fit.terms))) @ np.linalg.inv(fit.uncentring)
 
 
 def outcome_sd(fit: Fit, prototypes: Prototypes) -> float:
     """The outcome's standard deviation at one time, on the model's scale. docs/findings.md defines it."""
-    if fit.family == "gaussian":
+    if fit.is_linear:
         values, latent = fit.design.y, 0.0
     else:
         values = fit.design.x @ fit.coefficients
@@ -127,6 +127,18 @@ def _non_inferior(margin: float | None, lower: float, upper: float, scale: Scale
     return "yes" if (lower > limit if limit < 0 else upper < limit) else "no"
 
 
+def _profiled(fit: Fit, weights: np.ndarray, level: float) -> dict[str, object]:
+    """The interval and p by the likelihood ratio, or nothing if they cannot be found."""
+    from mixladder.fitting.profiles import CoefficientProfile  # the optimiser is slow to import
+
+    with suppress(MixladderError):
+        profile = CoefficientProfile(fit, weights)
+        (lower, upper), p = profile.interval(level), profile.p()
+        if not np.isnan([lower, upper, p]).any():
+            return {"lower": lower, "upper": upper, "p": p, "interval": "profile"}
+    return {}
+
+
 def answer(
     questions: Sequence[Question],
     fit: Fit,
@@ -138,13 +150,14 @@ def answer(
 
     `data` stands in for `results.data`. Without `exact`, a carry-over keeps Wald's interval.
     """
+    fit = fit.centred
     prototypes, scale = _prototypes(fit, results, data), scale_of(fit, results.transforms)
     sd, rows = outcome_sd(fit, prototypes) if fit.usable else np.nan, []
     for question, (test, weights) in zip(questions, _tests(questions, fit, prototypes), strict=True):
         row = {name: getattr(question, name) for name in Question.__struct_fields__ if name in COLUMNS}
         row |= {name: test.get(name, np.nan) for name in NUMBERS} | {"interval": "wald"}
         if exact and question.kind == "carry_over" and np.isfinite(row["se"]):
-            row |= profile_contrast(fit, weights, question.level)
+            row |= _profiled(fit, weights, question.level)
         lower, upper = row["lower"], row["upper"]
         sizes = zip(ends_of("standardised"), ends_of("estimate"), strict=True)
         rows.append(

@@ -1,6 +1,6 @@
 """The primary model's predictions, its means at each visit and its joint tests, averaged as the findings are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 import numpy as np
@@ -10,8 +10,8 @@ from mixladder.findings.changes import Case, between, changes_of, compared_level
 from mixladder.findings.questions import asked_about, prototypes_of, times_of
 from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import visits
+from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import FTest
-from mixladder.inference.adjustment import at_level
 from mixladder.inference.prediction.averaging import AS_SAMPLED, Averaging
 from mixladder.inference.prediction.predictions import Predictions
 from mixladder.inference.prediction.prototypes import Prototypes, Value
@@ -36,14 +36,8 @@ _COLUMNS = {
 def _shown(predictions: Predictions, averaging: Averaging) -> pd.DataFrame:
     """The means, with the scale that is nearest to what was observed as `shown`."""
     means = predictions.means()
-    scale = next(
-        name for name in ("overall", "averaged", "typical", "geometric", "estimate") if name in means
-    )
-    name = (
-        "geometric mean"
-        if scale == "geometric"
-        else {"gaussian": "mean", "binomial": "probability"}.get(averaging.fit.family, "rate")
-    )
+    scale = next(name for name in ("averaged", "typical", "geometric", "estimate") if name in means)
+    name = "geometric mean" if scale == "geometric" else averaging.fit.family_object.mean_name
     return means.assign(
         **dict(zip(ends_of("shown"), means[ends_of(scale)].to_numpy().T, strict=True)), shown_as=name
     )
@@ -99,7 +93,7 @@ def _visits(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
     table = predictions.contrasts(np.kron(np.eye(len(times)), against_first)).assign(
         reference=label_of(levels[0])
     )
-    rows = pd.Series(design.y / design.response.trials, prototypes.data.index)
+    rows = pd.Series(design.y / design.response.trials + design.family.ordered, prototypes.data.index)
     seen = rows.groupby([prototypes.data[time], prototypes.data[name]], observed=True).agg(
         ["size", "mean", "std"]
     )
@@ -136,30 +130,27 @@ def _joint_tests(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
                 yield pd.DataFrame([{"kind": kind, "predictor": name} | test._asdict()])
 
 
-def _ratios(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
-    fit = averaging.fit
-    if (scale := scale_of(fit, averaging.prototypes.transforms)).ratio:
-        table = with_ratios(at_level(*(fit.fixed[name].to_numpy() for name in _TESTS[:3]), level), scale)
-        yield (
-            table[[*ends_of("ratio"), "p"]]
-            .set_axis(_COLUMNS["ratios"][1:], axis="columns")
-            .assign(term=fit.terms)
-        )
+def _ratios(fit: Fit, results: Results, level: float) -> Iterator[pd.DataFrame]:
+    if (scale := scale_of(fit, results.transforms)).ratio:
+        table = with_ratios(fit.test(np.eye(len(fit.terms)), level=level), scale)[[*ends_of("ratio"), "p"]]
+        yield table.set_axis(_COLUMNS["ratios"][1:], axis="columns").assign(term=fit.terms)
 
 
 def interpret(settings: FindingsSettings, results: Results) -> Outputs:
-    model, outputs = results.fitted(settings.primary), {}
-    makers = _curves, _visits, _joint_tests, _ratios
-    averaging = model.usable and Averaging(
-        model.fit(data=results.data), prototypes_of(results, model.name), AS_SAMPLED
-    )
-    for (name, columns), make in zip(_COLUMNS.items(), makers, strict=True):
-        rows = [
-            row
-            for table in (make(averaging, settings.level) if averaging else ())
-            for row in table.to_dict("records")
-        ]
-        table = pd.DataFrame(rows).assign(model=model.name)
-        more = table.columns if name == "predictions" else ()
-        outputs[name] = table.reindex(columns=list(dict.fromkeys(["model", *columns, *more])))
+    model, level = results.fitted(settings.primary), settings.level
+    found: dict[str, Iterable[pd.DataFrame]] = {}
+    if model.usable:
+        fit = model.fit(data=results.data)
+        averaging = Averaging(fit, prototypes_of(results, model.name), AS_SAMPLED)
+        found = {
+            "predictions": _curves(averaging, level),
+            "visits": _visits(averaging, level),
+            "finding_tests": _joint_tests(averaging, level),
+            "ratios": _ratios(fit, results, level),
+        }
+    outputs = {}
+    for name, columns in _COLUMNS.items():
+        table = pd.DataFrame([row for part in found.get(name, ()) for row in part.to_dict("records")])
+        further = table.columns.difference(columns, sort=False) if name == "predictions" else ()
+        outputs[name] = table.assign(model=model.name).reindex(columns=["model", *columns, *further])
     return outputs

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mixladder.fitting.wald import t_table
-
 METHODS = {
     "tukey": "Tukey's method",
     "dunnett": "Dunnett's method",
@@ -20,11 +18,6 @@ METHODS = {
 }
 _MOST_QUANTILES = 9  # of the studentised range, each of which takes a tenth of a second
 _FARTHEST = 12.0  # in standard deviations
-
-
-def at_level(estimate: np.ndarray, se: np.ndarray, df: np.ndarray, level: float) -> pd.DataFrame:
-    margin = special.stdtrit(df, (1 + level) / 2) * se
-    return t_table(estimate, se, df).assign(lower=estimate - margin, upper=estimate + margin)
 
 
 def _means(pairs: int) -> float:

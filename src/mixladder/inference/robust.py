@@ -16,7 +16,7 @@ from mixladder.engines.independent import batches, independent_sets
 from mixladder.errors import MixladderError, listing
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.fitting.wald import TEST_COLUMNS, t_table
+from mixladder.fitting.wald import CONFIDENCE, TEST_COLUMNS, t_table
 from mixladder.inference.steps import ModelsSettings
 from mixladder.inference.tables import by_model
 from mixladder.model.basis import inverse_triangle
@@ -25,15 +25,16 @@ from mixladder.results import Results
 from mixladder.steps import Outputs
 from mixladder.syntax.evaluate import require_columns
 
-_STUDY_COLUMNS = ("term", *TEST_COLUMNS, "clusters", "note")
+_STUDY_COLUMNS = ("term", *TEST_COLUMNS, "se_model", "p_model", "changes_conclusion", "clusters", "note")
 _FULL_LEVERAGE = 1e-8  # with less than this left, a cluster alone determines that combination of the effects
 
 
 def robust_clusters(fit: Fit, cluster: Sequence[str] = ()) -> np.ndarray:
     """Each row's cluster: by these columns, or else the sets of rows that the model takes to be independent."""
-    if fit.family != "gaussian":
+    if not fit.is_linear and (fit.groupings or fit.parts or fit.categories or fit.family_object.censored):
         raise MixladderError(
-            "Robust standard errors are for Gaussian models. Use the bootstrap for this one."
+            "Robust standard errors are for plain Gaussian models, and for others with no random effects, "
+            "thresholds, censoring or second formula. Use the bootstrap for this one."
         )
     if not fit.terms:
         raise MixladderError("The model has no fixed effects to give standard errors for.")
@@ -68,18 +69,39 @@ def _leverages(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndar
     return leverages, span @ axes
 
 
-def robust(fit: Fit, contrasts: np.ndarray | None = None, cluster: str | Sequence[str] = ()) -> pd.DataFrame:
+def _whitened(fit: Fit, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """These columns, the same times the precision that is left, and the residuals, in units of the rows' noise."""
+    design = fit.design
+    if fit.is_linear:
+        precision = Precision(design, fit.values)
+        x = precision.whiten(x)
+        return x, precision.times(x), precision.whiten((design.y - fit.linear_predictor)[None])
+    given = fit.given()
+    if ((information := design.family.curvature(design.y, given)) < 0).any():
+        raise MixladderError(
+            "Robust standard errors need every row to add information, and some here do not."
+        )
+    root = np.sqrt(np.maximum(information, 1e-300))
+    return x * root, x * root, (design.family.score(design.y, given) / root)[None]
+
+
+def robust(
+    fit: Fit,
+    contrasts: np.ndarray | None = None,
+    cluster: str | Sequence[str] = (),
+    level: float = CONFIDENCE,
+) -> pd.DataFrame:
     """`fit.fixed` with cluster-robust standard errors, or such a row for each row of weights on the coefficients.
 
     The clusters are the outermost grouping unless `cluster` names columns. What rests on one cluster alone gets NaN.
     """
-    codes = robust_clusters(fit, [cluster] if isinstance(cluster, str) else cluster)
-    design, p = fit.design, len(fit.terms)
-    weights = np.eye(p) if contrasts is None else np.atleast_2d(np.asarray(contrasts, dtype=float))
-    precision, transform = Precision(design, fit.values), inverse_triangle(design.upper[:-1, :-1])
-    x = precision.whiten(transform.T @ design.x.T)
-    residual = precision.whiten((design.y - fit.linear_predictor)[None])
-    solved = precision.times(x)
+    codes, p = robust_clusters(fit, [cluster] if isinstance(cluster, str) else cluster), len(fit.terms)
+    weights = (
+        np.eye(p) if contrasts is None else np.atleast_2d(np.asarray(contrasts, dtype=float))
+    ) @ fit.uncentring
+    fit = fit.centred
+    transform = inverse_triangle(fit.design.upper[:-1, :-1])
+    x, solved, residual = _whitened(fit, transform.T @ fit.design.x.T)
     root = np.linalg.inv(np.linalg.cholesky(x @ solved.T)).T
     scaled = (weights @ transform @ root).T
     variance, trace, squares, alone = np.zeros((4, len(weights)))
@@ -103,7 +125,7 @@ def robust(fit: Fit, contrasts: np.ndarray | None = None, cluster: str | Sequenc
         df = trace**2 / (squares + (shared**2).sum(axis=(1, 2)))
     known = np.where(alone > 1e-6 * (scaled**2).sum(axis=0), np.nan, 1.0)
     index = fit.fixed.index if contrasts is None else None
-    return t_table(weights @ fit.coefficients, known * np.sqrt(variance), known * df, index)
+    return t_table(weights @ fit.coefficients, known * np.sqrt(variance), known * df, index, level)
 
 
 def _study_table(fit: Fit, sample: Sample, level: float) -> pd.DataFrame:
@@ -115,9 +137,11 @@ def _study_table(fit: Fit, sample: Sample, level: float) -> pd.DataFrame:
     cluster = min(units, key=lambda each: each.count).columns if units else ()
     try:
         clusters = len(np.unique(robust_clusters(fit, cluster)))
-        return robust(fit, cluster=cluster).reset_index().assign(clusters=clusters, note="")
+        table = robust(fit, cluster=cluster, level=level).join(fit.fixed[["se", "p"]].add_suffix("_model"))
     except MixladderError as error:
-        return pd.DataFrame({"note": [str(error)]})
+        return pd.DataFrame({"changes_conclusion": False, "note": [str(error)]})
+    changes = ((table["p"] < 1 - level) != (table["p_model"] < 1 - level)) & table["p"].notna()
+    return table.assign(changes_conclusion=changes, clusters=clusters, note="").reset_index()
 
 
 def robust_effects(settings: ModelsSettings, results: Results) -> Outputs:

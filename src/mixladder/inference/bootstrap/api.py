@@ -9,7 +9,7 @@ import pandas as pd
 
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.solving import fit_design
+from mixladder.fitting.wald import CONFIDENCE
 from mixladder.inference.bootstrap import resampling
 from mixladder.inference.bootstrap.percentiles import BootstrapTest, percentile_intervals, ratio_test
 from mixladder.inference.bootstrap.quantities import own_quantities
@@ -36,9 +36,14 @@ def _numbers(replicates: int, seed: int) -> Iterable[int]:
 
 
 def bootstrap(
-    fit: Fit, replicates: int = 1000, *, seed: int = 1, statistic: Callable[[Fit], Any] | None = None
+    fit: Fit,
+    replicates: int = 1000,
+    *,
+    seed: int = 1,
+    statistic: Callable[[Fit], Any] | None = None,
+    level: float = CONFIDENCE,
 ) -> Bootstrap:
-    """Draw outcomes from the fit, refit each, and give 95% percentile intervals.
+    """Draw outcomes from the fit, refit each, and give percentile intervals.
 
     They are for the fixed effects, standard deviations, correlations, ICC and R², or else for `statistic`: a
     function from a Fit to a number, a Series or a mapping of numbers.
@@ -54,13 +59,13 @@ def bootstrap(
         draws = pd.DataFrame(
             [row.reindex(estimates.index).to_numpy() for row in rows], columns=estimates.index
         )
-    return Bootstrap(percentile_intervals(estimates, draws), draws)
+    return Bootstrap(percentile_intervals(estimates, draws, level), draws)
 
 
 def bootstrap_test(smaller: Fit, larger: Fit, replicates: int = 1000, *, seed: int = 1) -> BootstrapTest:
     """The likelihood-ratio test of nested models, against outcomes drawn from the smaller. Both are refitted by ML."""
     numbers = _numbers(replicates, seed)
-    smaller, larger = (fit_design(fit.design, ("ml",))[0] for fit in (smaller, larger))
+    smaller, larger = (fit.refit(method="ml") for fit in (smaller, larger))
     smaller.require_usable("The smaller model")
     larger.require_usable("The larger model")
     resampling.require_nested(smaller, larger)

@@ -6,40 +6,47 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from mixladder.fitting.estimates import FittedGrouping, in_part
 from mixladder.fitting.fit import Fit
 from mixladder.inference.bootstrap.percentiles import LABELS
 from mixladder.inference.bootstrap.refits import Refit, as_refit
 
 
+@np.errstate(invalid="ignore", divide="ignore")
+def _spreads(covariance: np.ndarray, grouping: FittedGrouping, name: str) -> dict[tuple, np.ndarray]:
+    found, terms, sd = {}, grouping.terms, np.sqrt(covariance.diagonal(axis1=1, axis2=2))
+    for block in grouping.blocks:
+        found |= {("sd", name, terms[a], ""): sd[:, a] for a in block}
+        for a, b in combinations(block, 2):
+            found["correlation", name, terms[a], terms[b]] = np.clip(
+                covariance[:, a, b] / (sd[:, a] * sd[:, b]), -1, 1
+            )
+    return found
+
+
 def quantities(fit: Fit, refits: Sequence[Refit]) -> pd.DataFrame:
     """A row for each refit and a column for each quantity, labelled by `LABELS`.
 
-    The kinds are "fixed", "sd", "correlation", "size" (of the negative binomial), "icc" and "r_squared".
+    docs/inference.md lists the kinds.
     """
-    design, count = fit.design, len(refits)
 
-    def stacked(part: Callable[[Refit], object]) -> np.ndarray:
+    def stacked(part: Callable[..., object]) -> np.ndarray:
         """The fit's own goes first and is dropped, so that the array has a shape even with no refits."""
         return np.array([part(each) for each in (as_refit(fit), *refits)])[1:]
 
-    beta, dispersion = stacked(lambda each: each.coefficients), stacked(lambda each: each.dispersion)
-    found = {("fixed", "", term, ""): column for term, column in zip(fit.terms, beta.T, strict=True)}
-    random = {}
-    for k, grouping in enumerate(design.groupings):
-        terms = grouping.terms
-        covariance = np.reshape(
-            [each.random_covariances[k] for each in refits], (count, len(terms), len(terms))
-        )
-        sd = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
-        for block in grouping.blocks:
-            found |= {("sd", grouping.name, terms[a], ""): sd[:, a] for a in block}
-            for a, b in combinations(block, 2):
-                with np.errstate(invalid="ignore", divide="ignore"):
-                    correlation = covariance[:, a, b] / (sd[:, a] * sd[:, b])
-                found["correlation", grouping.name, terms[a], terms[b]] = np.clip(correlation, -1, 1)
-        random[grouping.name] = (covariance * (grouping.z.T @ grouping.z)).sum(axis=(1, 2)) / fit.n
-    if fit.family in ("gaussian", "negative_binomial"):
-        found["sd" if fit.family == "gaussian" else "size", "Residual", "", ""] = dispersion
+    found, dispersion = {}, stacked(lambda each: each.dispersion)
+    for name, part in fit.predictors.items():
+        beta = stacked(lambda each, name=name: each.predictors[name].coefficients)
+        kind = "fixed" if name == "mean" else name
+        found |= {(kind, "", term, ""): column for term, column in zip(part.terms, beta.T, strict=True)}
+    cuts = zip(fit.thresholds.index, stacked(lambda each: each.thresholds).T, strict=True)
+    found |= {("threshold", "", term, ""): column for term, column in cuts}
+    for name, part in fit.predictors.items():
+        for k, grouping in enumerate(part.groupings):
+            covariance = stacked(lambda each, name=name, k=k: each.predictors[name].random_covariances[k])
+            found |= _spreads(covariance, grouping, in_part(grouping.name, name))
+    if (family := fit.family_object).dispersion_name and "dispersion" not in fit.parts:
+        found["sd" if family.normal else family.dispersion_name, "Residual", "", ""] = dispersion
     if fit.structure:
         values = iter(stacked(lambda each: each.residual_values).T)
         found |= {
@@ -49,13 +56,12 @@ def quantities(fit: Fit, refits: Sequence[Refit]) -> pd.DataFrame:
             for position, level in enumerate(scale.levels):
                 ratio = next(values) if position else 1
                 found["sd", f"Residual by {scale.column}", level, ""] = dispersion * ratio
-    centred = design.x - design.x.mean(axis=0)
-    spread = centred.T @ centred / (fit.n - 1)
-    # One refit at a time, since the last digits of a matrix product depend on its size.
-    fixed = stacked(lambda each: each.coefficients @ spread @ each.coefficients)
-    between = sum(random.values(), np.zeros(count))
+    fixed, random = stacked(lambda each: each.fixed_variance), stacked(lambda each: each.mean_variances)
+    between = random.sum(axis=1)
     left = between + stacked(lambda each: each.residual_variance)
-    found |= {("icc", name, "", ""): variance / left for name, variance in random.items()}
+    found |= {
+        ("icc", each.name, "", ""): own / left for each, own in zip(fit.groupings, random.T, strict=True)
+    }
     found["r_squared", "", "marginal", ""] = fixed / (fixed + left)
     found["r_squared", "", "conditional", ""] = (fixed + between) / (fixed + left)
     return pd.DataFrame(found).rename_axis(columns=LABELS)

@@ -12,14 +12,16 @@ from mixladder.engines.optimiser import CHECK_TOLERANCE
 from mixladder.engines.search import RESTART_VARIANCES
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.solving import fit_design
 from mixladder.model.drawing import Parameters
 
 
 @dataclass(frozen=True, eq=False)
 class Refit(Parameters):
     loglik: float
-    residual_variance: float  # see Estimates
+    # As in Estimates:
+    fixed_variance: float
+    mean_variances: list[float]
+    residual_variance: float
 
 
 type Refitter = Callable[[np.ndarray], Refit | None]
@@ -27,20 +29,28 @@ type Refitter = Callable[[np.ndarray], Refit | None]
 
 
 def full_refit(fit: Fit, y: np.ndarray) -> Fit | None:
-    """The fit of the same model to another outcome, from scratch. None unless it is converged or singular."""
+    """The fit of the same model to another outcome. None unless it can be trusted, and has every category."""
     try:
-        refitted = fit_design(fit.design.with_outcome(y), (fit.method,))[0]
+        refitted = fit.refit(outcome=y)
     except MixladderError, np.linalg.LinAlgError:
         return None
-    return refitted if refitted.usable else None
+    return refitted if refitted.usable and refitted.categories == fit.categories else None
 
 
 def as_refit(fit: Fit) -> Refit:
-    return Refit(**vars(fit.values), loglik=fit.loglik, residual_variance=fit.residual_variance)
+    shares = fit.fixed_variance, [grouping.mean_variance for grouping in fit.groupings], fit.residual_variance
+    values = vars(fit.values).copy()
+    further = {name: values.pop(name) for name in ("thresholds", "parts")}
+    return Refit(*values.values(), fit.loglik, *shares, **further)
 
 
-def _quick_refit(likelihood: GaussianLikelihood, reml: bool, start: np.ndarray) -> Refit | None:
-    """None if there is any doubt. A boundary must be reached again from the points that a full fit would try."""
+def _quick_refit(
+    likelihood: GaussianLikelihood, reml: bool, start: np.ndarray, moments: list[np.ndarray]
+) -> Refit | None:
+    """None if there is any doubt. A boundary must be reached again from the points that a full fit would try.
+
+    `moments` are the covariance of X's columns, and then the mean products of each grouping's.
+    """
     point, factors = nearest_minimum(likelihood, reml, start), likelihood.system.factors
     if not np.isfinite(point.deviance):
         return None
@@ -53,25 +63,31 @@ def _quick_refit(likelihood: GaussianLikelihood, reml: bool, start: np.ndarray) 
         theta = factors.snap(theta)
     sigma = likelihood.sigma(point, reml)
     covariances = [sigma**2 * relative for relative in likelihood.system.covariances(theta)]
-    loglik = likelihood.loglik(point, reml)
-    return Refit(likelihood.coefficients(point), covariances, sigma, np.empty(0), loglik, sigma**2)
+    beta, loglik = likelihood.coefficients(point), likelihood.loglik(point, reml)
+    random = [float((each * own).sum()) for each, own in zip(covariances, moments[1:], strict=True)]
+    return Refit(beta, covariances, sigma, np.empty(0), loglik, beta @ moments[0] @ beta, random, sigma**2)
 
 
 def refitter(fit: Fit) -> Refitter:
-    """A Gaussian mixed model with independent residuals starts from `fit`; any other is fitted from scratch."""
+    """A Gaussian mixed model with independent residuals starts from `fit`; any other is refitted in full."""
 
     def from_scratch(y: np.ndarray) -> Refit | None:
         refitted = full_refit(fit, y)
         return as_refit(refitted) if refitted else None
 
-    if fit.family != "gaussian" or fit.structure or not fit.groupings:
+    if not fit.is_linear or fit.from_middle or fit.structure or not fit.groupings:
         return from_scratch
     likelihood, start = gaussian_likelihood(fit.design), np.array(fit.optimiser.parameters)
+    centred = fit.design.x - fit.design.x.mean(axis=0)
+    moments = [
+        centred.T @ centred / (fit.n - 1),
+        *(each.z.T @ each.z / fit.n for each in fit.design.groupings),
+    ]
     if fit.status == "singular":
         start = likelihood.system.factors.inflate(start, RESTART_VARIANCES[0])
 
     def from_the_fit(y: np.ndarray) -> Refit | None:
         twin = likelihood.with_outcome(y - fit.design.offset)
-        return _quick_refit(twin, fit.method == "reml", start) or from_scratch(y)
+        return _quick_refit(twin, fit.method == "reml", start, moments) or from_scratch(y)
 
     return from_the_fit

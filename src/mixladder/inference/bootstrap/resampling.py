@@ -10,21 +10,16 @@ from mixladder.fitting.fit import Fit
 from mixladder.inference.bootstrap.quantities import quantities
 from mixladder.inference.bootstrap.refits import refitter
 from mixladder.inference.comparison.candidates import candidate, comparable_sets
-from mixladder.model.drawing import covariance_root, draw_given_predictor, row_effects
+from mixladder.model.drawing import draw_outcome
 from mixladder.seeds import generator
 
 
 def simulations(fit: Fit, numbers: Iterable[int], seed: int, keys: Sequence[str]) -> Iterator[np.ndarray]:
     """An outcome, with new random effects, for each replicate's number."""
-    design, roots = fit.design, [covariance_root(each).T for each in fit.random_covariances]
     for number in numbers:
-        random = generator(seed, "bootstrap", *keys, number)
-        effects = [
-            random.standard_normal((grouping.count, len(root))) @ root
-            for grouping, root in zip(design.groupings, roots, strict=True)
-        ]
-        eta = fit.linear_predictor + row_effects(design.groupings, effects)
-        yield draw_given_predictor(design, eta, fit.values, random)
+        yield draw_outcome(
+            fit.centred.design, fit.centred.values, generator(seed, "bootstrap", *keys, number)
+        )
 
 
 def draw_quantities(fit: Fit, numbers: Iterable[int], seed: int, keys: Sequence[str] = ()) -> pd.DataFrame:

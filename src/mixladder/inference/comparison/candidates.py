@@ -8,7 +8,7 @@ import pandas as pd
 
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.inference.comparison.nesting import Spaces, covariance_within, fixed_within, spaces_of
+from mixladder.inference.comparison.nesting import Spaces, spaces_of, spaces_within
 from mixladder.model.design import Design
 
 SAME_DEVIANCE = 1e-4
@@ -40,14 +40,13 @@ class Candidate:
 
     def within(self, other: Candidate) -> bool:
         """Whether this is `other`, or a special case of it. Both must be of one comparable set."""
+        own, wider = self.ml.family_object, other.ml.family_object
         return (
-            (self.ml.family == other.ml.family or self.lacks_dispersion_of(other))
-            and fixed_within(self.spaces, other.spaces)
-            and covariance_within(self.spaces, other.spaces)
+            own.name in (wider.name, wider.limit)
+            and own.link is wider.link
+            and (own.zero_part == "hurdle") == (wider.zero_part == "hurdle")
+            and spaces_within(self.spaces, other.spaces)
         )
-
-    def lacks_dispersion_of(self, other: Candidate) -> bool:
-        return (self.ml.family, other.ml.family) == ("poisson", "negative_binomial")
 
     def same_as(self, other: Candidate) -> bool:
         """A random intercept and compound symmetry are the same only while the correlation is positive."""
@@ -61,7 +60,7 @@ class Candidate:
         """By their columns, the size of each grouping and that of the subjects whose residuals are correlated."""
         counts = {frozenset(grouping.columns): grouping.count for grouping in self.ml.groupings}
         if self.spaces.serial:
-            counts[frozenset(self.ml.options.subject)] = self.spaces.serial.subjects
+            counts[frozenset(self.ml.spec.subject)] = self.spaces.serial.subjects
         return counts
 
     def simpler_than(self, other: Candidate) -> bool:
@@ -70,14 +69,14 @@ class Candidate:
 
 def candidate(name: str, ml: Fit, reml: Fit | None, method: str, design: Design) -> Candidate:
     fit = reml if method == "reml" and reml is not None else ml
-    predicted = design.x @ fit.coefficients + design.offset
+    predicted = design.centred.x @ fit.centred.coefficients + design.offset
     outcome_r2 = float(np.corrcoef(design.y, predicted)[0, 1] ** 2) if np.ptp(predicted) > 0 else 0.0
     mean_squares = {
         (grouping.name, term): float(column @ column / len(column))
         for grouping in design.groupings
         for term, column in zip(grouping.terms, grouping.z.T, strict=True)
     }
-    return Candidate(name, ml, reml, method, spaces_of(design), outcome_r2, mean_squares)
+    return Candidate(name, ml, reml, method, spaces_of(design.centred), outcome_r2, mean_squares)
 
 
 def stored_candidate(model: StoredModel, data: pd.DataFrame) -> Candidate:
@@ -98,23 +97,37 @@ def first_written_as(model: StoredModel, earlier: Iterable[StoredModel], data: p
 
 
 def likelihood_kind(fit: Fit) -> str:
-    """One of "density", "exact", "laplace" and "quadrature". The last three are probabilities."""
-    if fit.family == "gaussian":
+    """One of "density", for a plain Gaussian model, "exact", "laplace" and "quadrature"."""
+    if fit.is_linear:
         return "density"
-    return "exact" if not fit.groupings else "laplace" if fit.quadrature_points == 1 else "quadrature"
+    if not any(part.groupings for part in fit.predictors.values()):
+        return "exact"
+    return "laplace" if fit.quadrature_points == 1 else "quadrature"
+
+
+def _measure(fit: Fit) -> tuple:
+    """What a likelihood is of: the rows' values, and which of them have a probability and which a density."""
+    family = fit.family_object
+    return fit.rows_digest, family.discrete, not family.discrete and family.zero_part, fit.spec.censored
 
 
 def comparable_sets(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
     """The converged and singular models, by their rows, outcome values and kind of likelihood.
 
-    An exact probability can be set against either approximation, and joins the first that is listed.
+    Laplace's approximation is set apart where it is asked for, since points are otherwise added until none matters.
+    An exact likelihood can be set against either, and joins the first that is listed.
     """
     usable = [each for each in candidates if each.ml.usable and each.fit.usable]
-    keys = [(each.ml.rows_digest, likelihood_kind(each.ml)) for each in usable]
-    approximations = {rows: kind for rows, kind in reversed(keys) if kind in ("laplace", "quadrature")}
-    sets: dict[tuple[str, str], list[Candidate]] = {}
-    for each, (rows, kind) in zip(usable, keys, strict=True):
-        sets.setdefault((rows, approximations.get(rows, kind) if kind == "exact" else kind), []).append(each)
+    is_rough = {
+        each: each.ml.spec.quadrature_points == 1
+        for each in usable
+        if likelihood_kind(each.ml) in ("laplace", "quadrature")
+    }
+    first = {_measure(each.ml): rough for each, rough in reversed(is_rough.items())}
+    sets: dict[tuple, list[Candidate]] = {}
+    for each in usable:
+        measure = _measure(each.ml)
+        sets.setdefault((measure, is_rough.get(each, first.get(measure))), []).append(each)
     return list(sets.values())
 
 

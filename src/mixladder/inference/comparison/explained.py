@@ -57,7 +57,7 @@ def _own_measures(model: Candidate) -> Iterator[dict[str, object]]:
         yield {"measure": "icc", "group": group, "value": share}
     for kind, share in r_squared(model.fit).items():
         yield {"measure": f"r2_{kind}", "value": share}
-    if model.fit.family == "gaussian":
+    if model.fit.family_object.normal:
         yield {"measure": "r2_outcome", "value": model.outcome_r2}
 
 
@@ -74,16 +74,16 @@ def _reductions(model: Candidate, peers: list[Candidate]) -> Iterator[dict[str, 
 
     A random effect's variance keeps its meaning only beside the same random terms, so it is set against the
     first nested model with those: B. Either must have the same family and residual correlation. A binomial
-    model's latent scale stretches as terms are added, so its variances cannot be set against another's.
+    or ordinal model's latent scale stretches as terms are added, so its variances cannot be set against another's.
     """
     fit = model.fit
-    if fit.family == "binomial":
+    if fit.family_object.fixed_scale:
         return
     mixed = [each for each in peers if each.ml.groupings and each.by(fit.method).usable]
-    kind = fit.family, fit.options.residuals
-    alike = [each for each in mixed if (each.ml.family, each.ml.options.residuals) == kind]
+    kind = fit.family_object, fit.spec.residuals
+    alike = [each for each in mixed if (each.ml.family_object, each.ml.spec.residuals) == kind]
     simpler = [each for each in alike if each.simpler_than(model)]
-    if simpler and fit.family == "gaussian":
+    if simpler and fit.family_object.normal:
         value = 1 - fit.residual_variance / simpler[0].by(fit.method).residual_variance
         yield {"measure": "pseudo_r2", "group": "Residual", "value": value, "baseline": simpler[0].name}
     baseline = next((each for each in simpler if _random_terms(each.ml) == _random_terms(fit)), None)

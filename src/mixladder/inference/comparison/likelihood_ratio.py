@@ -53,7 +53,7 @@ def _test(small: Candidate, large: Candidate) -> dict[str, object]:
     change = small.ml.deviance - large.ml.deviance
     statistic = gain(change)
     df = large.ml.parameters - small.ml.parameters
-    added = bounded_parameters(small.spaces, large.spaces) + small.lacks_dispersion_of(large)
+    added = bounded_parameters(small.spaces, large.spaces)
     naive = _chi_square_tail(statistic, df)
     row = {"smaller": small.name, "larger": large.name, "deviance_change": change, "variances_added": added}
     row |= {"statistic": statistic, "df": df, "p": naive, "p_naive": naive, "method": "ml"}
@@ -66,13 +66,13 @@ def _test(small: Candidate, large: Candidate) -> dict[str, object]:
     if fewest_groups >= FEW_GROUPS or extra_fixed < df:
         return row | {"test": "chi_square"}
     if (
-        large.ml.family != "gaussian"
+        not large.ml.is_linear
         or large.reml is None
         or not large.reml.usable
         or not np.array_equal(small.spaces.offset, large.spaces.offset)
     ):
         return row | {"test": "liberal"}
-    f = large.reml.joint_test(constraints(small.spaces, large.spaces))
+    f = large.reml.centred.joint_test(constraints(small.spaces, large.spaces))
     return row | {
         "test": "F",
         "statistic": f.statistic,

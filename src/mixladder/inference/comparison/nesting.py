@@ -4,7 +4,7 @@ So the answer does not depend on how a formula is written: on centring, units, c
 """
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.linalg import orth
 
-from mixladder.model.design import Design
+from mixladder.model.design import Design, LinearPredictor
 
 SKETCH_ROWS = 4096
 TOLERANCE = 1e-6  # the sine of the largest angle between spaces that are taken to coincide
@@ -51,6 +51,8 @@ class Spaces:
     # spans the logarithm of the residual standard deviation; one column if that is constant
     scales: np.ndarray
     serial: SerialSpace | None
+    ordered: bool = False  # whether the last fixed column is the constant, which thresholds stand for
+    parts: dict[str, Spaces] = field(default_factory=dict)  # of the zeros and of any dispersion
 
     @property
     def variances(self) -> int:
@@ -91,18 +93,26 @@ def _serial_space(design: Design, constant: np.ndarray) -> SerialSpace | None:
     return SerialSpace(kind, _partition(series.subjects), int(series.subjects.max()) + 1, clock)
 
 
-def spaces_of(design: Design) -> Spaces:
-    """A design's spaces, in at most `SKETCH_ROWS` rows however many it has."""
-    sketch = _sketch(len(design.y))
-    random = []
-    for grouping in design.groupings:
+def _own_spaces(part: LinearPredictor, constant: np.ndarray) -> Spaces:
+    sketch, random = _sketch(len(part.offset)), []
+    for grouping in part.groupings:
         partition, z = _partition(grouping.codes), sketch @ grouping.z
         random += [RandomSpace(partition, z[:, list(block)]) for block in grouping.blocks]
-    scales = constant = sketch @ np.ones((len(design.y), 1))
+    return Spaces(sketch @ part.x, sketch @ part.offset, tuple(random), constant, None)
+
+
+def spaces_of(design: Design) -> Spaces:
+    """A design's spaces, in at most `SKETCH_ROWS` rows however many it has."""
+    scales = constant = _sketch(len(design.y)) @ np.ones((len(design.y), 1))
     if design.structure and design.structure.scales:
         scales = orth(np.hstack([_indicators(scale.codes) for scale in design.structure.scales]), TOLERANCE)
+    parts = {name: _own_spaces(part, constant) for name, part in design.parts.items()}
+    if design.family.dispersion_name:
+        parts.setdefault("dispersion", Spaces(constant, 0 * constant[:, 0], (), constant, None))
+    own, ordered = _own_spaces(design, constant), design.family.ordered
+    fixed = np.hstack([own.fixed, constant]) if ordered else own.fixed
     serial = _serial_space(design, constant)
-    return Spaces(sketch @ design.x, sketch @ design.offset, tuple(random), scales, serial)
+    return replace(own, fixed=fixed, scales=scales, serial=serial, ordered=ordered, parts=parts)
 
 
 def _within(small: np.ndarray, large: np.ndarray) -> bool:
@@ -153,24 +163,35 @@ def _serial_within(inner: SerialSpace | None, outer: SerialSpace | None) -> bool
     return alike and _within(inner.clock, outer.clock)
 
 
-def covariance_within(small: Spaces, large: Spaces) -> bool:
-    """Whether the larger model's random effects and residuals can give any covariance that the smaller's can."""
+def spaces_within(small: Spaces, large: Spaces) -> bool:
+    """Whether the larger model can give any mean and covariance that the smaller can, in each part of that."""
     return (
-        _within(small.scales, large.scales)
+        fixed_within(small, large)
+        and _within(small.scales, large.scales)
         and _serial_within(small.serial, large.serial)
         and all(_absorbed(effects, small, large.serial) for effects in _unmatched(small, large))
+        and all(
+            name in large.parts and spaces_within(own, large.parts[name]) for name, own in small.parts.items()
+        )
     )
 
 
 def bounded_parameters(small: Spaces, large: Spaces) -> int:
-    """How many parameters of the larger model the smaller holds at the edge of their range."""
+    """How many parameters of the larger model the smaller holds at the edge of their range.
+
+    A part that the smaller lacks, its extra zeros or its overdispersion, is at its own edge.
+    """
     kept = small.variances - sum(effects.columns.shape[1] for effects in _unmatched(small, large))
     positive_correlation = small.serial is None and large.serial is not None and large.serial.kind == "car1"
-    return large.variances - kept + positive_correlation
+    parts = (
+        bounded_parameters(small.parts[name], own) if name in small.parts else 1 + own.variances
+        for name, own in large.parts.items()
+    )
+    return large.variances - kept + positive_correlation + sum(parts)
 
 
 def constraints(small: Spaces, large: Spaces) -> np.ndarray:
     """The matrix L for which Lβ = 0 turns the larger model's fixed effects into the smaller's."""
     q, r = np.linalg.qr(large.fixed)
     combinations = np.linalg.solve(r, q.T @ small.fixed)
-    return np.linalg.qr(combinations, mode="complete").Q[:, small.fixed.shape[1] :].T
+    return np.linalg.qr(combinations, mode="complete").Q[: len(r) - large.ordered, small.fixed.shape[1] :].T

@@ -1,10 +1,10 @@
 """A study's models side by side: their estimates, each by its own method, and their comparison."""
 
+import numpy as np
 import pandas as pd
 
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.wald import TEST_COLUMNS
-from mixladder.inference.adjustment import at_level
 from mixladder.inference.comparison.api import compare_candidates
 from mixladder.inference.comparison.candidates import stored_candidate
 from mixladder.inference.prediction.scales import ends_of, scale_of, with_ratios
@@ -48,11 +48,20 @@ def _estimates(model: StoredModel, results: Results, level: float) -> dict[str, 
     scale = scale_of(fit, results.transforms)
     facts = {name: getattr(fit, name) for name in ("family", *_FACTS, "explanation")}
     facts |= {"formula": model.formula, "description": model.description}
-    fixed = at_level(*(fit.fixed[name].to_numpy() for name in ("estimate", "se", "df")), level)
-    fixed = with_ratios(fixed, scale).assign(term=fit.terms)
-    return {
+    identity, tests = np.eye(len(fit.all_coefficients)), {}
+    for name, table, parts in (
+        ("fixed_effects", fit.fixed, ["mean"]),
+        ("thresholds", fit.thresholds, ["thresholds"]),
+        ("other_effects", fit.other_effects, list(fit.parts)),
+    ):
+        if len(table):
+            rows = np.vstack([identity[fit.positions[part]] for part in parts])
+            own = fit.test(rows, table.index, level).reset_index()
+            tests[name] = with_ratios(own, scale).assign(
+                private=own["term"].isin(subject_terms(fit, results.sample))
+            )
+    return tests | {
         "models": pd.DataFrame([facts | {"scale": scale.name, "ratio_name": scale.ratio}]),
-        "fixed_effects": fixed.assign(private=fixed["term"].isin(subject_terms(fit, results.sample))),
         "variance_components": model.variance_components,
     }
 

@@ -4,9 +4,11 @@ Each term is averaged alone. Its columns are products of its variables, so the m
 open is found once, however many cases and rows there are.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +17,20 @@ from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.inference.prediction.prototypes import Prototypes, mean_of
 from mixladder.model.encoding import number_variable
-from mixladder.syntax.formula import Term, Terms
+from mixladder.syntax.formula import Formula, Terms
 from mixladder.syntax.tree import Node, columns_of
 
 AS_SAMPLED = "sample"
 MOST_COMBINATIONS = 200_000
 _ROWS = 51  # the axis of rows in `einsum`; a term's variables take the first ones
+
+
+class _Variable(NamedTuple):
+    """As a term codes it."""
+
+    node: Node
+    parts: range | None  # its levels or columns; None for an offset
+    origins: tuple[tuple[str, float], ...] = ()
 
 
 class Averaging:
@@ -30,7 +40,7 @@ class Averaging:
     """
 
     def __init__(self, fit: Fit, prototypes: Prototypes, weights: str) -> None:
-        self.fit, self.prototypes, self._weights = fit, prototypes, weights
+        self.fit, self.prototypes, self._weights = fit.centred, prototypes, weights
         self._population, self._open_mean = cache(self._find_population), cache(self._find_open_mean)
         # Nesting leaves combinations of levels empty, and so columns aliased.
         factors = [name for name in prototypes.predictors if fit.dropped and prototypes.is_discrete(name)]
@@ -82,51 +92,43 @@ class Averaging:
         shares = cells.pop("").to_numpy()
         return cells.assign(**{name: mean_of(data[name]) for name in held}), shares / shares.sum()
 
-    def _coded(self, node: Node, parts: range, cases: pd.DataFrame) -> np.ndarray:
-        """A variable's columns (parts, cases)."""
-        encoding, rows = self.fit.encoding, self.prototypes.rows(cases, columns_of(node))
-        if node in self.fit.parsed.offsets:
+    def _coded(self, variable: _Variable, cases: pd.DataFrame) -> np.ndarray:
+        """Its columns (parts, cases)."""
+        node, encoding = variable.node, replace(self.fit.encoding, origins=dict(variable.origins))
+        rows = self.prototypes.rows(cases, columns_of(node))
+        if variable.parts is None:
             return number_variable(node, rows, encoding)[None]
         values = encoding.values((node,), rows)[node]
-        return (values == np.array(parts)[:, None]).astype(float) if values.ndim == 1 else values
+        return (values == np.array(variable.parts)[:, None]).astype(float) if values.ndim == 1 else values
 
-    def _mean(
-        self, coding: Sequence[tuple[Node, range]], rows: pd.DataFrame, shares: np.ndarray
-    ) -> np.ndarray:
+    def _mean(self, variables: Sequence[_Variable], rows: pd.DataFrame, shares: np.ndarray) -> np.ndarray:
         """The mean of the variables' products, with an axis for each."""
-        operands = [
-            each for axis, part in enumerate(coding) for each in (self._coded(*part, rows), [axis, _ROWS])
-        ]
-        return np.einsum(shares / shares.sum(), [_ROWS], *operands, list(range(len(coding))))
+        operands: list = [shares / shares.sum(), [_ROWS]]
+        for axis, variable in enumerate(variables):
+            operands += [self._coded(variable, rows), [axis, _ROWS]]
+        return np.einsum(*operands, list(range(len(variables))))
 
-    def _find_open_mean(self, coding: tuple[tuple[Node, range], ...], names: frozenset[str]) -> np.ndarray:
-        return self._mean(coding, *self._population(names))
+    def _find_open_mean(self, variables: tuple[_Variable, ...], names: frozenset[str]) -> np.ndarray:
+        return self._mean(variables, *self._population(names))
 
     def _case_mean(
-        self, coding: Sequence[tuple[Node, range]], names: frozenset[str], case: dict, shift: dict
+        self, variables: Sequence[_Variable], names: frozenset[str], case: dict, shift: dict
     ) -> np.ndarray:
         rows, shares = self._population(names)
         if nested := [name for name in case if name in names]:
             own = (rows[nested] == pd.Series(case)[nested]).all(axis=1).to_numpy()
             if not own.any():
-                return np.full([len(parts) for _, parts in coding], np.nan)
+                return self._open_mean(variables, names) * np.nan
             rows, shares = rows[own], shares[own]
         moved = {name: rows[name] + step for name, step in shift.items()}
-        return self._mean(coding, rows.assign(**case, **moved), shares)
+        return self._mean(variables, rows.assign(**case, **moved), shares)
 
-    def _term(
-        self,
-        term: Term,
-        ranges: list[range],
-        cases: pd.DataFrame,
-        shifts: pd.DataFrame,
-        left: Collection[str],
-    ) -> np.ndarray:
-        """A term's columns (cases, columns), where the cases leave open the columns `left`."""
-        inputs = [self._with_nests(self.prototypes.inputs(*columns_of(node))) for node in term]
+    def _term(self, term: Sequence[_Variable], cases: pd.DataFrame, shifts: pd.DataFrame) -> np.ndarray:
+        """A term's columns (cases, columns)."""
+        left = self.prototypes.unsettled(cases.columns)
+        inputs = [self._with_nests(self.prototypes.inputs(*columns_of(each.node))) for each in term]
         free = [axis for axis, names in enumerate(inputs) if names.intersection(left)]
-        coding = tuple((term[axis], ranges[axis]) for axis in free)
-        needed = set().union(*(inputs[axis] for axis in free))
+        variables, needed = tuple(term[axis] for axis in free), set().union(*(inputs[axis] for axis in free))
         names = frozenset(self._with_nests(needed.intersection(left)))
         moved = [name for name in shifts if name in needed]
         if not free:
@@ -135,26 +137,26 @@ class Averaging:
             # A clock is read off the time, which the term need not hold itself.
             stated = [name for name in cases if name in needed or self.prototypes.is_clock(name)]
             pairs = list(zip(_records(cases[stated]), _records(shifts[moved]), strict=True))
-            own = {pair: self._case_mean(coding, names, *map(dict, pair)) for pair in dict.fromkeys(pairs)}
+            own = {pair: self._case_mean(variables, names, *map(dict, pair)) for pair in dict.fromkeys(pairs)}
             means = np.array([own[pair] for pair in pairs])
         else:
-            means = np.multiply.outer(np.ones(len(cases)), self._open_mean(coding, names))
+            means = np.multiply.outer(np.ones(len(cases)), self._open_mean(variables, names))
         operands: list = [means, [_ROWS, *free]]
         for axis in (axis for axis in range(len(term)) if axis not in free):
-            operands += [self._coded(term[axis], ranges[axis], cases), [axis, _ROWS]]
+            operands += [self._coded(term[axis], cases), [axis, _ROWS]]
         return np.einsum(*operands, [_ROWS, *reversed(range(len(term)))]).reshape(len(cases), -1)
 
     def matrix(self, terms: Terms, cases: pd.DataFrame, shifts: pd.DataFrame) -> np.ndarray:
         """The columns of these terms for each case. `shifts` holds what it adds to columns that it leaves open."""
-        left = self.prototypes.unsettled(cases.columns)
-        blocks = [self._term(*coded, cases, shifts, left) for coded in self.fit.encoding.codings(terms)]
+        origins = tuple(self.fit.encoding.suiting(terms).origins.items())
+        blocks = [
+            self._term([_Variable(*pair, origins) for pair in zip(*coded, strict=True)], cases, shifts)
+            for coded in self.fit.encoding.codings(terms)
+        ]
         return np.hstack([np.ones((len(cases), int(terms.intercept))), *blocks])
 
-    def offset(self, cases: pd.DataFrame, shifts: pd.DataFrame) -> np.ndarray:
-        left = self.prototypes.unsettled(cases.columns)
-        each = (
-            self._term((node,), [range(1)], cases, shifts, left)[:, 0] for node in self.fit.parsed.offsets
-        )
+    def offset(self, formula: Formula, cases: pd.DataFrame, shifts: pd.DataFrame) -> np.ndarray:
+        each = (self._term([_Variable(node, None)], cases, shifts)[:, 0] for node in formula.offsets)
         return sum(each, np.zeros(len(cases)))
 
 

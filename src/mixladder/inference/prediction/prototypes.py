@@ -58,15 +58,16 @@ class Prototypes:
         # Each is a pass over the rows, and is asked for again and again.
         self._timetable, self.observations = cache(self._find_timetable), cache(self.subjects.observations)
         self.is_discrete = cache(self._is_discrete)
-        self._used, self._terms = formula.predictors, formula.fixed.terms
-        factors = (name for variable in formula.fixed.variables for name in _factor_columns(variable))
-        self._factors = set(map(self._source, factors))
+        formulas = formula, *model.spec.parts.values()
+        self._used = list(dict.fromkeys(name for each in formulas for name in each.predictors))
+        variables, self._terms = sum((each.variables for each in formulas), ()), formula.fixed.terms
+        self._factors = {self._source(name) for variable in variables for name in _factor_columns(variable)}
         sources = dict.fromkeys(map(self._source, self._used))
-        varying = set(map(self._source, columns_of(*formula.variables)))
+        varying = set(map(self._source, columns_of(*variables)))
         self.exposures = [name for name in sources if name not in varying]  # only in an offset
         self._clocks: list[str] = []
         self.time: str | None = None
-        for time in dict.fromkeys((sample.time, model.options.time, sample.visit, model.options.visit)):
+        for time in dict.fromkeys((sample.time, model.spec.time, sample.visit, model.spec.visit)):
             if time in self.data and not self._clocks:
                 self._clocks = [name for name in sources if name in varying and self._fixes(time, name)]
                 self.time = time if self._clocks else None

@@ -5,19 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from mixladder.data.transforms import Expression, Transform
 from mixladder.errors import MixladderError
 from mixladder.fitting.estimates import Estimates
-from mixladder.model.families import FAMILIES
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import Call, Name
 
-SCALES = ("typical", "averaged", "overall", "geometric", "median")
 _BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
-# The trapezoid rule stays exact where a large variance defeats Gauss-Hermite.
-_STEPS = np.linspace(-9, 9, 721)
 
 
 class Scale(NamedTuple):
@@ -33,8 +28,8 @@ class Scale(NamedTuple):
 
 def scale_of(fit: Estimates, transforms: Mapping[str, Transform]) -> Scale:
     """The family's link, or the logarithm that made the outcome. log(y + 1) gives no ratio of y."""
-    if fit.family != "gaussian":
-        return Scale("log_odds" if fit.family == "binomial" else "log", FAMILIES[fit.family].ratio)
+    if not (family := fit.family_object).normal:
+        return Scale(family.scale, family.ratio)
     outcome = fit.parsed.response
     if isinstance(outcome, Name) and isinstance(made := transforms.get(outcome.name), Expression):
         outcome = parse(made.source)
@@ -60,14 +55,6 @@ def mapped(table: pd.DataFrame, scale: str, rising: Callable[[np.ndarray], np.nd
 
 def with_ratios(table: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     return mapped(table, "ratio", scale.undo) if scale.ratio else table
-
-
-def averaged_mean(family: str, eta: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """The mean outcome over random effects that add a normal variable of this variance to η."""
-    if family != "binomial":
-        return np.exp(eta + variance / 2)
-    weights = special.softmax(-(_STEPS**2) / 2)
-    return special.expit(eta[:, None] + np.sqrt(variance)[:, None] * _STEPS) @ weights
 
 
 def ratios(fit: Estimates) -> pd.DataFrame:

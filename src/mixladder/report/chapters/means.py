@@ -17,7 +17,6 @@ TITLE = "Marginal means"
 _SCALES = {
     "typical": "With random effects of zero",
     "averaged": "Averaged over the random effects",
-    "overall": "With the zeros",
     "geometric": "Geometric mean",
     "median": "Median, in the original units",
 }
@@ -31,10 +30,8 @@ _CONDITIONS = {
 class _Tables:
     def __init__(self, entry: MeansEntry, level: float, results: Results) -> None:
         self._name, self._request, self._level, self._results = entry.name, entry.question, level, results
-        self._means, self._contrasts, self._tests, self._categories = (
-            table[table["name"] == entry.name]
-            for table in map(results.table, ("means", "contrasts", "joint_tests", "category_probabilities"))
-        )
+        tables = map(results.table, ("means", "contrasts", "joint_tests"))
+        self._means, self._contrasts, self._tests = (table[table["name"] == entry.name] for table in tables)
         self._model = results.table("models").set_index("model").reindex(self._means["model"]).iloc[0]
 
     def _label(self, column: str) -> str:
@@ -71,6 +68,8 @@ class _Tables:
                 for name, heading in _SCALES.items()
                 if name in rows and rows[name].notna().any()
             }
+            categories = self._results.model(first["model"]).fit().categories
+            scales |= {f"probability_{category}": f"Probability of {category}" for category in categories}
             caption = "Estimated marginal means"
             for name, heading in (scales if "typical" in scales else {"estimate": "Mean"} | scales).items():
                 columns[f"{heading} ({interval_name(self._level)})"] = self._estimates(rows, ends_of(name))
@@ -81,14 +80,6 @@ class _Tables:
         ]
         caption += f", from model {first['model']}"
         return Table.of(f"means_{self._name}", caption, columns, notes=notes, csv=["means"])
-
-    def _of_categories(self) -> Table:
-        rows = self._categories
-        columns = self._cases(rows, self._request.columns) | {"Category": rows["category"]}
-        ends = rows[["probability", "lower", "upper"]].itertuples(index=False)
-        columns[f"Probability ({interval_name(self._level)})"] = [bracketed(*each) for each in ends]
-        caption = "The probability of each category, averaged over the random effects"
-        return Table.of(f"categories_{self._name}", caption, columns, csv=["category_probabilities"])
 
     def _title(self, kind: str) -> str:
         starts = (f" from {self._label(name)} {start}" for name, start in self._request.change_from.items())
@@ -129,11 +120,7 @@ class _Tables:
             not in self._results.table("models").query("status in ('converged', 'singular')")["model"].values
         ):
             return [Paragraph(f"Model {first['model']} gives no means. {first['note']}")]
-        further = (
-            (self._categories, self._of_categories),
-            (self._contrasts, self._of_contrasts),
-            (self._tests, self._of_tests),
-        )
+        further = (self._contrasts, self._of_contrasts), (self._tests, self._of_tests)
         return [self._of_means(), *(table() for rows, table in further if len(rows))]
 
 
