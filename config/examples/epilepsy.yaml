@@ -6,6 +6,7 @@ data:
 design:
   outcome: y # seizures in the fortnight
   family: poisson
+  quadrature_points: 1 # Laplace's approximation, as lme4 and glmmTMB use; leave it out for the exact integral
   subject: subject
   time: period
   focal: [trt]
@@ -17,4 +18,5 @@ models:
   negative_binomial:
     formula: y ~ lbase * trt + lage + period + (1 | subject)
     family: negative_binomial
+    quadrature_points: 1
 primary: negative_binomial # the counts vary more than a Poisson model allows
