@@ -19,7 +19,14 @@ from mixladder.report.manuscript.word import word_file
 from mixladder.report.paper import answers, ladder, trust
 from mixladder.report.paper.methods import methods
 from mixladder.report.paper.references import cited_in
-from mixladder.report.paper.sample import analysed, flow_figure, flow_table, preface, who_was_studied
+from mixladder.report.paper.sample import (
+    analysed,
+    flow_figure,
+    flow_table,
+    preface,
+    simulated,
+    who_was_studied,
+)
 from mixladder.report.withheld import private_texts, withhold
 from mixladder.results import Results
 from mixladder.steps import Outputs, attempt
@@ -59,7 +66,7 @@ class _Paper:
     def __init__(self, study: Study, results: Results) -> None:
         self.study, self.results = study, results
         self.sentences = answers.sentences(study, results, MOST_IN_RESULTS)
-        self.preface, self.methods = preface(study, results.sample), methods(study, results)
+        self.preface, self.methods = preface(results.sample), methods(study, results)
         self.references = Items(cited_in(each.text for each in self.methods))
         self.sample = who_was_studied(study, results)
         self.flow, self.figure = flow_figure(study, results), answers.main_figure(study, results)
@@ -73,7 +80,7 @@ class _Paper:
     def results_paragraphs(self) -> list[Paragraph]:
         found = " ".join(filter(None, [self.preface.text, *self.sentences]))
         return [
-            Paragraph(self.sample.text, "Sample.", self.sample.see),
+            Paragraph(f"{simulated(self.study)} {self.sample.text}".strip(), "Sample.", self.sample.see),
             Paragraph(found, "Findings.", _FOUND),
             Paragraph(self.joint_tests),
             Paragraph(ladder.what_the_ladder_showed(self.study, self.results), "Models.", ("taxonomy",)),
@@ -85,7 +92,10 @@ class _Paper:
         study, results = self.study, self.results
         clustering = clusters.clustering_answer(results) or ""
         first, *others = self.sentences[:MOST_IN_SUMMARY] or [clustering]
-        yield from (Paragraph(first), *_first_concerns(trust.concerns(results, changing_answer=True)))
+        yield from (
+            Paragraph(f"{simulated(study)} {first}".strip()),
+            *_first_concerns(trust.concerns(results, changing_answer=True)),
+        )
         yield from (self.preface, *map(Paragraph, others))
         model = results.fitted(primary_model(study)).name
         basis = f"This rests on model {model}, and a sample of {analysed(study, results)}."

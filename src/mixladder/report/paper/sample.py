@@ -129,14 +129,16 @@ def flow_figure(study: Study, results: Results) -> Figure:
     )
 
 
-def preface(study: Study, sample: Sample) -> Paragraph:
-    """What must be known before any number is read."""
-    sentences = ["The data were simulated."] * bool(study.data.simulate)
-    if sample.relative_within and sample.outcome:
-        within = listing(column_label(name, sample) for name in sample.relative_within)
-        outcome = column_label(sample.outcome, sample)
-        sentences.append(
-            f"The outcome, {outcome}, measures relative standing within each {within}, so its average does not "
-            f"differ by {within}."
-        )
-    return Paragraph(" ".join(sentences))
+def simulated(study: Study) -> str:
+    return "The data were simulated." * bool(study.data.simulate)
+
+
+def preface(sample: Sample) -> Paragraph:
+    """What must be known of an outcome that was normalised, standardised or centred within groups."""
+    if not (sample.relative_within and sample.outcome):
+        return Paragraph("")
+    within = listing(column_label(name, sample) for name in sample.relative_within)
+    return Paragraph(
+        f"The outcome, {column_label(sample.outcome, sample)}, measures relative standing within each {within}, "
+        f"so its average is the same in each."
+    )
