@@ -282,7 +282,7 @@ def test_the_margin_of_a_ratio_is_a_ratio(sleep):
         "no",
         "yes",
     ]
-    with pytest.raises(MixladderError, match="such as 0.8"):
+    with pytest.raises(MixladderError, match="its margin is one too"):
         verdict(-0.2)
 
 

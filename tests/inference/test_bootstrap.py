@@ -106,3 +106,21 @@ def test_bad_requests_are_refused():
             bootstrap_test(*pair)
     with pytest.raises(MixladderError, match="whole number"):
         bootstrap(small, 0)
+
+
+@pytest.mark.parametrize(
+    ("stem", "formula", "options", "kind", "table"),
+    [
+        ("arthritis", "y ~ factor(trt) + time", {"family": "ordinal"}, "threshold", "thresholds"),
+        ("Salamanders", "count ~ mined", {"family": "poisson", "hurdle": "~ mined"}, "zero", "other_effects"),
+        ("sleepstudy", "Reaction ~ Days", {"dispersion": "~ Days"}, "dispersion", "other_effects"),
+    ],
+)
+def test_every_part_of_a_model_has_about_the_error_that_its_likelihood_gives(
+    stem, formula, options, kind, table
+):
+    fit = mixladder.fit(formula, read(stem), **options)
+    found = bootstrap(fit, 100).intervals
+    for own, expected in ((found.loc["fixed"], fit.fixed), (found.loc[kind], getattr(fit, table))):
+        assert_allclose(own["estimate"], expected["estimate"])
+        assert_allclose(own["se"], expected["se"], rtol=0.25)

@@ -95,3 +95,59 @@ def test_a_binomial_models_shares_are_on_the_latent_scale():
     herd, fixed = fit.random_covariances[0][0, 0], fit.linear_predictor.var(ddof=1)
     assert icc(fit)["herd"] == pytest.approx(herd / (herd + np.pi**2 / 3))
     assert r_squared(fit)["marginal"] == pytest.approx(fixed / (fixed + herd + np.pi**2 / 3))
+
+
+def test_zeros_links_and_dispersion_decide_what_is_nested():
+    def counts(formula="count ~ mined", family="poisson", **options):
+        return mixladder.fit(formula, read("Salamanders"), family=family, **options)
+
+    fits = {
+        "plain": counts(),
+        "inflated": counts(zero_inflation="~ 1"),
+        "by_mine": counts(zero_inflation="~ mined"),
+        "hurdle": counts(hurdle="~ mined + spp"),
+        "spread": counts(family="negative_binomial"),
+        "spread_by_mine": counts(family="negative_binomial", dispersion="~ mined"),
+    }
+    assert set(compare(fits).ranking["set"]) == {1}
+    assert pairs(fits).query("adjacent")["test"].to_dict() == {
+        ("plain", "inflated"): "mixture",
+        ("inflated", "by_mine"): "chi_square",
+        ("plain", "spread"): "mixture",
+        ("spread", "spread_by_mine"): "chi_square",
+    }
+
+
+def test_ordinal_models_are_nested_whatever_their_centring_and_not_across_links():
+    def rating(terms, **options):
+        return mixladder.fit(f"y ~ {terms}", read("arthritis"), family="ordinal", **options)
+
+    fits = {
+        "time": rating("I(time - 3)"),
+        "both": rating("time + baseline"),
+        "probit": rating("time * baseline", link="probit"),
+    }
+    tests = pairs(fits)
+    assert tests.index.tolist() == [("time", "both")]
+    assert tests["statistic"].item() == pytest.approx(fits["time"].deviance - fits["both"].deviance, abs=1e-4)
+
+
+def test_densities_are_ranked_together_unless_some_values_have_a_probability():
+    def times(**options):
+        return mixladder.fit("Reaction ~ Days", read("sleepstudy"), **options)
+
+    fits = {"normal": times(), "gamma": times(family="gamma"), "fanning": times(dispersion="~ Days")}
+    ranking = compare(fits | {"censored": times(censored={"above": 400})}).ranking
+    assert ranking["set"].tolist() == [1, 1, 1, 2]
+    assert pairs(fits).index.tolist() == [("normal", "fanning")]
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [(["1", "Days"], ["behind", "best"]), (["Days", "poly(Days, 2)"], ["close", "close"])],
+)
+def test_a_model_is_best_only_when_it_leads_clearly_on_every_criterion(terms, expected):
+    fits = {
+        term: mixladder.fit(f"Reaction ~ {term} + (Days | Subject)", read("sleepstudy")) for term in terms
+    }
+    assert compare(fits).ranking["standing"].tolist() == expected

@@ -7,7 +7,7 @@ from scipy import integrate, special, stats
 from mixladder import MixladderError, fit
 from mixladder.inference.adjustment import interval_multiples
 from mixladder.inference.prediction.means import marginal_means
-from mixladder.inference.prediction.scales import averaged_mean, ratios
+from mixladder.inference.prediction.scales import ratios
 
 EMMEANS = reference("means")  # made by tests/reference/means.R
 TRIAL = "bdi ~ bdi.pre + factor(month) * treatment + drug * length + drug:factor(month) + (1 | id)"
@@ -44,7 +44,7 @@ def test_adjusted_p_values_and_intervals_are_those_of_emmeans(trial, method):
 
 def test_tukeys_intervals_hold_over_a_wide_range_of_degrees_of_freedom():
     df = np.array([1.5, 2, 3, 4.5, 7, 12, 30, 80, 500, 5000, np.inf])
-    covered = stats.studentized_range.cdf(np.sqrt(2) * interval_multiples(df, 10, "tukey"), 5, df)
+    covered = stats.studentized_range.cdf(np.sqrt(2) * interval_multiples(df, 10, "tukey", 0.95), 5, df)
     np.testing.assert_allclose(covered, 0.95, atol=1e-6)
 
 
@@ -152,10 +152,94 @@ def test_the_average_over_subjects_is_the_mean_of_simulated_studies():
     assert (means["typical"] < 0.8 * means["averaged"]).all()
 
 
-@pytest.mark.parametrize(("eta", "sd"), [(-2.0, 0.5), (1.0, 3.0), (-6.0, 12.0)])
-def test_an_averaged_probability_is_the_integral_over_the_random_effect(eta, sd):
-    expected = integrate.quad(lambda b: special.expit(eta + sd * b) * stats.norm.pdf(b), -10, 10)[0]
-    assert averaged_mean("binomial", np.array([eta]), np.array([sd**2])) == pytest.approx([expected])
+@pytest.mark.parametrize("link", ["logit", "probit"])
+def test_an_averaged_probability_is_the_integral_over_the_random_effect(link):
+    model = fit("cbind(incidence, size - incidence) ~ period + (1 | herd)", read("cbpp"), link=link)
+    eta, sd = model.coefficients @ [1, 2], model.random_covariances[0][0, 0] ** 0.5
+    inverse = special.expit if link == "logit" else special.ndtr
+    expected = integrate.quad(lambda b: inverse(eta + sd * b) * stats.norm.pdf(b), -10, 10)[0]
+    assert marginal_means(model, at={"period": 2}).means["averaged"].tolist() == pytest.approx([expected])
+
+
+def test_the_chances_of_two_categories_are_those_of_a_logistic_model(sleep):
+    frame = sleep.assign(slow=(sleep["Reaction"] > 300).astype(int))
+    ordinal, binomial = (
+        marginal_means(fit("slow ~ Days", frame, family=family), at={"Days": [2, 7]}).means
+        for family in ("ordinal", "binomial")
+    )
+    ends = ["", "_lower", "_upper"]
+    expected = binomial[[f"typical{end}" for end in ends]]
+    np.testing.assert_allclose(ordinal[[f"probability_1{end}" for end in ends]], expected, rtol=1e-4)
+    np.testing.assert_allclose(ordinal[expected.columns], 1 + expected, rtol=1e-4)
+    np.testing.assert_allclose(ordinal[["estimate", "se"]], binomial[["estimate", "se"]], rtol=1e-4)
+
+
+def test_the_chances_of_the_categories_are_their_shares_in_simulated_studies():
+    trial = read("arthritis").dropna()
+    model = fit("y ~ factor(trt) + (1 | id)", trial, family="ordinal")
+    simulated, means = model.simulate(300, seed=1)[:, trial["trt"] == 2], marginal_means(model, "trt").means
+    found = means.loc[2, [f"probability_{rating}" for rating in range(1, 6)]].to_numpy(float)
+    np.testing.assert_allclose(found, np.bincount(simulated.astype(int).ravel()) / simulated.size, atol=0.008)
+    assert means.loc[2, "averaged"] == pytest.approx(found @ np.arange(1, 6))
+
+
+def test_the_mean_of_a_two_part_model_holds_its_zeros():
+    """With a rate and a share of zeros for each group, it is the group's own mean."""
+    counts = read("Salamanders")
+    for part in ("hurdle", "zero_inflation"):
+        means = marginal_means(
+            fit("count ~ mined", counts, family="poisson", **{part: "~ mined"}), "mined"
+        ).means
+        np.testing.assert_allclose(means["typical"], counts.groupby("mined")["count"].mean(), rtol=1e-5)
+    model = fit("count ~ mined", counts, family="gamma", hurdle="~ mined")
+    row, own = marginal_means(model, "mined").means.loc["no"], counts.query("mined == 'no'")["count"]
+    se = np.hypot(model.fixed["se"].iloc[0], np.sqrt((own == 0).mean() / (own > 0).sum()))
+    assert row["typical_upper"] == pytest.approx(own.mean() * np.exp(1.959964 * se), rel=1e-4)
+
+
+def test_a_column_of_the_zeros_alone_can_be_set():
+    model = fit(
+        "count ~ 1 + (1 | site)", read("Salamanders"), family="poisson", hurdle="~ mined + (1 | site)"
+    )
+    simulated = (
+        pd.Series(model.simulate(2000, seed=1).mean(axis=0)).groupby(model.design.table["mined"]).mean()
+    )
+    np.testing.assert_allclose(marginal_means(model, "mined").means["averaged"], simulated, rtol=0.02)
+
+
+@pytest.mark.parametrize("level", [0.95, 0.8])
+def test_dunnetts_method_is_scipys_for_unequal_groups(level):
+    random = np.random.default_rng(3)
+    groups = [random.normal(mean, 1, size) for mean, size in ((0, 12), (0.4, 5), (1, 9), (1.8, 20))]
+    frame = pd.DataFrame(
+        {"y": np.concatenate(groups), "arm": np.repeat(list("abcd"), list(map(len, groups)))}
+    )
+    found = marginal_means(fit("y ~ arm", frame), compare="arm", adjust="dunnett", level=level).contrasts
+    expected = stats.dunnett(*groups[1:], control=groups[0], rng=1)
+    np.testing.assert_allclose(found["p_adjusted"], expected.pvalue, atol=3e-4)
+    np.testing.assert_allclose(
+        found[["lower_adjusted", "upper_adjusted"]].T, expected.confidence_interval(level), atol=3e-3
+    )
+
+
+@pytest.mark.parametrize("formula", ["y ~ region/site + t + (1 | id)", "y ~ region + site + t + (1 | id)"])
+def test_each_region_is_averaged_over_its_own_sites(formula):
+    model = fit(formula, read("nested_sites"))
+    regions = marginal_means(model, compare="region")
+    assert regions.means["estimate"].tolist() == pytest.approx([13.0125, 13.8426], abs=1e-4)
+    assert marginal_means(model).means["estimate"].tolist() == pytest.approx(
+        [(13.0125 + 13.8426) / 2], abs=1e-4
+    )
+    sites = model.design.table.groupby("site")["y"].mean()
+    np.testing.assert_allclose(marginal_means(model, "site").means["estimate"], sites)
+    assert marginal_means(model, ["region", "site"]).means["estimate"].count() == len(sites)
+
+
+@pytest.mark.parametrize("origin", [0, 2015, 20240101])
+def test_a_mean_does_not_depend_on_the_origin_of_time(sleep, origin):
+    model = fit("Reaction ~ t + I(t^2) + (t | Subject)", sleep.assign(t=sleep["Days"] + origin))
+    found = marginal_means(model, at={"t": origin + 4}).means[["estimate", "se", "df"]]
+    np.testing.assert_allclose(found, [[290.578, 8.808, 19.09]], rtol=3e-4)
 
 
 def test_the_odds_ratio_of_a_two_by_two_table_has_woolfs_interval(sleep):

@@ -37,6 +37,15 @@ def test_two_groups_of_single_rows_give_the_standard_error_of_welch():
     )
 
 
+def test_a_logistic_model_of_two_groups_gets_its_errors_from_the_clusters():
+    """With one coefficient a group and equal clusters, CR2 is the error of the clusters' mean share, in log odds."""
+    data = read("epil").assign(many=lambda rows: (rows["y"] > 4).astype(int))
+    shares = data.groupby(["trt", "subject"])["many"].mean().groupby("trt")
+    expected = shares.sem() / (shares.mean() * (1 - shares.mean()))
+    found = robust(mixladder.fit("many ~ 0 + trt", data), cluster="subject")
+    assert_allclose(found[["se", "df"]].T, [expected, shares.size() - 1], rtol=1e-5)
+
+
 def power(matrix, exponent):
     values, axes = np.linalg.eigh(matrix)
     return (axes * values**exponent) @ axes.T

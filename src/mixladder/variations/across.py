@@ -82,7 +82,7 @@ def _posterior(
         "upper": upper,
     }
     table = table.drop(columns=table.filter(regex="^(p$|p_|df|standardised|non_inferior|margin)").columns)
-    table = table.assign(**numbers, conclusion=list(map(conclusion_of, lower, upper)))
+    table = table.assign(**numbers, conclusion=list(map(conclusion_of, lower, upper, strict=True)))
     table = table.assign(method="posterior", interval="credible", adjustment="none")
     return with_ratios(table, scale_of(fit, results.transforms))
 

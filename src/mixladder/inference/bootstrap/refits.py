@@ -38,10 +38,9 @@ def full_refit(fit: Fit, y: np.ndarray) -> Fit | None:
 
 
 def as_refit(fit: Fit) -> Refit:
-    shares = fit.fixed_variance, [grouping.mean_variance for grouping in fit.groupings], fit.residual_variance
-    values = vars(fit.values).copy()
-    further = {name: values.pop(name) for name in ("thresholds", "parts")}
-    return Refit(*values.values(), fit.loglik, *shares, **further)
+    names = ("loglik", "fixed_variance", "residual_variance")
+    random = [grouping.mean_variance for grouping in fit.groupings]
+    return Refit(**vars(fit.values), **{name: getattr(fit, name) for name in names}, mean_variances=random)
 
 
 def _quick_refit(

@@ -14,6 +14,7 @@ from mixladder.families.family import normal_average
 from mixladder.fitting.wald import FTest, t_table
 from mixladder.inference.prediction.averaging import Averaging
 from mixladder.inference.prediction.scales import ends_of, mapped, scale_of, with_ratios
+from mixladder.model.drawing import covariance_root
 from mixladder.model.groupings import random_blocks
 
 NOT_ESTIMABLE = "not estimable"
@@ -81,7 +82,10 @@ class Predictions:
         shifted = not np.allclose(weights @ self._compared_offset, 0)
         if shifted or not self.estimable(weights).all() or self.vanishes(weights).all():
             return FTest(np.nan, 0, np.nan, np.nan)
-        return self._fit.joint_test(weights[~self.vanishes(weights)] @ self.x)
+        rows = weights[~self.vanishes(weights)] @ self.x
+        # Rows that repeat each other are reduced by their covariance, so that the model's coding leaves no trace.
+        axes, sizes, _ = np.linalg.svd(rows @ covariance_root(self._fit.covariance), full_matrices=False)
+        return self._fit.joint_test(axes[:, sizes > 1e-8 * sizes[0]].T @ rows)
 
     def _random_variance(self, name: str) -> np.ndarray:
         part, variance = self._fit.predictors.get(name), np.zeros(len(self.x))
@@ -93,7 +97,7 @@ class Predictions:
 
     @cached_property
     def _inputs(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each case's `_PARTS` and thresholds, and their weights (cases, inputs, coefficients). NaN if not estimable."""
+        """Each case's `_PARTS` and thresholds, or NaN, and their weights (cases, inputs, coefficients)."""
         fit, identity = self._fit, np.eye(len(self._fit.all_coefficients))
         weights = np.zeros((len(self.x), len(_PARTS) + len(fit.threshold_values), len(identity)))
         offsets = np.zeros(weights.shape[:2])
