@@ -20,11 +20,12 @@ _COLUMNS = ("variable", "level", "stayed", "left", "standardised_difference", "p
 class Dropout:
     subjects: int
     left: int
-    last_time: float | None  # on a shared schedule, those who left were not seen at this time
-    usual_visits: int  # without one, they were seen fewer times than this
+    last_time: float | None  # where subjects start together on one schedule, those who left were not seen then
+    usual_visits: int  # elsewhere, they were followed for less than this many visits
     baseline: pd.DataFrame
     """`variable`, `level` (of labels), the mean or share of those who `stayed` and `left`, their
     `standardised_difference`, and its `p` and `p_holm`. Empty if either group has under two subjects."""
+    compared: int  # the subjects in that comparison
 
 
 def _measures(first: pd.DataFrame) -> Iterator[tuple[str, str | None, np.ndarray]]:
@@ -38,36 +39,45 @@ def _measures(first: pd.DataFrame) -> Iterator[tuple[str, str | None, np.ndarray
             yield name, level, np.where(labels.isna(), np.nan, labels == level)
 
 
-def _compare(stayed: np.ndarray, left: np.ndarray) -> tuple[float, float, float, float] | None:
-    """Welch's test. Shares get the pooled variance, since a small group's own is often zero."""
-    groups = [values[~np.isnan(values)] for values in (stayed, left)]
-    sizes, both = np.array([len(values) for values in groups]), np.concatenate(groups)
-    if sizes.min() < 2 or np.ptp(both) == 0:
+def _compare(values: np.ndarray, left: np.ndarray, entry: np.ndarray) -> tuple[float, ...] | None:
+    """Welch's test, among those who entered at one time. Shares get the pooled variance: a group's is often zero."""
+    known = ~np.isnan(values)
+    values, left, entry = values[known], left[known], pd.factorize(entry[known])[0]
+    sizes = np.bincount(left, minlength=2)
+    if sizes.min() < 2:
         return None
-    variances = np.array([values.var(ddof=1) for values in groups])
-    if np.isin(both, (both.min(), both.max())).all():
-        variances, df = np.full(2, both.var(ddof=1)), np.inf
-    else:
-        df = (variances / sizes).sum() ** 2 / ((variances / sizes) ** 2 / (sizes - 1)).sum()
-    difference = groups[1].mean() - groups[0].mean()
-    p = 2 * stdtr(df, -abs(difference) / np.sqrt((variances / sizes).sum()))
-    return groups[0].mean(), groups[1].mean(), difference / np.sqrt(variances.mean()), p
+    is_share = np.isin(values, (values.min(), values.max())).all()
+    own, leaving = (each - (np.bincount(entry, each) / np.bincount(entry))[entry] for each in (values, left))
+    if np.ptp(own) <= 1e-12 * np.abs(values).max() or not leaving.any():
+        return None
+    # The slope on having left. With one time of entry it is the difference of the two means.
+    weights = leaving / (leaving @ leaving)
+    difference = weights @ own
+    errors = own - difference * leaving
+    variances = np.full(2, own.var(ddof=1)) if is_share else np.bincount(left, errors**2) / (sizes - 1)
+    parts = variances * np.bincount(left, weights**2)
+    if not parts.any():
+        return None
+    df = np.inf if is_share else parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
+    p = 2 * stdtr(df, -abs(difference) / np.sqrt(parts.sum()))
+    stayed = values.mean() - difference * left.mean()
+    return stayed, stayed + difference, difference / np.sqrt(variances.mean()), p
 
 
-def _baseline(first: pd.DataFrame, left: np.ndarray) -> pd.DataFrame:
+def _baseline(first: pd.DataFrame, left: np.ndarray, entry: np.ndarray) -> pd.DataFrame:
     rows = [
         (name, level, *compared)
         for name, level, values in _measures(first)
-        if (compared := _compare(values[~left], values[left]))
+        if (compared := _compare(values, left, entry))
     ]
-    table = pd.DataFrame(rows, columns=_COLUMNS)
+    table = pd.DataFrame(rows, columns=_COLUMNS).astype({"variable": "str", "level": "str"})
     return table.assign(p_holm=adjusted_p(table, "holm"))
 
 
 def dropout(data: pd.DataFrame, subject: str | Sequence[str], time: str, columns: Sequence[str]) -> Dropout:
     """Compare `columns` at the first visit between those who left and those who stayed. Each row is a visit.
 
-    On a shared schedule, subjects who joined after the first time have no baseline and are not compared.
+    On a shared schedule, each is compared with those who were first seen at the same time.
     """
     keys = [subject] if isinstance(subject, str) else list(subject)
     require_columns([*keys, time, *columns], data.columns)
@@ -78,9 +88,12 @@ def dropout(data: pd.DataFrame, subject: str | Sequence[str], time: str, columns
     at_start = np.flatnonzero(times == subjects.spread(starts))
     first[subjects.codes[at_start]] = at_start
     scheduled = data[time].nunique() <= 2 * subjects.sizes.max()
-    left = subjects.summarise(times, "max") < times.max() if scheduled else subjects.sizes < usual
-    compared = starts == times.min() if scheduled else np.ones(subjects.count, dtype=bool)
-    baseline = _baseline(data[list(columns)].iloc[first[compared]], left[compared])
-    return Dropout(
-        subjects.count, int(left.sum()), float(times.max()) if scheduled else None, usual, baseline
-    )
+    ends, staggered = subjects.summarise(times, "max"), np.mean(starts == times.min()) < 0.5
+    left = ends < times.max() if scheduled else subjects.sizes < usual
+    if scheduled and staggered:  # a cohort that was followed for the usual span has not left, wherever that ends
+        left &= ends - starts < np.median(ends - starts) * (1 - 1e-9)
+    compared = starts < times.max() if scheduled else np.ones(subjects.count, dtype=bool)
+    entry = starts[compared] if scheduled else np.zeros(subjects.count)
+    baseline = _baseline(data[list(columns)].iloc[first[compared]], left[compared], entry)
+    last_time = float(times.max()) if scheduled and not staggered else None
+    return Dropout(subjects.count, int(left.sum()), last_time, usual, baseline, int(compared.sum()))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mixladder.assumptions.refitting import formula_text, refit
+from mixladder.assumptions.refitting import formula_text
 from mixladder.fitting.fit import Fit
 from mixladder.syntax.formula import term_label
 from mixladder.syntax.tree import columns_of, quote
@@ -32,7 +32,7 @@ def on_raw_outcome(fit: Fit, raw: str, within: Collection[str] = ()) -> RawOutco
     """
     fixed = fit.parsed.fixed
     formula = formula_text(fit.parsed, quote(raw), list(map(term_label, fixed.terms)))
-    other = refit(fit, formula, fit.design.table, fit.method)
+    other = fit.refit(formula=formula)
     named = zip(fit.encoding.names(fixed), fit.encoding.columns(fixed), strict=True)
     terms = [
         name

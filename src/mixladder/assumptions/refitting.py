@@ -21,18 +21,17 @@ def formula_text(formula: Formula, response: str, fixed: list[str]) -> str:
     return f"{response} ~ {' + '.join(parts) or '1'}"
 
 
-def refit(fit: Fit, formula: str, table: pd.DataFrame, method: str) -> Fit:
-    return fit_design(build_design(parse_formula(formula), table, fit.options), (method,))[0]
+def thinned(fit: Fit, generator: np.random.Generator, linear: bool = True) -> Fit:
+    """The fit itself or, where refits would be slow, its model on a random part of its subjects or clusters.
 
-
-def thinned(fit: Fit, generator: np.random.Generator) -> Fit:
-    """The fit itself or, where refits would be slow, its model on a random part of its subjects or clusters."""
-    most = MOST_GAUSSIAN_ROWS if fit.family == "gaussian" and not fit.structure else MOST_OTHER_ROWS
+    `linear` is false if a Gaussian fit is to be refitted in another family.
+    """
+    most = MOST_GAUSSIAN_ROWS if linear and fit.is_linear and not fit.structure else MOST_OTHER_ROWS
     if fit.n <= 2 * most:
         return fit
     table = fit.design.table
-    unit = fit.options.subject or (fit.groupings[0].columns if fit.groupings else ())
+    unit = fit.spec.subject or (fit.groupings[0].columns if fit.groupings else ())
     groups = groups_of(table, unit)
     # Where groups are few, every one is needed, and rows are drawn from them all.
     draws = groups.spread(generator.random(groups.count)) if groups.count > 2000 else generator.random(fit.n)
-    return refit(fit, fit.formula, table[draws < most / fit.n], fit.method)
+    return fit.refit(table[draws < most / fit.n])

@@ -38,10 +38,13 @@ class Departure:
     against: str | None = None  # the covariate, for a check that has one
 
 
-def verdict(departure: Departure, checks: int) -> Verdict:
-    """A concern is both large and beyond chance, allowing for the number of `checks` on the model."""
+def verdict(departure: Departure, checks: int, p_given_past: float = 0.0) -> Verdict:
+    """A concern is both large and beyond chance, allowing for the number of `checks` on the model.
+
+    `p_given_past` is that of a second test, which subjects who leave cannot mislead. It must agree.
+    """
     if np.isnan(departure.p):
         return "too few"
-    if departure.p * checks < ALARM_RATE:
+    if max(departure.p * checks, p_given_past) < ALARM_RATE:
         return "concern" if departure.large else "slight"
-    return "possible" if departure.large and departure.p < HINT_RATE else "fine"
+    return "possible" if departure.large and max(departure.p, p_given_past) < HINT_RATE else "fine"

@@ -35,8 +35,10 @@ def variance_inflation(fit: Fit) -> pd.DataFrame:
     `main_se_factor` leaves them out: it is that among the first main effect of each predictor.
     """
     fit.require_usable()
+    fit = fit.centred
     columns = fit.encoding.columns(fit.parsed.fixed)
-    terms = [term for position, (term, _) in enumerate(columns) if position not in fit.dropped]
+    named = zip(fit.encoding.names(fit.parsed.fixed), columns, strict=True)
+    terms = [term for name, (term, _) in named if name in fit.terms]
     distinct = [term for term in dict.fromkeys(terms) if term]
     first: dict[tuple[str, ...], Term] = {}
     for term in distinct:

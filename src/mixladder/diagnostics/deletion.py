@@ -18,8 +18,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.linalg import block_diag
 
-from mixladder.diagnostics.leverage import eliminated, group_products, one_row_each
-from mixladder.diagnostics.whitened import relative_covariances, transformed_groupings, whiten
+from mixladder.diagnostics.leverage import eliminated, group_products, one_row_each, relative_covariances, transformed_groupings, whiten
 from mixladder.engines.gaussian.precision import Precision
 from mixladder.fitting.fit import Fit
 from mixladder.model.basis import inverse_triangle
@@ -27,6 +26,7 @@ from mixladder.model.drawing import covariance_root
 from mixladder.model.groupings import is_nested
 
 SLIGHT_LEVERAGE = 1e-3  # below it, taking A for A - X̃ₛ'CₛX̃ₛ is wrong by less than that share
+LEAST_WEIGHT = 1e-6  # of the mean: a row's curvature may be negative, and a weight may not
 SOLE_SOURCE = 1e-6  # the share of the information on some contrast that the other groups must hold
 
 
@@ -42,20 +42,23 @@ def _elsewhere(levels: np.ndarray, cells: np.ndarray, w: np.ndarray, z: np.ndarr
 
 class Deletion:
     def __init__(self, fit: Fit) -> None:
-        design = fit.design
-        if fit.family == "gaussian":
+        design, family, x = fit.design, fit.design.family, fit.design.x
+        self.terms, upper = x.shape[1], design.upper[:-1, :-1]
+        if family.exact:
             transform, residual = partial(whiten, fit), design.y - fit.linear_predictor
         else:
-            eta = fit.conditional_predictor
-            arguments = design.y, eta, design.response.trials, fit.dispersion
-            weights = np.maximum(design.family.curvature(*arguments)[0], np.finfo(float).eps)
+            given = fit.given()
+            weights = family.curvature(design.y, given)
+            weights = np.maximum(weights, LEAST_WEIGHT * np.abs(weights).mean())
             transform = partial(np.multiply, np.sqrt(weights))
-            residual = eta - fit.linear_predictor + design.family.kernel(*arguments)[1] / weights
+            residual = given.eta - fit.linear_predictor + family.score(design.y, given) / weights
+        if family.ordered:  # the thresholds can move together, as an intercept would
+            upper = np.linalg.qr(x := np.column_stack([x, np.ones(len(x))]), "r")
         self.groupings, self.covariances = transformed_groupings(fit, transform), relative_covariances(fit)
-        orthogonal = inverse_triangle(design.upper[:-1, :-1])
-        columns = transform(np.vstack([orthogonal.T @ design.x.T, residual]))
+        orthogonal = inverse_triangle(upper)
+        columns = transform(np.vstack([orthogonal.T @ x.T, residual]))
         white = replace(design, groupings=tuple(self.groupings), structure=None)
-        left = Precision(white, replace(fit.values, dispersion=fit.sigma)).times(columns)
+        left = Precision(white, replace(fit.values, random_covariances=self.covariances, dispersion=1.0)).times(columns)
         unit = inverse_triangle(np.linalg.cholesky(columns[:-1] @ left[:-1].T).T)
         del columns
         self.basis = orthogonal @ unit  # in which A is the identity
@@ -101,4 +104,4 @@ class Deletion:
             sizes, directions = np.linalg.eigh(np.eye(p) - rows[own].T @ rows[own])
             pull = pulls[group]
             pull[:] = directions @ (pull @ directions / sizes) if sizes[0] > SOLE_SOURCE else np.nan
-        return -pulls @ self.basis.T
+        return -pulls @ self.basis[: self.terms].T

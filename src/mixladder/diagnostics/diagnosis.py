@@ -7,24 +7,22 @@ import numpy as np
 import pandas as pd
 
 from mixladder.diagnostics.autocorrelation import Autocorrelation, autocorrelation
-from mixladder.diagnostics.checks import Level, verdict
-from mixladder.diagnostics.covariates import covariate
-from mixladder.diagnostics.dispersion import count_departures
-from mixladder.diagnostics.levels import effect_levels, quantile_level, row_level
-from mixladder.diagnostics.quantiles import drawn_effects, quantile_residuals
-from mixladder.diagnostics.shape import shape
-from mixladder.diagnostics.spread import spread
-from mixladder.diagnostics.subsets import subject_codes
-from mixladder.diagnostics.whitened import whiten, whitened_groupings
+from mixladder.diagnostics.checks import Departure, Level, verdict
+from mixladder.diagnostics.covariates import Covariate, covariate
+from mixladder.diagnostics.departures import dispersion, is_counted, shape, spread, zeros
+from mixladder.diagnostics.drawn import draw_given_data, quantile_residuals
+from mixladder.diagnostics.levels import effect_levels, level_of_rows, row_level
+from mixladder.diagnostics.leverage import whiten, whitened_groupings
+from mixladder.diagnostics.subsets import subjects_and_times
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.model.drawing import row_effects
-from mixladder.model.groupings import Grouping, is_nested, level_codes
+from mixladder.model.groupings import is_nested
 from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.labels import is_number
 
-CHECKS = (shape, spread)  # each takes a level and yields its departures
-COLUMNS = ("group", "term", "check", "against", "size", "p", "verdict", "finding")
+COLUMNS = ("group", "term", "check", "against", "size", "p", "p_given_past", "verdict", "finding")
+
+type _Series = tuple[np.ndarray, np.ndarray] | None
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def diagnose(
     *,
     time: str | None = None,
     subject: str | Sequence[str] = (),
-    seed: int = 1,
+    seed: int | np.random.Generator = 1,
 ) -> Diagnosis:
     """Check a fit's residuals and random effects for skew, tails, spread, dispersion, zeros and autocorrelation.
 
@@ -56,70 +54,66 @@ def diagnose(
         raise MixladderError(f'"{gaps[0]}" is missing for some rows of the fit. Leave it out of the checks.')
     if time and not is_number(table[time]):
         raise MixladderError(f'"{time}" does not hold numbers, so it cannot be the time. Recode it.')
-    if time and _series(fit, subject, time) is None:
+    if time and subjects_and_times(fit, subject, time) is None:
         raise MixladderError("Autocorrelation needs a subject: the column whose rows may be correlated.")
-    return diagnose_estimates(fit, fit.random_effects, names, subject, time, np.random.default_rng(seed))
-
-
-def _by_grouping(fit: Fit, random_effects: pd.DataFrame, column: str) -> list[np.ndarray]:
-    return [
-        random_effects.loc[random_effects["group"] == each.name, column].to_numpy().reshape(-1, each.count).T
-        for each in fit.groupings
-    ]
-
-
-def _series(fit: Fit, subject: Sequence[str], time: str | None) -> tuple[np.ndarray, np.ndarray] | None:
-    """Each row's subject and time, if both are known."""
-    design, table, time = fit.design, fit.design.table, time or fit.options.time
-    if design.structure and design.structure.correlation and fit.options.residuals != "compound":
-        return design.structure.correlation.series.subjects, design.structure.correlation.series.times
-    if time is None or time not in table or not is_number(table[time]) or table[time].hasnans:
-        return None
-    subject = subject or fit.options.subject
-    own = [grouping.codes for grouping in design.groupings if set(grouping.columns) == set(subject)]
-    if subject and not own:
-        own = [level_codes(tuple(table[name] for name in subject))[0]]
-    subjects = own[0] if own else subject_codes(design)
-    return None if subjects is None or subjects.min() < 0 else (subjects, table[time].to_numpy())
-
-
-def _holding(groupings: Sequence[Grouping], subjects: np.ndarray) -> Grouping | None:
-    return next((grouping for grouping in groupings if is_nested(subjects, grouping.codes)), None)
-
-
-def diagnose_estimates(
-    fit: Fit,
-    random_effects: pd.DataFrame,
-    against: Sequence[str],
-    subject: Sequence[str],
-    time: str | None,
-    generator: np.random.Generator,
-) -> Diagnosis:
-    """As `diagnose`, with random effects that were predicted earlier."""
-    design = fit.design
-    covariates = [covariate(name, design.table[name]) for name in against]
-    effects, errors = (_by_grouping(fit, random_effects, name) for name in ("estimate", "conditional_sd"))
-    if fit.family == "gaussian":
-        residual = design.y - fit.linear_predictor - row_effects(design.groupings, effects)
-        own, of_counts = row_level(fit, residual, covariates), []
-        white, projected = whiten(fit, np.vstack([design.x.T, residual])), whitened_groupings(fit)
-    else:
-        effects, errors = drawn_effects(fit, effects, generator), list(map(np.zeros_like, errors))
-        eta = fit.linear_predictor + row_effects(design.groupings, effects)
-        scores = quantile_residuals(fit, eta, generator)
-        white, projected = scores[None], []
-        own = quantile_level(fit, scores, eta, covariates)
-        of_counts = list(count_departures(fit, eta, scores))
-    series = _series(fit, subject, time)
-    serial = autocorrelation(white, *series, _holding(projected, series[0]), generator) if series else None
-    levels = (own, *effect_levels(fit, effects, errors, covariates))
-    found = [(own, departure) for departure in (*of_counts, *([serial.departure] if serial else []))]
-    found += [(level, departure) for level in levels for check in CHECKS for departure in check(level)]
-    rows = [
-        {"group": level.group, "term": level.term, "verdict": verdict(departure, len(found))}
-        | asdict(departure)
-        for level, departure in found
-    ]
+    fit, generator = fit.centred, np.random.default_rng(seed)
+    covariates, series = [covariate(name, table[name]) for name in names], subjects_and_times(fit, subject, time)
+    first = (_from_predictions if fit.is_linear else _from_a_draw)(fit, covariates, series, generator)
+    departures, second = first.departures(), {}
+    doubted = any(verdict(each, len(departures)) not in ("fine", "too few") for each in departures.values())
+    if doubted and fit.is_linear and fit.groupings:
+        second = _from_a_draw(fit, covariates, series, generator).departures()
+    rows = []
+    for (group, term, *rest), departure in departures.items():
+        again = second[key].p if (key := (group, term, *rest)) in second else np.nan
+        judged = verdict(departure, len(departures), np.nan_to_num(again))
+        rows.append({"group": group, "term": term, "p_given_past": again, "verdict": judged} | asdict(departure))
     checks = pd.DataFrame(rows, columns=COLUMNS)
     checks["finding"] = checks["finding"].mask(checks["verdict"].isin(["fine", "too few"]))
-    return Diagnosis(levels, checks, serial)
+    return Diagnosis(first.levels, checks, first.serial)
+
+
+@dataclass(frozen=True)
+class _Values:
+    """A fit's residuals and random effects, got in one way or the other."""
+
+    levels: tuple[Level, ...]
+    serial: Autocorrelation | None
+    of_counts: tuple[Departure, ...] = ()
+
+    def departures(self) -> dict[tuple[str | None, ...], Departure]:
+        """By group, term, check and covariate."""
+        found = [(self.levels[0], each) for each in self.of_counts]
+        found += [(self.levels[0], self.serial.departure)] if self.serial else []
+        found += [(level, each) for level in self.levels for each in (*shape(level), *spread(level))]
+        return {(level.group, level.term, each.check, each.against): each for level, each in found}
+
+
+def _from_predictions(
+    fit: Fit, covariates: Sequence[Covariate], series: _Series, generator: np.random.Generator
+) -> _Values:
+    """The sharpest view of a Gaussian model. But a subject's later rows, or their absence, bear on each value."""
+    design, serial = fit.design, None
+    residual = design.y - fit.conditional_predictor
+    effects = [modes for modes, _ in fit.conditional]
+    errors = [np.sqrt(np.abs(spread.diagonal(axis1=1, axis2=2))) for _, spread in fit.conditional]
+    if series:
+        holding = next((each for each in whitened_groupings(fit) if is_nested(series[0], each.codes)), None)
+        serial = autocorrelation(whiten(fit, np.vstack([design.x.T, residual])), *series, holding, generator)
+    levels = row_level(fit, residual, covariates), *effect_levels(fit, effects, errors, covariates)
+    return _Values(levels, serial)
+
+
+def _from_a_draw(
+    fit: Fit, covariates: Sequence[Covariate], series: _Series, generator: np.random.Generator
+) -> _Values:
+    family, y = fit.design.family, fit.design.y
+    effects, given = draw_given_data(fit, generator)
+    scores = quantile_residuals(fit, given, generator)
+    fitted = family.mean(given._replace(eta=np.round(given.eta / fit.sigma, 6) * fit.sigma))
+    errors = list(map(np.zeros_like, effects))
+    levels = level_of_rows(scores, fit.n, fitted, covariates), *effect_levels(fit, effects, errors, covariates)
+    serial = autocorrelation(scores[None], *series, None, generator) if series else None
+    if is_counted(family, given):
+        return _Values(levels, serial, (dispersion(family, y, given, scores), zeros(family, y, given)))
+    return _Values(levels, serial)

@@ -1,6 +1,6 @@
 """How far the fixed effects move when each subject or cluster is left out."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -9,7 +9,6 @@ import pandas as pd
 from msgspec import structs
 
 from mixladder.diagnostics.deletion import Deletion
-from mixladder.diagnostics.subsets import design_rows
 from mixladder.engines.independent import independent_sets
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
@@ -20,6 +19,7 @@ from mixladder.progress import with_progress
 
 MOST_REFITS = 200
 MOST_WORK = 5_000_000  # in rows of a Gaussian fit, for all of one grouping's refits
+MOST_TERMS = 20  # with more, a refit costs in proportion to their square
 SLOWER = 10  # about how much more a row costs with a residual structure, crossed groupings or another family
 MOST_TABULATED = 20_000
 NOTABLE_SHIFT = 0.5  # standard errors
@@ -53,8 +53,8 @@ def notable_shift(groups: int) -> float:
 
 def groupings_of(fit: Fit) -> list[Grouping]:
     """The model's groupings, after the subjects if only the residual structure knows them."""
-    design, subject = fit.design, fit.options.subject
-    if not (fit.options.residuals and subject):
+    design, subject = fit.design, fit.spec.subject
+    if not (fit.spec.residuals and subject):
         return list(design.groupings)
     keys = tuple(design.table[name] for name in subject)
     codes, count = level_codes(keys)
@@ -66,34 +66,43 @@ def groupings_of(fit: Fit) -> list[Grouping]:
     ]
 
 
-def _affordable(fit: Fit, groups: int) -> bool:
-    crossed = independent_sets(fit.design) is None
-    cost = SLOWER if fit.structure or crossed or fit.family != "gaussian" else 1
+def affordable_refits(fit: Fit) -> int:
+    """How many times the model can be fitted again in a second or two."""
+    cost = SLOWER if fit.structure or independent_sets(fit.design) is None or not fit.is_linear else 1
     if structure := fit.design.structure:
         cost += structure.count
-    if fit.quadrature_points > 1:
+    if fit.quadrature_points > 1 and fit.groupings:
         cost += fit.quadrature_points ** len(fit.groupings[0].terms)
-    return groups <= MOST_REFITS and groups * fit.n * cost <= MOST_WORK
+    return int(MOST_WORK / (fit.n * cost * max(1, len(fit.terms) / MOST_TERMS) ** 2))
 
 
-def _refits(fit: Fit, grouping: Grouping) -> Iterator[np.ndarray]:
-    options = structs.replace(
-        fit.options, quadrature_points=fit.quadrature_points, degrees_of_freedom="satterthwaite"
-    )
-    whole, failed = replace(fit.design, options=options), np.full(len(fit.terms), np.nan)
+def without(fit: Fit, grouping: Grouping, level: int) -> Fit:
+    """The model refitted without one group. A `MixladderError` says why that cannot be done."""
+    design = fit.design.rows(np.flatnonzero(grouping.codes != level))
+    if len(independent(design.upper, fit.parsed.fixed.intercept)[0]) <= len(fit.terms):
+        raise MixladderError("Some term rests on that group alone.")
+    refit = fit.refit_design(design)
+    refit.require_usable("Without that group, the model")
+    return refit
+
+
+def _refitted(fit: Fit, grouping: Grouping) -> np.ndarray:
+    spec = structs.replace(fit.spec, quadrature_points=fit.quadrature_points, degrees_of_freedom="satterthwaite")
+    quick = replace(fit, spec=spec, source=replace(fit.design, spec=spec))
+    changes = np.full((grouping.count, len(fit.terms)), np.nan)
     for level in with_progress(range(grouping.count), f"Influence of {grouping.name}", "refits"):
-        design = design_rows(whole, np.flatnonzero(grouping.codes != level))
-        if len(independent(design.upper, fit.parsed.fixed.intercept)[0]) <= len(fit.terms):
-            yield failed
-        else:
-            [refit] = fit_design(design, (fit.method,))
-            yield refit.coefficients - fit.coefficients if refit.usable else failed
+        with suppress(MixladderError):
+            changes[level] = without(quick, grouping, level).coefficients - fit.coefficients
+    return changes
 
 
-def _summarised(fit: Fit, grouping: Grouping, changes: np.ndarray, exact: bool) -> Influence:
-    se, levels = np.sqrt(fit.covariance.diagonal()), grouping.levels.rename("level")
-    shifts = changes / se
-    distances = (shifts @ np.linalg.inv(fit.covariance / np.outer(se, se)) * shifts).mean(axis=1)
+def _summarised(fit: Fit, grouping: Grouping, centred: np.ndarray, exact: bool) -> Influence:
+    """`centred` holds the changes in the coefficients of `fit.centred`."""
+    covariance, levels = fit.centred.covariance, grouping.levels.rename("level")
+    scaled = centred / (se := np.sqrt(covariance.diagonal()))
+    distances = (scaled @ np.linalg.inv(covariance / np.outer(se, se)) * scaled).mean(axis=1)
+    changes = centred @ fit.uncentring.T
+    shifts = changes / np.sqrt(fit.covariance.diagonal())
     most = np.abs(shifts).argmax(axis=1)
     largest = shifts[np.arange(len(most)), most]
     columns = {
@@ -106,20 +115,21 @@ def _summarised(fit: Fit, grouping: Grouping, changes: np.ndarray, exact: bool) 
     return Influence(grouping, exact, pd.DataFrame(changes, levels, fit.terms), pd.DataFrame(columns, levels))
 
 
-def influence(fit: Fit, exact: bool | None = None) -> dict[str, Influence]:
+def influence(fit: Fit, exact: bool | None = None, most_refits: int = MOST_REFITS) -> dict[str, Influence]:
     """For each grouping, by name: Cook's distance and the change in each estimate on leaving out each group.
 
-    By default up to 200 groups are refitted, unless that would be slow. Otherwise the variances are held fixed.
+    By default up to `most_refits` groups are refitted, unless that would be slow. Otherwise the variances are held fixed.
     `exact` insists on one way or the other.
     """
     fit.require_usable()
-    if not (groupings := groupings_of(fit)) or not fit.terms:
+    if not (groupings := groupings_of(fit.centred)) or not fit.terms:
         raise MixladderError(
             "Influence needs a model with fixed effects, and with subjects or clusters to leave out."
         )
-    deletion, found = cache(lambda: Deletion(fit)), {}
+    deletion, found = cache(lambda: Deletion(fit.centred)), {}
+    most = min(most_refits, affordable_refits(fit.centred))
     for grouping in groupings:
-        refit = _affordable(fit, grouping.count) and grouping.count > 2 if exact is None else exact
-        changes = np.array(list(_refits(fit, grouping))) if refit else deletion().changes(grouping.codes)
+        refit = 2 < grouping.count <= most if exact is None else exact
+        changes = _refitted(fit.centred, grouping) if refit else deletion().changes(grouping.codes)
         found[grouping.name] = _summarised(fit, grouping, changes, refit)
     return found

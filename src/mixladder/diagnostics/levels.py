@@ -10,15 +10,14 @@ import numpy as np
 
 from mixladder.diagnostics.checks import RESIDUAL, Level
 from mixladder.diagnostics.covariates import FITTED, Covariate, covariate
-from mixladder.diagnostics.leverage import eliminated, one_row_each
-from mixladder.diagnostics.whitened import relative_covariances, whiten, whitened_groupings
+from mixladder.diagnostics.leverage import eliminated, one_row_each, relative_covariances, whiten, whitened_groupings
 from mixladder.fitting.fit import Fit
 from mixladder.model.groupings import is_nested
 
 NO_VARIANCE = 1e-6  # as a share of the residual variance, or of the random effect's own
 
 
-def _rows(
+def level_of_rows(
     values: np.ndarray, independent: float, fitted: np.ndarray, covariates: Sequence[Covariate]
 ) -> Level:
     varying = tuple(each for each in (covariate(FITTED, fitted), *covariates) if each.varies)
@@ -31,16 +30,10 @@ def row_level(fit: Fit, residual: np.ndarray, covariates: Sequence[Covariate]) -
     shares = np.maximum(shares, np.finfo(float).eps)
     # A row's fitted value leans towards its own noise. Its prediction from the other rows does not, unless
     # their noise is correlated with its own.
-    predicted = fit.linear_predictor if fit.options.residuals else fit.design.y - residual / shares
+    predicted = fit.linear_predictor if fit.spec.residuals else fit.design.y - residual / shares
     fitted = fit.sigma * np.round(predicted / fit.sigma, 6)  # rounding error is no band
     standardised = whiten(fit, residual[None])[0] / (fit.sigma * np.sqrt(shares))
-    return _rows(standardised, float(shares.sum()), fitted, covariates)
-
-
-def quantile_level(
-    fit: Fit, residuals: np.ndarray, eta: np.ndarray, covariates: Sequence[Covariate]
-) -> Level:
-    return _rows(residuals, fit.n, fit.design.family.mean(eta.round(9)), covariates)
+    return level_of_rows(standardised, float(shares.sum()), fitted, covariates)
 
 
 def effect_levels(

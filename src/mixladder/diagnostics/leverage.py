@@ -9,11 +9,32 @@ C has one small block a group when the groupings are nested. For crossed ones Vâ
 diagonal in W. The fixed effects are taken as known.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from mixladder.fitting.fit import Fit
 from mixladder.model.groupings import Grouping, is_nested
+
+
+def whiten(fit: Fit, columns: np.ndarray) -> np.ndarray:
+    """Columns, one a row, freed of the residual structure if there is one."""
+    structure = fit.design.structure
+    return structure.whiten(fit.values.residual_values, columns) if structure else columns
+
+
+def transformed_groupings(fit: Fit, transform: Callable[[np.ndarray], np.ndarray]) -> list[Grouping]:
+    return [replace(grouping, z=transform(grouping.z.T).T) for grouping in fit.design.groupings]
+
+
+def whitened_groupings(fit: Fit) -> list[Grouping]:
+    return transformed_groupings(fit, lambda columns: whiten(fit, columns))
+
+
+def relative_covariances(fit: Fit) -> list[np.ndarray]:
+    """Over the residual variance, where the rows' own weights do not already hold it."""
+    return [covariance / (fit.sigma**2 if fit.is_linear else 1) for covariance in fit.random_covariances]
 
 
 def eliminated(

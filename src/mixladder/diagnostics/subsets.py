@@ -1,15 +1,15 @@
-"""Some of a design's rows, with every column meaning what it did in the whole."""
+"""Who each row belongs to, and samples of the rows that keep subjects whole."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from mixladder.model.basis import triangle
+from mixladder.fitting.fit import Fit
 from mixladder.model.design import Design
-from mixladder.model.groupings import Grouping
-from mixladder.model.residuals import Structure
+from mixladder.model.groupings import level_codes
 from mixladder.model.schedule import series_of
+from mixladder.syntax.labels import is_number
 
 _FEWEST_STRETCHES = 10
 
@@ -38,36 +38,9 @@ def sampled_stretches(
     return early[sampled_rows(subjects[early], most, generator)]
 
 
-def _grouping_rows(grouping: Grouping, rows: np.ndarray) -> Grouping:
-    codes, kept = pd.factorize(grouping.codes[rows], sort=True)
-    keys = tuple(key.iloc[rows] for key in grouping.keys)
-    return replace(grouping, codes=codes, count=len(kept), z=grouping.z.T.take(rows, axis=1).T, keys=keys)
-
-
-def _structure_rows(structure: Structure, rows: np.ndarray) -> Structure:
-    if correlation := structure.correlation:
-        subjects = pd.factorize(correlation.series.subjects[rows], sort=True)[0]
-        correlation = replace(correlation, series=series_of(subjects, correlation.series.times[rows]))
-    scales = tuple(replace(scale, codes=scale.codes[rows]) for scale in structure.scales)
-    return replace(structure, correlation=correlation, scales=scales)
-
-
-def design_rows(design: Design, rows: np.ndarray) -> Design:
-    """Building it anew from the table would move a polynomial's basis or a factor's reference level."""
-    shared, response, used = design.shared.take(rows, axis=1), design.response, np.zeros_like(design.used)
-    used[np.flatnonzero(design.used)[rows]] = True
-    trials = response.trials[rows] if isinstance(response.trials, np.ndarray) else response.trials
-    return replace(
-        design,
-        table=design.table.iloc[rows],
-        used=used,
-        response=replace(response, y=response.y[rows], trials=trials),
-        offset=design.offset[rows],
-        shared=shared,
-        upper=triangle(shared),
-        groupings=tuple(_grouping_rows(grouping, rows) for grouping in design.groupings),
-        structure=_structure_rows(design.structure, rows) if design.structure else None,
-    )
+def at_rows(fit: Fit, rows: np.ndarray) -> Fit:
+    """The same estimates, on some of the fit's rows."""
+    return fit if len(rows) == fit.n else replace(fit, source=fit.design.rows(rows), n=len(rows))
 
 
 def subject_codes(design: Design) -> np.ndarray | None:
@@ -75,3 +48,20 @@ def subject_codes(design: Design) -> np.ndarray | None:
     if design.structure and design.structure.correlation:
         return design.structure.correlation.series.subjects
     return design.groupings[0].codes if design.groupings else None
+
+
+def subjects_and_times(
+    fit: Fit, subject: Sequence[str] = (), time: str | None = None
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """For each row, if both are known."""
+    design, table, time = fit.design, fit.design.table, time or fit.spec.time
+    if design.structure and design.structure.correlation and fit.spec.residuals != "compound":
+        return design.structure.correlation.series.subjects, design.structure.correlation.series.times
+    if time is None or time not in table or not is_number(table[time]) or table[time].hasnans:
+        return None
+    subject = subject or fit.spec.subject
+    own = [grouping.codes for grouping in design.groupings if set(grouping.columns) == set(subject)]
+    if subject and not own:
+        own = [level_codes(tuple(table[name] for name in subject))[0]]
+    subjects = own[0] if own else subject_codes(design)
+    return None if subjects is None or subjects.min() < 0 else (subjects, table[time].to_numpy())

@@ -1,0 +1,160 @@
+"""Whether the primary model describes the data: its shape of time, its residuals and what it simulates."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from mixladder.diagnostics.checks import ALARM_RATE, HINT_RATE, RESIDUAL
+from mixladder.diagnostics.covariates import FITTED
+from mixladder.diagnostics.words import FEATURES, covariate_label, level_name
+from mixladder.errors import listing
+from mixladder.findings.concerns import remedies
+from mixladder.findings.concerns.lines import Doubted, written
+from mixladder.findings.concerns.verdicts import Remedy, Verdict, concern
+from mixladder.wording.labels import column_label
+from mixladder.wording.numbers import count, number, p_value, value_text
+
+_UNSURE = "Standard errors may be too small or too large."
+_MEASURES = {"skew": "skewness", "tails": "excess kurtosis"}
+_PASSED = {
+    "dispersion": "The outcome varied about as much as its family allows.",
+    "zeros": "There were about as many zeros as the model expects.",
+    "autocorrelation": "A subject's neighbouring residuals were correlated much as the model implies.",
+    "spread": "The spread was much the same across fitted values and predictors.",
+    "residual_shape": "The residuals were close to normal.",
+    "effect_shape": "The random effects were close to normal.",
+}
+# A bounded scale fails on these by its nature, and the checks of the residuals judge the skew.
+_OF_SINGLE_VALUES = ("lowest", "highest", "skewness")
+_LARGE_GAP = 0.1  # between a feature and its simulations' median, as a share of the latter
+_FEW_ZEROS = 0.01
+
+
+def time_shape(model: Doubted, found: Any, changed: str) -> Verdict:
+    """`changed` says which conclusion is another under the freer shape, if any is."""
+    time = column_label(found.time, model.sample)
+    rival = f"A separate mean for each value of {time}" if found.shape == "categorical" else f"A curve in {time}"
+    fits = f"{rival} fits better ({p_value(found.p, named=True)})"
+    if found.p >= HINT_RATE:
+        return Verdict("time_shape", "passed", f"{rival} did not fit clearly better.")
+    if found.slight and not changed:
+        return Verdict("time_shape", "passed", f"{fits}, but the means differ only slightly.")
+    if found.p >= ALARM_RATE and not changed:
+        return Verdict("time_shape", "unclear", f"{fits}, which could be chance.")
+    scale = model.fit.design.family.scale_words
+    text = (
+        f"The model misses the shape of change. {fits}, with means up to {number(found.largest_gap)} {scale}"
+    ).rstrip() + f" away, at {time} {value_text(found.at_time)}. {changed}"
+    patch = model.changed("by_time", formula=found.formula)
+    if model.is_rung and (found.shape == "categorical" or model.sample.time_as == "linear"):
+        patch = {"design": {"time_as": found.shape}}
+    advice = "Give each time its own mean." if found.shape == "categorical" else "Let the trajectory curve."
+    return concern(
+        "misfit", "time_shape", text.strip(), Remedy(advice, written(patch)), changes_answer=bool(changed)
+    )
+
+
+def _by_level(model: Doubted, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    for (group, term), own in rows.groupby(["group", "term"], sort=False, dropna=False):
+        yield level_name(group, term, model.sample), own
+
+
+def _described(model: Doubted, topic: str, rows: pd.DataFrame, verb: str = "are") -> str:
+    """What the rows of one topic found, as a clause."""
+    if topic == "spread":
+        return "; ".join(
+            f"the {name} {verb} unequally spread across "
+            + listing(
+                (f"{covariate_label(row.against, model.sample)} ({row.size:.1f}-fold)" for row in own.itertuples()),
+                3,
+            )
+            for name, own in list(_by_level(model, rows))[:2]
+        )
+    if topic.endswith("shape"):
+        return "; ".join(
+            f"the {name} {verb} {listing(own['finding'])} ("
+            + ", ".join(f"{_MEASURES[row.check]} {number(row.size, 1)}" for row in own.itertuples())
+            + ")"
+            for name, own in list(_by_level(model, rows))[:2]
+        )
+    finding, size = rows["finding"].iloc[0], rows["size"].iloc[0]
+    if topic == "autocorrelation":
+        return f"the residuals {verb} {finding} (by {number(abs(size), 2)} more than the model implies)"
+    what = "variance" if topic == "dispersion" else "zeros"
+    return f"the outcome's values {verb} {finding} ({number(size, 1)} times the {what} expected)"
+
+
+def _risk_and_remedy(model: Doubted, topic: str, found: pd.DataFrame) -> tuple[str, Remedy]:
+    """`found` holds every topic's concerns, since one fault can show in several."""
+    rows, findings = found[found["topic"] == topic], set(found["finding"])
+    follows_level, risk = (found["against"] == FITTED).any(), _UNSURE
+    if topic in ("dispersion", "zeros"):
+        # A hurdle is the only part that can make zeros rarer.
+        remedy = remedies.dispersed(model) if "overdispersed" in findings else None
+        remedy = remedy or (remedies.inflated(model) if "too often zero" in findings else None)
+        remedy = remedy or (remedies.hurdled(model) if "too seldom zero" in findings else None)
+    elif topic == "autocorrelation":
+        remedy = remedies.correlated(model, rows["size"].iloc[0] > 0) or remedies.sloped(model)
+    elif topic == "spread":
+        own = rows[(rows["group"] == RESIDUAL) & (rows["against"] != FITTED)]
+        remedy = remedies.refamilied(model) or (remedies.transformed(model, True) if follows_level else None)
+        remedy = remedy or remedies.own_variances(model, own.sort_values("size", ascending=False)["against"])
+    elif topic == "residual_shape":
+        risk = "Average effects usually withstand this; predictions for single rows do not."
+        lopsided = follows_level or (rows["check"] == "skew").any()
+        remedy = remedies.refamilied(model) or remedies.transformed(model, lopsided)
+    else:
+        risk = "Average effects usually withstand this; predictions for single groups do not."
+        remedy = remedies.robust(model) or Remedy("Look for a few unusual groups, or a missing predictor.")
+    return risk, remedy or remedies.last_resort(model)
+
+
+def residuals(model: Doubted, checks: pd.DataFrame) -> Iterator[Verdict]:
+    """One verdict for each topic of `diagnose`."""
+    shapes = checks["group"].eq(RESIDUAL).map({True: "residual_shape", False: "effect_shape"})
+    checks = checks.assign(topic=shapes.where(checks["check"].isin(_MEASURES), checks["check"]))
+    found = checks[checks["verdict"] == "concern"]
+    # The wrong family distorts the residuals in every way, so the rest wait until it is mended.
+    wrong_family = found["topic"][found["topic"].isin(["dispersion", "zeros"])].tolist()
+    for topic, rows in checks.groupby("topic", sort=False):
+        clear, possible = (rows[rows["verdict"] == verdict] for verdict in ("concern", "possible"))
+        if len(clear) and topic in (wrong_family[:1] or [topic]):
+            risk, remedy = _risk_and_remedy(model, topic, found)
+            yield concern("misfit", topic, f"T{_described(model, topic, clear)[1:]}. {risk}", remedy)
+        elif len(clear):
+            text = f"T{_described(model, topic, clear)[1:]}, perhaps because the family is wrong."
+            yield Verdict(topic, "unclear", text)
+        elif len(possible):
+            yield Verdict(topic, "unclear", f"T{_described(model, topic, possible, 'may be')[1:]}.")
+        elif (rows["verdict"] == "too few").all():
+            yield Verdict(topic, "unclear", "There were too few values to judge.")
+        else:
+            yield Verdict(topic, "passed", _PASSED[topic])
+
+
+def simulation(model: Doubted, features: pd.DataFrame, explained: bool) -> Verdict:
+    """It is no further concern where the residuals have `explained` what is wrong."""
+    beyond = features[features["verdict"] == "concern"]
+    if beyond.empty:
+        return Verdict("simulation", "passed", "The data were within the range that the model simulates.")
+    gaps = (beyond["observed"] - beyond["median"]).abs()
+    scale = beyond["median"].abs().where(beyond["feature"] != "mean", float("inf"))
+    is_large = (gaps > _LARGE_GAP * scale) & ((beyond["feature"] != "zeros") | (gaps > _FEW_ZEROS))
+    large = beyond[is_large & ~beyond["feature"].isin(_OF_SINGLE_VALUES)]
+    if large.empty or explained:
+        named = listing(beyond["feature"].map(FEATURES), len(FEATURES))
+        return Verdict("simulation", "unclear", f"Simulations did not reproduce the outcome's {named}.")
+    named = listing(
+        (
+            f"{FEATURES[row.feature]} ({number(row.observed)}, against {number(row.median)})"
+            for row in large.itertuples()
+        ),
+        2,
+    )
+    above = set(large.loc[large["observed"] > large["median"], "feature"])
+    remedy = remedies.refamilied(model) or (remedies.dispersed(model) if above - {"zeros"} else None)
+    remedy = remedy or (remedies.inflated(model) if "zeros" in above else None)
+    remedy = remedy or remedies.transformed(model, "skewness" in set(beyond["feature"]))
+    text = f"None of {count(large['draws'].iloc[0], 'simulation')} from the model reproduces the outcome's {named}."
+    return concern("misfit", "simulation", text, remedy or remedies.last_resort(model))
