@@ -20,7 +20,9 @@ _COLUMNS = ("variable", "level", "stayed", "left", "standardised_difference", "p
 class Dropout:
     subjects: int
     left: int
-    last_time: float | None  # where subjects start together on one schedule, those who left were not seen then
+    last_time: (
+        float | None
+    )  # where subjects start together on one schedule, those who left were not seen then
     usual_visits: int  # elsewhere, they were followed for less than this many visits
     baseline: pd.DataFrame
     """`variable`, `level` (of labels), the mean or share of those who `stayed` and `left`, their
@@ -90,7 +92,9 @@ def dropout(data: pd.DataFrame, subject: str | Sequence[str], time: str, columns
     scheduled = data[time].nunique() <= 2 * subjects.sizes.max()
     ends, staggered = subjects.summarise(times, "max"), np.mean(starts == times.min()) < 0.5
     left = ends < times.max() if scheduled else subjects.sizes < usual
-    if scheduled and staggered:  # a cohort that was followed for the usual span has not left, wherever that ends
+    if (
+        scheduled and staggered
+    ):  # a cohort that was followed for the usual span has not left, wherever that ends
         left &= ends - starts < np.median(ends - starts) * (1 - 1e-9)
     compared = starts < times.max() if scheduled else np.ones(subjects.count, dtype=bool)
     entry = starts[compared] if scheduled else np.zeros(subjects.count)

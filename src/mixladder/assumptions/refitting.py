@@ -1,13 +1,10 @@
 """Fitting a model again with another formula, or on fewer subjects."""
 
 import numpy as np
-import pandas as pd
 
 from mixladder.data.groups import groups_of
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.solving import fit_design
-from mixladder.model.design import build_design
-from mixladder.syntax.formula import Formula, parse_formula, term_label
+from mixladder.syntax.formula import Formula, term_label
 
 MOST_GAUSSIAN_ROWS, MOST_OTHER_ROWS = 100_000, 10_000
 

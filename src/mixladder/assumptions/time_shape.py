@@ -47,7 +47,9 @@ def _added(narrow: Fit, wide: Fit) -> np.ndarray:
 def _against(fit: Fit, terms: list[str], time: str, shape: str, columns: int) -> LackOfFit | None:
     if columns > MOST_COLUMNS:
         raise MixladderError(f"A freer shape would need about {columns:,} coefficients, too many to test.")
-    wider = fit.refit(formula=formula_text(fit.parsed, fit.outcome, list(dict.fromkeys(terms))), method="reml")
+    wider = fit.refit(
+        formula=formula_text(fit.parsed, fit.outcome, list(dict.fromkeys(terms))), method="reml"
+    )
     if len(wider.terms) <= len(fit.terms):
         return None
     narrow, wide = fit.centred, wider.centred
@@ -79,7 +81,9 @@ def time_lack_of_fit(fit: Fit, time: str) -> LackOfFit | None:
     terms = [":".join(dict.fromkeys(spellings[each] for each in term)) for term in fixed.terms]
     timed = [term for term, _ in fit.encoding.columns(fixed) if factor in map(spellings.get, term)]
     # A term that is a factor of time already gains no columns.
-    linear = sum(not any(spellings[v] == factor and str(v) in fit.encoding.levels for v in term) for term in timed)
+    linear = sum(
+        not any(spellings[v] == factor and str(v) in fit.encoding.levels for v in term) for term in timed
+    )
     if timed and not linear:
         return None
     return _against(fit, [factor, *terms], time, "categorical", len(fit.terms) + linear * (times.count - 2))

@@ -18,7 +18,14 @@ import pandas as pd
 from scipy import sparse
 from scipy.linalg import block_diag
 
-from mixladder.diagnostics.leverage import eliminated, group_products, one_row_each, relative_covariances, transformed_groupings, whiten
+from mixladder.diagnostics.leverage import (
+    eliminated,
+    group_products,
+    one_row_each,
+    relative_covariances,
+    transformed_groupings,
+    whiten,
+)
 from mixladder.engines.gaussian.precision import Precision
 from mixladder.fitting.fit import Fit
 from mixladder.model.basis import inverse_triangle
@@ -58,7 +65,9 @@ class Deletion:
         orthogonal = inverse_triangle(upper)
         columns = transform(np.vstack([orthogonal.T @ x.T, residual]))
         white = replace(design, groupings=tuple(self.groupings), structure=None)
-        left = Precision(white, replace(fit.values, random_covariances=self.covariances, dispersion=1.0)).times(columns)
+        left = Precision(
+            white, replace(fit.values, random_covariances=self.covariances, dispersion=1.0)
+        ).times(columns)
         unit = inverse_triangle(np.linalg.cholesky(columns[:-1] @ left[:-1].T).T)
         del columns
         self.basis = orthogonal @ unit  # in which A is the identity

@@ -82,7 +82,9 @@ def _levene(level: Level, covariate: Covariate) -> tuple[float, float]:
         return math.nan, math.nan
     between = counts @ (means - np.average(means, weights=counts)) ** 2
     ratio = means.max() / means.min() if means.min() > 0 else math.inf
-    return float(ratio), float(special.fdtrc(between_df, within_df, between / between_df / (within / within_df)))
+    return float(ratio), float(
+        special.fdtrc(between_df, within_df, between / between_df / (within / within_df))
+    )
 
 
 def is_counted(family: Family, given: Given) -> bool:
@@ -97,7 +99,9 @@ def _two_sided(lower: float, upper: float) -> float:
 def dispersion(family: Family, y: np.ndarray, given: Given, residuals: np.ndarray) -> Departure:
     """The size is Pearson's ratio. Its tail is long for small counts, so the test is of the quantile residuals."""
     variance, total = family.variance(given), residuals @ residuals
-    ratio = float(np.mean((y - given.trials * family.mean(given))[variance > 0] ** 2 / variance[variance > 0]))
+    ratio = float(
+        np.mean((y - given.trials * family.mean(given))[variance > 0] ** 2 / variance[variance > 0])
+    )
     p = _two_sided(special.chdtr(len(y), total), special.chdtrc(len(y), total))
     if total > len(y):
         return Departure("dispersion", ratio, p, ratio > LARGE_DISPERSION, "overdispersed")

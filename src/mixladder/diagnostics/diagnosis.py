@@ -57,7 +57,10 @@ def diagnose(
     if time and subjects_and_times(fit, subject, time) is None:
         raise MixladderError("Autocorrelation needs a subject: the column whose rows may be correlated.")
     fit, generator = fit.centred, np.random.default_rng(seed)
-    covariates, series = [covariate(name, table[name]) for name in names], subjects_and_times(fit, subject, time)
+    covariates, series = (
+        [covariate(name, table[name]) for name in names],
+        subjects_and_times(fit, subject, time),
+    )
     first = (_from_predictions if fit.is_linear else _from_a_draw)(fit, covariates, series, generator)
     departures, second = first.departures(), {}
     doubted = any(verdict(each, len(departures)) not in ("fine", "too few") for each in departures.values())
@@ -67,7 +70,9 @@ def diagnose(
     for (group, term, *rest), departure in departures.items():
         again = second[key].p if (key := (group, term, *rest)) in second else np.nan
         judged = verdict(departure, len(departures), np.nan_to_num(again))
-        rows.append({"group": group, "term": term, "p_given_past": again, "verdict": judged} | asdict(departure))
+        rows.append(
+            {"group": group, "term": term, "p_given_past": again, "verdict": judged} | asdict(departure)
+        )
     checks = pd.DataFrame(rows, columns=COLUMNS)
     checks["finding"] = checks["finding"].mask(checks["verdict"].isin(["fine", "too few"]))
     return Diagnosis(first.levels, checks, first.serial)
@@ -112,7 +117,10 @@ def _from_a_draw(
     scores = quantile_residuals(fit, given, generator)
     fitted = family.mean(given._replace(eta=np.round(given.eta / fit.sigma, 6) * fit.sigma))
     errors = list(map(np.zeros_like, effects))
-    levels = level_of_rows(scores, fit.n, fitted, covariates), *effect_levels(fit, effects, errors, covariates)
+    levels = (
+        level_of_rows(scores, fit.n, fitted, covariates),
+        *effect_levels(fit, effects, errors, covariates),
+    )
     serial = autocorrelation(scores[None], *series, None, generator) if series else None
     if is_counted(family, given):
         return _Values(levels, serial, (dispersion(family, y, given, scores), zeros(family, y, given)))

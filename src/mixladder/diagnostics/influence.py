@@ -12,7 +12,6 @@ from mixladder.diagnostics.deletion import Deletion
 from mixladder.engines.independent import independent_sets
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.fitting.solving import fit_design
 from mixladder.model.basis import independent
 from mixladder.model.groupings import Grouping, level_codes
 from mixladder.progress import with_progress
@@ -87,7 +86,9 @@ def without(fit: Fit, grouping: Grouping, level: int) -> Fit:
 
 
 def _refitted(fit: Fit, grouping: Grouping) -> np.ndarray:
-    spec = structs.replace(fit.spec, quadrature_points=fit.quadrature_points, degrees_of_freedom="satterthwaite")
+    spec = structs.replace(
+        fit.spec, quadrature_points=fit.quadrature_points, degrees_of_freedom="satterthwaite"
+    )
     quick = replace(fit, spec=spec, source=replace(fit.design, spec=spec))
     changes = np.full((grouping.count, len(fit.terms)), np.nan)
     for level in with_progress(range(grouping.count), f"Influence of {grouping.name}", "refits"):

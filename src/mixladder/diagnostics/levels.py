@@ -10,7 +10,13 @@ import numpy as np
 
 from mixladder.diagnostics.checks import RESIDUAL, Level
 from mixladder.diagnostics.covariates import FITTED, Covariate, covariate
-from mixladder.diagnostics.leverage import eliminated, one_row_each, relative_covariances, whiten, whitened_groupings
+from mixladder.diagnostics.leverage import (
+    eliminated,
+    one_row_each,
+    relative_covariances,
+    whiten,
+    whitened_groupings,
+)
 from mixladder.fitting.fit import Fit
 from mixladder.model.groupings import is_nested
 

@@ -51,7 +51,9 @@ def _time_shape(fit: Fit, sample: Sample, random: np.random.Generator) -> _Table
         return {}
     smaller = thinned(fit, random)
     found = time_lack_of_fit(smaller, time)
-    spelt = sample.model_time if time == sample.time and sample.model_time in fit.parsed.fixed.columns else time
+    spelt = (
+        sample.model_time if time == sample.time and sample.model_time in fit.parsed.fixed.columns else time
+    )
     if not (found := found or time_curvature(smaller, time, str(spelt))):
         return {}
     found.categorical.require_usable("The model with a freer shape")

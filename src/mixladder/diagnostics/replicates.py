@@ -96,7 +96,9 @@ def _against(values: np.ndarray, index: pd.Index) -> pd.DataFrame:
 def _judged(values: np.ndarray, names: list[str]) -> pd.DataFrame:
     observed, simulated = values[0], values[1:]
     slack = 1e-9 * (simulated.std(axis=0) + np.abs(observed))  # equal values may differ by rounding
-    as_far = np.minimum((simulated <= observed + slack).sum(axis=0), (simulated >= observed - slack).sum(axis=0))
+    as_far = np.minimum(
+        (simulated <= observed + slack).sum(axis=0), (simulated >= observed - slack).sum(axis=0)
+    )
     p = np.minimum(1, 2 * (as_far + 1) / len(values))
     verdicts = np.select([as_far == 0, p < HINT_RATE], ["concern", "possible"], "fine")
     return _against(values, pd.Index(names, name="feature")).assign(p=p, verdict=verdicts)

@@ -153,5 +153,7 @@ def bootstrap(intervals: pd.DataFrame) -> Iterator[Verdict]:
                 f"{count(row.failed)} of {count(row.replicates, 'bootstrap refit')} of model {row.model} failed, "
                 "and the rest may not be typical."
             )
-            remedy = Remedy("Profile intervals need no such refits.", written({"inference": {"profile": True}}))
+            remedy = Remedy(
+                "Profile intervals need no such refits.", written({"inference": {"profile": True}})
+            )
             yield concern("fit", "bootstrap", text, remedy, model=row.model)

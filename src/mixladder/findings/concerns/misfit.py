@@ -34,7 +34,9 @@ _FEW_ZEROS = 0.01
 def time_shape(model: Doubted, found: Any, changed: str) -> Verdict:
     """`changed` says which conclusion is another under the freer shape, if any is."""
     time = column_label(found.time, model.sample)
-    rival = f"A separate mean for each value of {time}" if found.shape == "categorical" else f"A curve in {time}"
+    rival = (
+        f"A separate mean for each value of {time}" if found.shape == "categorical" else f"A curve in {time}"
+    )
     fits = f"{rival} fits better ({p_value(found.p, named=True)})"
     if found.p >= HINT_RATE:
         return Verdict("time_shape", "passed", f"{rival} did not fit clearly better.")
@@ -66,7 +68,10 @@ def _described(model: Doubted, topic: str, rows: pd.DataFrame, verb: str = "are"
         return "; ".join(
             f"the {name} {verb} unequally spread across "
             + listing(
-                (f"{covariate_label(row.against, model.sample)} ({row.size:.1f}-fold)" for row in own.itertuples()),
+                (
+                    f"{covariate_label(row.against, model.sample)} ({row.size:.1f}-fold)"
+                    for row in own.itertuples()
+                ),
                 3,
             )
             for name, own in list(_by_level(model, rows))[:2]

@@ -78,7 +78,9 @@ def hurdled(model: Doubted) -> Remedy | None:
     family = model.fit.design.family
     if family.zero_part or "hurdle" not in family.zero_parts:
         return None
-    return Remedy("Model the zeros apart from the other values.", written(model.changed("zeros", hurdle="~ 1")))
+    return Remedy(
+        "Model the zeros apart from the other values.", written(model.changed("zeros", hurdle="~ 1"))
+    )
 
 
 def robust(model: Doubted) -> Remedy | None:

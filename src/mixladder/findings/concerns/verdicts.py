@@ -34,7 +34,6 @@ NAMES = {
     "cross_validation": "Cross-validation",
     "prior": "Priors",
     "bootstrap": "Bootstrap",
-    "other_outcomes": "Other outcomes",
 }
 
 

@@ -1,1 +1,0 @@
-"""For each concern, the lines of a study file that would address it."""

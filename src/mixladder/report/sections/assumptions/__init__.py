@@ -1,1 +1,0 @@
-"""The chapter on what the findings rest on."""

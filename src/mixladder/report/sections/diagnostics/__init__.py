@@ -1,1 +1,0 @@
-"""The chapter on each model's diagnostics."""
