@@ -1,5 +1,7 @@
 """Simulated studies for which a model is true, or wrong in one known way."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -47,6 +49,58 @@ def proportions(seed, spread=0.0):
     return mixladder.fit("cbind(y, n - y) ~ x + time + (1 | id)", data)
 
 
+def leaving(seed, subjects=400, waves=7, rho=0.0, random="(time | id)", family=None, **options):
+    """Those whose last outcome was high are likely to leave, and under half stay to the end."""
+    generator = np.random.default_rng(seed)
+    data, eta, slopes = _study(generator, subjects, waves)
+    root = np.linalg.cholesky(rho ** np.abs(np.subtract.outer(range(waves), range(waves))))
+    eta = eta * ("id" in random) + 2 * slopes * ("time" in random)
+    if family:
+        y = generator.poisson(np.exp(1 + eta))
+    else:
+        y = eta + 0.5 * (generator.normal(size=(subjects, waves)) @ root.T).ravel()
+    scores = np.asarray((y - y.mean()) / y.std()).reshape(subjects, waves)
+    goes_on = generator.random(scores.shape) > expit(-1.8 + 2.5 * scores)
+    seen = np.cumprod(np.column_stack([np.ones(subjects), goes_on[:, :-1]]), axis=1).ravel() == 1
+    rows = data.assign(y=y)[seen]
+    return mixladder.fit(
+        f"y ~ x * time + {random}", rows, subject="id", time="time", family=family, **options
+    )
+
+
+# How each of the further families is drawn about a linear predictor, and what it is fitted with.
+FAMILIES = {
+    "ordinal": (
+        lambda rng, eta: np.digitize(2 * eta + rng.logistic(size=len(eta)), [-1, 0.5, 2]),
+        {"family": "ordinal"},
+    ),
+    "gamma": (lambda rng, eta: rng.gamma(3, np.exp(eta) / 3), {"family": "gamma"}),
+    "beta": (lambda rng, eta: rng.beta(9 * expit(eta), 9 * expit(-eta)), {"family": "beta"}),
+    "zero-inflated": (
+        lambda rng, eta: rng.poisson(np.exp(1 + eta)) * (rng.random(len(eta)) > 0.25),
+        {"family": "poisson", "zero_inflation": "~ 1"},
+    ),
+    "gamma with a hurdle": (
+        lambda rng, eta: rng.gamma(3, np.exp(eta) / 3) * (rng.random(len(eta)) > 0.25),
+        {"family": "gamma", "hurdle": "~ 1"},
+    ),
+    "censored": (lambda rng, eta: (eta + rng.normal(size=len(eta))).clip(0), {"censored": {"below": 0}}),
+    "location-scale": (
+        lambda rng, eta: (
+            eta + rng.normal(size=len(eta)) * np.exp(0.4 * rng.normal(size=len(eta) // 6).repeat(6))
+        ),
+        {"dispersion": "~ 1 + (1 | id)"},
+    ),
+}
+
+
+def in_family(seed, name, **changes):
+    generator, (draw, options) = np.random.default_rng(seed), FAMILIES[name]
+    data, eta, _ = _study(generator, 100, 6)
+    data["y"] = draw(generator, np.asarray(eta))
+    return mixladder.fit("y ~ x + time + (1 | id)", data, **options | {"quadrature_points": 5} | changes)
+
+
 def findings(fit, seed=100):
     checks = diagnose(fit, time="time", seed=seed).checks
     return set(checks.loc[checks["verdict"] == "concern", "finding"])
@@ -64,7 +118,16 @@ TRUE = {
     "negative binomial": lambda seed: counts(seed, "negative_binomial", size=2),
     "yes/no": lambda seed: counts(seed, "binomial"),
     "proportions": proportions,
+    **{name: partial(in_family, name=name) for name in FAMILIES},
 }
+LEAVING = {
+    "leaving, with random slopes": leaving,
+    "leaving, with three waves": partial(leaving, subjects=1000, waves=3),
+    "leaving, with ar1": partial(leaving, rho=0.6, random="(1 | id)", residuals="ar1"),
+    "leaving, unstructured": partial(leaving, waves=5, rho=0.7, random="1", residuals="unstructured"),
+    "leaving, with counts": partial(leaving, random="(1 | id)", family="poisson"),
+}
+TRUE |= LEAVING
 PLANTED = {
     "ar1 errors of 0.5 about random slopes": (lambda seed: gaussian(seed, rho=0.5), "correlated over time"),
     "ar1 errors fitted as compound": (
@@ -77,5 +140,17 @@ PLANTED = {
     ),
     "negative binomial counts fitted as Poisson": (lambda seed: counts(seed, size=3), "overdispersed"),
     "15% of counts set to zero": (lambda seed: counts(seed, zeros=0.15), "too often zero"),
+    "ar1 errors among subjects who leave": (
+        partial(leaving, rho=0.6, random="(1 | id)"),
+        "correlated over time",
+    ),
+    "gamma values fitted as Gaussian": (
+        partial(in_family, name="gamma", family="gaussian", quadrature_points=None),
+        "skewed to the right",
+    ),
+    "a spread that differs by subject": (
+        partial(in_family, name="location-scale", dispersion=None, quadrature_points=None),
+        "heavy-tailed",
+    ),
     "overdispersed proportions": (lambda seed: proportions(seed, spread=0.7), "overdispersed"),
 }

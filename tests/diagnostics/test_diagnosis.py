@@ -7,9 +7,8 @@ from scipy import signal, stats
 import mixladder
 from mixladder.diagnostics.checks import Level
 from mixladder.diagnostics.covariates import covariate
+from mixladder.diagnostics.departures import shape, spread
 from mixladder.diagnostics.diagnosis import diagnose
-from mixladder.diagnostics.shape import shape
-from mixladder.diagnostics.spread import spread
 
 GROWTH = "y ~ x * time + (time | id)"
 
@@ -138,3 +137,13 @@ def test_series_too_long_to_take_whole_show_their_autocorrelation(subjects):
     found = diagnose(mixladder.fit("y ~ time + (1 | id)", data), time="time").autocorrelation
     assert found.lags["observed"].iloc[:2].tolist() == pytest.approx([0.5, 0.25], abs=0.04)
     assert found.regular
+
+
+def test_an_autocorrelation_is_one_that_could_be_and_is_not_judged_where_the_times_settle_it():
+    rng, rows = np.random.default_rng(1), np.arange(600)
+    frame = pd.DataFrame({"id": rows // 3, "t": rows % 3 + rng.uniform(-0.1, 0.1, 600)})
+    frame["y"] = rng.normal(size=600) + (2 + frame["t"]) * rng.normal(size=200)[frame["id"]] * 3
+    frame.loc[frame["id"] >= 60, "id"] = rows[180:]  # seen once, so nothing is left of their residuals
+    lags = diagnose(mixladder.fit("y ~ 1 + (1 | id)", frame), time="t").autocorrelation.lags
+    assert lags[["observed", "implied"]].abs().max(axis=None) <= 1
+    assert diagnose(mixladder.fit("y ~ t + (t | id)", frame.head(180)), time="t").autocorrelation is None

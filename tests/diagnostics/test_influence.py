@@ -1,4 +1,5 @@
 import dense
+import faults
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,6 +69,26 @@ def test_for_counts_the_approximation_follows_the_refits(family):
         list((without.coefficients - fit.coefficients) / fit.fixed["se"])
     )
     assert np.linalg.norm(held - exact) < 0.2 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize("name", ["ordinal", "gamma", "censored", "zero-inflated"])
+def test_in_every_family_the_approximation_follows_a_refit(name):
+    fit = faults.in_family(0, name)
+    found = influence(fit, exact=False)["id"]
+    worst, rows = found.groups["cooks_distance"].idxmax(), fit.design.table
+    exact = (fit.refit(rows[rows["id"] != int(worst)]).coefficients - fit.coefficients) / fit.fixed["se"]
+    assert np.linalg.norm(found.changes.loc[worst] / fit.fixed["se"] - exact) < 0.25 * np.linalg.norm(exact)
+
+
+def test_influence_does_not_depend_on_the_origin_of_time():
+    sleep, formula = read("sleepstudy"), "Reaction ~ Days + I(Days^2) + (Days | Subject)"
+    near, far = (
+        influence(mixladder.fit(formula, sleep.assign(Days=sleep["Days"] + origin)), exact=False)["Subject"]
+        for origin in (0, 20240101)
+    )
+    assert far.groups["cooks_distance"].tolist() == pytest.approx(
+        near.groups["cooks_distance"].tolist(), rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("exact", [True, False])

@@ -67,7 +67,7 @@ class _Chain:
 def _by_chains(fit: Fit, generator: np.random.Generator) -> Draw:
     given, chains = fit.given(), []
     for part, predictor in fit.design.predictors.items():
-        covariances = fit.values.parts.get(part, fit.values).random_covariances
+        covariances = fit.values.predictors[part].random_covariances
         for *own, (modes, _) in zip(predictor.groupings, covariances, fit.conditionals[part], strict=True):
             chains.append(_Chain(fit, given, part, *own, modes))
     for chain in chains * SWEEPS:

@@ -119,8 +119,8 @@ def _summarised(fit: Fit, grouping: Grouping, centred: np.ndarray, exact: bool) 
 def influence(fit: Fit, exact: bool | None = None, most_refits: int = MOST_REFITS) -> dict[str, Influence]:
     """For each grouping, by name: Cook's distance and the change in each estimate on leaving out each group.
 
-    By default up to `most_refits` groups are refitted, unless that would be slow. Otherwise the variances are held fixed.
-    `exact` insists on one way or the other.
+    By default up to `most_refits` groups are refitted, unless that would be slow. Otherwise the variances are
+    held fixed. `exact` insists on one way or the other.
     """
     fit.require_usable()
     if not (groupings := groupings_of(fit.centred)) or not fit.terms:

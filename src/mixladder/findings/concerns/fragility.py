@@ -170,10 +170,11 @@ def _without_transform(findings: _Findings) -> Iterator[_Trial]:
 def _in_suited_family(findings: _Findings) -> Iterator[_Trial]:
     model, fit, results = findings.model, findings.model.fit, findings.results
     suited, checks = suited_family(fit), results.table("model_checks", results.fitted(model.name).name)
-    if (other := fit.design.family.overdispersed) and len(checks):
-        if ((checks["finding"] == "overdispersed") & (checks["verdict"] == "concern")).any():
-            name = f"a {other.replace('_', ' ')} model"
-            suited = Suited("The outcome is overdispersed.", name, {"family": other})
+    clear = set(checks.loc[checks["verdict"] == "concern", "finding"]) if len(checks) else ()
+    if (other := fit.design.family.overdispersed) and "overdispersed" in clear:
+        suited = Suited(
+            "The outcome is overdispersed.", f"a {other.replace('_', ' ')} model", {"family": other}
+        )
     if not suited:
         return
 

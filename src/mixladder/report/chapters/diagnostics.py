@@ -116,7 +116,7 @@ def _simulations(table: pd.DataFrame) -> Iterator[Block]:
         "Feature": table["feature"].map(FEATURES).map(capitalised),
         "Verdict": table["verdict"].map(_SIMULATED),
         "Observed": map(number, table["observed"]),
-        "95% of simulations": map(interval, table["lower"], table["upper"]),
+        "95% of simulations": map(interval, table["lower"], table["upper"], strict=True),
         "p": map(p_value, table["p"]),
     }
     note = f"Each of {count(table['rows'].iloc[0], 'row')} is simulated given its subject's or cluster's other rows."
@@ -156,7 +156,7 @@ def _time_and_dropout(results: Results) -> Iterator[Block]:
         columns["Difference (SD)"] = [number(row.standardised_difference, 2) for row in rows]
         columns["p (Holm)"] = [p_value(row.p_holm) for row in rows]
         [found] = results.table("dropout").itertuples()
-        note = f"It compares {count(found.compared)} of {count(found.subjects, 'subject')}, allowing for when each entered."
+        note = f"It compares {count(found.compared)} of {count(found.subjects, 'subject')}, by time of entry."
         caption = "Those who stayed and those who left, at their first visit"
         yield Table.of(
             "dropout_comparison", caption, columns, notes=[note], csv=["dropout_comparison", "dropout"]

@@ -5,21 +5,14 @@ import pandas as pd
 import pytest
 from datasets import read
 from scipy import stats
-from studies import run_study, saved
 
 import mixladder
 from mixladder.assumptions.dropout import dropout
 from mixladder.assumptions.raw_outcome import on_raw_outcome
 from mixladder.assumptions.refitting import thinned
-from mixladder.assumptions.time_shape import time_lack_of_fit
-from mixladder.data.stored import read_analysis, read_sample
-from mixladder.exploration.growth import group_means
-from mixladder.exploration.outcome import observed_outcome, within_range
-from mixladder.files import read_json
-from mixladder.report.blocks import Concern, Section
+from mixladder.assumptions.time_shape import time_curvature, time_lack_of_fit
 
 DESIGN = {"outcome": "y", "subject": "id", "time": "t", "focal": ["arm"]}
-STEPS = ("ingest", "prepare", "fit", "assumptions")
 
 
 def trial(effect, subjects=80):
@@ -27,17 +20,6 @@ def trial(effect, subjects=80):
     subject, t = np.divmod(np.arange(4 * subjects), 4)
     y = rng.normal(size=subjects)[subject] + subject % 2 * np.array(effect)[t] + rng.normal(size=len(t))
     return pd.DataFrame({"id": subject, "t": t, "arm": subject % 2, "y": y})
-
-
-def concerns(layout):
-    sections = read_json(layout.sections("assumptions"), list[Section])
-    return [
-        block
-        for section in sections
-        if section.chapter == "assumptions"
-        for block in section.blocks
-        if isinstance(block, Concern)
-    ]
 
 
 def test_lack_of_fit_in_a_balanced_trial_is_the_classical_f():
@@ -60,26 +42,6 @@ def test_lack_of_fit_in_a_balanced_trial_is_the_classical_f():
 def test_there_is_no_test_with_many_times_or_a_mean_for_each():
     assert not time_lack_of_fit(mixladder.fit("Reaction ~ Days + (1 | Subject)", read("sleepstudy")), "Days")
     assert not time_lack_of_fit(mixladder.fit("y ~ poly(t, 3) + (1 | id)", trial([0] * 4)), "t")
-
-
-def test_an_effect_that_fades_is_a_concern_which_its_remedy_removes(tmp_path):
-    data = saved(trial([0, 2, 1, 0]), tmp_path)
-    [concern] = concerns(run_study({"data": data, "design": DESIGN}, tmp_path, STEPS))
-    assert concern.remedy == "design: {time_as: categorical}"
-    assert not concerns(
-        run_study({"data": data, "design": DESIGN | {"time_as": "categorical"}}, tmp_path, STEPS)
-    )
-
-
-def test_a_lack_of_fit_that_is_clear_but_slight_is_reported_and_is_no_concern(tmp_path):
-    frame = pd.DataFrame({"id": np.arange(60_000) // 4, "t": np.arange(60_000) % 4})
-    noise = np.random.default_rng(1).normal(size=(2, len(frame)))
-    frame["y"] = noise[0, frame["id"]] + noise[1] + 0.1 * (frame["t"] == 1)
-    design = {"outcome": "y", "subject": "id", "time": "t", "ladder": False}
-    study = {"data": saved(frame, tmp_path), "design": design, "models": {"line": "y ~ t + (1 | id)"}}
-    layout = run_study(study, tmp_path, STEPS)
-    assert "only slightly" in layout.sections("assumptions").read_text()
-    assert not concerns(layout)
 
 
 def test_only_a_real_change_of_scale_changes_a_conclusion():
@@ -107,19 +69,67 @@ def test_a_large_study_is_thinned_by_whole_subjects():
     assert smaller.n == 4 * smaller.groupings[0].count == pytest.approx(100_000, rel=0.03)
 
 
-def test_yes_or_no_is_explored_as_a_proportion_with_wilsons_interval(tmp_path):
-    frame = trial([0] * 4).assign(y=lambda frame: np.where(frame["y"] > 2, "yes", "no"))
-    layout = run_study({"data": saved(frame, tmp_path), "design": DESIGN}, tmp_path, (*STEPS, "explore"))
-    sample = read_sample(layout)
-    outcome = observed_outcome(read_analysis(layout), sample).to_numpy()
-    means = within_range(group_means(outcome, np.zeros(320)), sample).iloc[0]
-    expected = stats.binomtest((frame["y"] == "yes").sum(), 320).proportion_ci(method="wilson")
-    assert (means["lower"], means["upper"]) == pytest.approx(tuple(expected))
-    assert "Proportion with y = yes" in layout.sections("explore").read_text()
+def test_with_many_times_a_curve_is_tested_by_its_next_power():
+    sleep = read("sleepstudy")
+    line, curve = (
+        mixladder.fit(f"Reaction ~ Days {more} + (Days | Subject)", sleep) for more in ("", "+ I(Days^2)")
+    )
+    found = time_curvature(line, "Days", "Days")
+    assert (found.shape, found.test.p) == (
+        "quadratic",
+        pytest.approx(curve.fixed.loc["I(Days^2)", "p"], rel=1e-3),
+    )
+    assert time_curvature(curve, "Days", "Days").shape == "cubic"
 
 
-def test_dropout_compares_a_split_predictor_as_it_was_at_the_first_visit(tmp_path):
+def test_an_ordinal_outcomes_lack_of_fit_does_not_depend_on_the_origin_of_time():
+    frame = trial([0, 1, 0.5, 0]).assign(y=lambda frame: np.digitize(frame["y"], [-1, 0, 1]))
+    found = [
+        time_lack_of_fit(mixladder.fit("y ~ arm * t + (1 | id)", frame.assign(t=t), family="ordinal"), "t")
+        for t in (frame["t"], frame["t"] + 5)
+    ]
+    assert found[0].test.df == 4
+    assert found[1].test.statistic == pytest.approx(found[0].test.statistic, rel=0.01)
+    assert found[1].largest_gap == pytest.approx(found[0].largest_gap, rel=0.01)
+
+
+def cohorts():
+    """Subjects enter at 0, 1 or 2 and are due four visits. The outcome grows, and late entrants leave more often."""
+    frame = trial([0] * 4, 600).assign(entry=lambda frame: frame["id"] // 2 % 3)
+    leaves = np.random.default_rng(1).random(600)[frame["id"]] < 0.1 + 0.2 * frame["entry"]
+    frame = frame[~leaves | (frame["t"] < 2)].assign(t=lambda frame: frame["t"] + frame["entry"])
+    return frame.assign(y=frame["y"] + 3 * frame["t"]), int(leaves.sum()) // 4
+
+
+def test_subjects_who_enter_late_are_all_compared_and_with_each_other():
+    frame, left = cohorts()
+    found = dropout(frame, "id", "t", ["y"])
+    assert (found.left, found.compared) == (left, 600)
+    first = frame.groupby("id").agg(y=("y", "first"), entry=("entry", "first"), rows=("y", "size"))
+    slope = np.linalg.lstsq(np.column_stack([first["rows"] < 4, np.eye(3)[first["entry"]]]), first["y"])[0][0]
+    [row] = found.baseline.itertuples()
+    assert row.left - row.stayed == pytest.approx(slope)
+    assert row.p > 0.05
+
+
+def test_nearly_every_child_of_a_study_with_staggered_entry_is_compared():
+    children = read("egsingle")
+    assert dropout(children, "childid", "year", ["math"]).compared == children["childid"].nunique() == 1721
+
+
+def test_dropout_compares_a_split_predictor_as_it_was_at_the_first_visit():
     frame = trial([0] * 4).assign(x=np.random.default_rng(3).normal(size=320)).query("t < 3 or id > 20")
-    layout = run_study({"data": saved(frame, tmp_path), "design": DESIGN | {"focal": ["x"]}}, tmp_path, STEPS)
-    table = read_json(layout.sections("assumptions"), list[Section])[-1].blocks[-1]
-    assert [row.cells[0] for row in table.rows] == ["y", "x"]
+    table = mixladder.analyse(frame, design=DESIGN | {"focal": ["x"]}).tables["dropout_comparison"]
+    assert table["variable"].tolist() == ["y", "x"]
+    assert table["left"][1] == pytest.approx(frame.query("t == 0 and id <= 20")["x"].mean())
+
+
+def test_dropout_follows_visits_that_are_labels():
+    frame = (
+        trial([0] * 4)
+        .query("t < 3 or id > 20")
+        .assign(visit=lambda frame: "week " + (frame["t"] * 4).astype(str))
+    )
+    design = {"outcome": "y", "subject": "id", "visit": "visit", "focal": ["arm"]}
+    [row] = mixladder.analyse(frame, design=design).tables["dropout"].itertuples()
+    assert (row.left, row.last_time) == (21, "week 12")
