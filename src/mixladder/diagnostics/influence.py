@@ -12,7 +12,6 @@ from mixladder.diagnostics.deletion import Deletion
 from mixladder.engines.independent import independent_sets
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.model.basis import independent
 from mixladder.model.groupings import Grouping, level_codes
 from mixladder.progress import with_progress
 
@@ -77,10 +76,7 @@ def affordable_refits(fit: Fit) -> int:
 
 def without(fit: Fit, grouping: Grouping, level: int) -> Fit:
     """The model refitted without one group. A `MixladderError` says why that cannot be done."""
-    design = fit.design.rows(np.flatnonzero(grouping.codes != level))
-    if len(independent(design.upper, fit.parsed.fixed.intercept)[0]) <= len(fit.terms):
-        raise MixladderError("Some term rests on that group alone.")
-    refit = fit.refit_design(design)
+    refit = fit.refit(rows=np.flatnonzero(grouping.codes != level))
     refit.require_usable("Without that group, the model")
     return refit
 

@@ -1,6 +1,7 @@
 """The steps that list every check with its verdict, the concerns among them, and what could not be done."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -9,8 +10,10 @@ from mixladder.findings.concerns.fragile import Fragility
 from mixladder.findings.concerns.lines import Doubted
 from mixladder.findings.concerns.steps import ConcernSettings, NamesSettings
 from mixladder.findings.concerns.verdicts import NAMES, Verdict, concern
+from mixladder.fitting.storage import StoredModel
 from mixladder.results import Results
 from mixladder.steps import Outputs
+from mixladder.wording.privacy import subject_terms
 
 _CONCERNS = ["kind", "check", "text", "model", "changes_answer", "advice", "remedy"]
 _CHECKS = ["check", "name", "model", "outcome", "text"]
@@ -71,6 +74,13 @@ def _verdicts(settings: ConcernSettings, results: Results) -> Iterator[Verdict]:
     yield from fits.bootstrap(results.table("bootstrap_intervals"))
 
 
+def _unnamed(texts: pd.Series, models: Iterable[StoredModel], results: Results) -> pd.Series:
+    """A fit's own words may quote a term that spells a subject's identifier."""
+    terms = {term for model in models if model.fitted for term in subject_terms(model.fit(), results.sample)}
+    spelt = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
+    return texts.str.replace(spelt, "a subject's term", regex=True) if terms else texts
+
+
 def concerns(settings: ConcernSettings, results: Results) -> Outputs:
     order = list(NAMES).index
     verdicts = sorted(
@@ -78,6 +88,7 @@ def concerns(settings: ConcernSettings, results: Results) -> Outputs:
     )
     table = pd.DataFrame(verdicts)
     table = table.assign(name=table["check"].map(NAMES), model=table["model"].fillna(settings.primary))
+    table["text"] = _unnamed(table["text"], [results.fitted(settings.primary)], results)
     table = table.astype({"kind": "str", "model": "str"})
     found = table.loc[table["outcome"] == "concern", _CONCERNS].reset_index(drop=True)
     return {"concerns": found, "checks": table[_CHECKS]}
@@ -98,4 +109,6 @@ def not_done(settings: NamesSettings, results: Results) -> Outputs:
     checks = results.table("checks")
     for row in checks[checks["outcome"] == "not_possible"].itertuples():
         rows.append(("concerns", f"Check: {row.name.lower()}", row.text))
-    return {"not_done": pd.DataFrame(rows, columns=["step", "analysis", "reason"], dtype="str")}
+    table = pd.DataFrame(rows, columns=["step", "analysis", "reason"], dtype="str")
+    reasons = _unnamed(table["reason"], map(results.model, settings.models), results)
+    return {"not_done": table.assign(reason=reasons)}
