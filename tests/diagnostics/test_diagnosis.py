@@ -26,7 +26,7 @@ def study(seed, subjects=300, waves=3, seen=1.0, noise=None, intercepts=None):
 
 
 def concerns(data, formula=GROWTH):
-    checks = diagnose(mixladder.fit(formula, data), ["time", "x"]).checks.fillna("")
+    checks = diagnose(mixladder.fit(formula, data), ["time", "x"]).checks.fillna({"against": ""})
     found = checks[checks["verdict"] == "concern"]
     return set(zip(found["group"], found["finding"], found["against"], strict=True))
 

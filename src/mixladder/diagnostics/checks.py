@@ -45,6 +45,8 @@ def verdict(departure: Departure, checks: int, p_given_past: float = 0.0) -> Ver
     """
     if np.isnan(departure.p):
         return "too few"
-    if max(departure.p * checks, p_given_past) < ALARM_RATE:
+    if p_given_past >= HINT_RATE:
+        return "fine"
+    if departure.p * checks < ALARM_RATE:
         return "concern" if departure.large else "slight"
-    return "possible" if departure.large and max(departure.p, p_given_past) < HINT_RATE else "fine"
+    return "possible" if departure.large and departure.p < HINT_RATE else "fine"

@@ -21,6 +21,7 @@ from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.labels import is_number
 
 COLUMNS = ("group", "term", "check", "against", "size", "p", "p_given_past", "verdict", "finding")
+DRAWS, MANY_ROWS = 5, 20_000  # with fewer rows, one draw leaves too much to chance
 
 type _Series = tuple[np.ndarray, np.ndarray] | None
 
@@ -62,18 +63,16 @@ def diagnose(
         subjects_and_times(fit, subject, time),
     )
     first = (_from_predictions if fit.is_linear else _from_a_draw)(fit, covariates, series, generator)
-    departures, second = first.departures(), {}
+    departures, draws, rows = first.departures(), [], []
     doubted = any(verdict(each, len(departures)) not in ("fine", "too few") for each in departures.values())
     if doubted and fit.is_linear and fit.groupings:
-        second = _from_a_draw(fit, covariates, series, generator).departures()
-    rows = []
-    for (group, term, *rest), departure in departures.items():
-        again = second[key].p if (key := (group, term, *rest)) in second else np.nan
-        judged = verdict(departure, len(departures), np.nan_to_num(again))
-        rows.append(
-            {"group": group, "term": term, "p_given_past": again, "verdict": judged} | asdict(departure)
-        )
-    checks = pd.DataFrame(rows, columns=COLUMNS)
+        count = DRAWS if fit.n <= MANY_ROWS else 1
+        draws = [_from_a_draw(fit, covariates, series, generator).departures() for _ in range(count)]
+    for key, departure in departures.items():
+        again = np.median([each[key].p for each in draws if key in each] or np.nan)
+        judged = {"p_given_past": again, "verdict": verdict(departure, len(departures), again)}
+        rows.append({"group": key[0], "term": key[1]} | judged | asdict(departure))
+    checks = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(("term", "against"), "str"))
     checks["finding"] = checks["finding"].mask(checks["verdict"].isin(["fine", "too few"]))
     return Diagnosis(first.levels, checks, first.serial)
 

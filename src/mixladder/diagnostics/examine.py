@@ -99,7 +99,7 @@ def examine(settings: ExamineSettings, results: Results) -> Outputs:
     found = diagnose(fit, _checked_columns(fit, sample), time=time, subject=subject, seed=random)
     marks = pd.concat(_marks(found, primary, random), ignore_index=True)
     return {
-        "model_checks": found.checks.astype(dict.fromkeys(("term", "against", "finding"), "str")),
+        "model_checks": found.checks,
         "residual_marks": marks.reindex(columns=list(_MARKS)).astype(_MARKS),
     }
 
