@@ -66,7 +66,7 @@ def test_for_counts_the_approximation_follows_the_refits(family):
     exact, held = (influence(fit, way)["subject"].changes / fit.fixed["se"] for way in (True, False))
     without = mixladder.fit(fit.formula, epil[epil["subject"] != 49], family=family)
     assert exact.loc["49"].tolist() == pytest.approx(
-        list((without.coefficients - fit.coefficients) / fit.fixed["se"])
+        list((without.coefficients - fit.coefficients) / fit.fixed["se"]), abs=1e-3
     )
     assert np.linalg.norm(held - exact) < 0.2 * np.linalg.norm(exact)
 

@@ -98,7 +98,7 @@ def test_a_conclusion_that_needs_the_transform_is_fragile(recipe):
     ],
 )
 def test_a_rating_a_count_or_a_floor_is_refitted_in_its_own_family(y, words):
-    frame, study = trial(y)
+    frame, study = trial(y, size=16)
     row = only(analyse(frame, **study), "family", "checks")
     assert (row.outcome, row.text) == ("passed", f"No conclusion changed in {words}.")
 

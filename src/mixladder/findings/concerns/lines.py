@@ -99,7 +99,7 @@ class Doubted:
         own_subject = not sample.subject or {*spec.subject} != {*sample.subject.columns}
         keys = {
             "formula": fit.formula,
-            "family": spec.family if spec.family != sample.family else None,
+            "family": None if fit.family_object.normal and fit.family == sample.family else fit.family,
             **{key: getattr(spec, key) for key in _OWN_KEYS},
             "subject": spec.subject if own_subject else None,
             "time": spec.time if spec.time != sample.time else None,

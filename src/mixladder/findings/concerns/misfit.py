@@ -102,9 +102,10 @@ def _risk_and_remedy(model: Doubted, topic: str, found: pd.DataFrame) -> tuple[s
     elif topic == "autocorrelation":
         remedy = remedies.correlated(model, rows["size"].iloc[0] > 0) or remedies.sloped(model)
     elif topic == "spread":
-        own = rows[(rows["group"] == RESIDUAL) & (rows["against"] != FITTED)]
-        remedy = remedies.refamilied(model) or (remedies.transformed(model, True) if follows_level else None)
-        remedy = remedy or remedies.own_variances(model, own.sort_values("size", ascending=False)["against"])
+        against = rows[rows["group"] == RESIDUAL].sort_values("size", ascending=False)["against"].tolist()
+        remedy = remedies.refamilied(model)
+        remedy = remedy or (remedies.transformed(model, lopsided=True) if against[:1] == [FITTED] else None)
+        remedy = remedy or remedies.own_variances(model, (name for name in against if name != FITTED))
     elif topic == "residual_shape":
         risk = "Average effects usually withstand this; predictions for single rows do not."
         lopsided = follows_level or (rows["check"] == "skew").any()
