@@ -1,12 +1,16 @@
 """A fit.json and a study's results in each released format, as that release wrote them. Never rewrite one."""
 
+import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from datasets import read, reference
 
 import mixladder
+from mixladder.fitting.profiles import variance_intervals
+from mixladder.fitting.storage import read_model, write_model
 
 each_format = pytest.mark.parametrize(
     "folder", sorted(Path(__file__).with_name("formats").iterdir()), ids=lambda path: path.name
@@ -36,3 +40,19 @@ def test_a_stored_study_still_opens_with_its_data_and_derives_its_columns(folder
     # Normal scores average zero, and so does the line at the middle day.
     normal = mixladder.load(folder / "study/models/normal")
     assert normal.predict(pd.DataFrame({"Days": [4.5]}))[0] == pytest.approx(0, abs=1e-9)
+
+
+FIRST = Path(__file__).with_name("formats") / "1"
+
+
+@pytest.mark.parametrize(("kind", "then"), json.loads((FIRST / "kinds.json").read_text()).items())
+def test_a_fit_of_the_first_format_gives_what_it_gave_then(kind, then, tmp_path):
+    """Since then tests, schedules, origins and the covariance of each arm have all changed."""
+    model = read_model(FIRST / f"kinds/{kind}.json")
+    write_model(tmp_path / "fit.json", model)
+    for opened in model, read_model(tmp_path / "fit.json"):
+        fit = opened.fit(data=read(then["data"]))
+        assert list(fit.fixed.p) == pytest.approx(then["p"], rel=1e-6)
+        assert list(fit.residuals.standardised[:3]) == pytest.approx(then["standardised"], abs=1e-6)
+    np.testing.assert_allclose(variance_intervals(fit), model.intervals, rtol=5e-3)
+    assert fit.refit(quadrature_points=1).loglik == pytest.approx(fit.loglik, abs=1e-5)

@@ -143,9 +143,11 @@ def _correlation(
     structure, places = _ON_A_SCHEDULE[str(kind)], positions(table[clock], spec.schedule)
     if places.min() < 0:
         raise MixladderError(f"{clock} is infinite in rows {listing(table.index[places < 0])}.")
-    # A visit that nobody has is still a step between its neighbours, where steps are counted.
     seen = np.bincount(places) > 0
-    kept = np.flatnonzero(seen) if structure is Unstructured else np.arange(places.min(), len(seen))
+    kept = np.flatnonzero(seen)
+    if structure is not Unstructured:  # Steps are counted, and a visit that nobody has is still one.
+        stride = np.gcd.reduce(np.diff(kept), initial=0) if structure is Toeplitz else 1
+        kept = np.arange(kept[0], len(seen), max(stride, 1))
     visits = tuple(spec.schedule[place] for place in kept)
     series = _distinct(series_of(subjects, np.searchsorted(kept, places)), clock, table)
     if spec.visit is None and not is_regular(series, np.cumsum(seen)[places]):
