@@ -26,11 +26,13 @@ STUDIES = {
         "design": TRIAL | {"time_as": "categorical", "randomised": True, "margin": -0.5},
         "level": 0.9,
     },
-    "declared": own("score") | {"means": {"arms": {"compare": "arm", "by": "week", "adjust": "bonferroni"}}},
+    "declared": own("score")
+    | {"means": {"arms": {"compare": "arm", "by": "week", "adjust": "bonferroni", "adjust_over": "all"}}},
     "lagged": {
         "design": TRIAL | {"focal": ["before"]},
         "variables": {"before": {"lag": "score"}},
     },
+    "logged": {"design": TRIAL | {"outcome": "logged"}, "variables": {"logged": "log(cost)"}},
     "binomial": own("better"),
     "probit": own("better", family="binomial", link="probit"),
     "poisson": own("events", family="poisson"),

@@ -55,7 +55,7 @@ def test_the_page_follows_a_paper(page):
 
 def test_the_summary_is_in_the_users_words(page):
     assert re.fullmatch(
-        r"From day 0 to day 5, mean reaction time \(ms\) .* in the treated group relative to the control group "
+        r"From day 0 to day 5, .*mean reaction time \(ms\) .* the treated group .* the control group "
         r"\(difference in change \S+, 90% CI \S+ to \S+; p = \S+\)\.",
         page.summary[0],
     )

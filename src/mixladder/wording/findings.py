@@ -30,8 +30,7 @@ _PEOPLE = {
 }
 _PEOPLE |= {plural: plural for plural in _PEOPLE.values()}
 _YES_AND_NO = ({"1", "0"}, {"yes", "no"}, {"y", "n"}, {"true", "false"})
-_LEVELS = {"higher": "higher", "lower": "lower", "unclear": "not clearly higher or lower"}
-_CHANGES = {"higher": "rose", "lower": "fell", "unclear": "did not clearly rise or fall"}
+_CHANGES = {"higher": "rose", "lower": "fell", "unclear": "did not clearly change"}
 _SIGNS = {"higher": "more positive", "lower": "more negative", "unclear": "not clearly different"}
 _MEASURES = {"change": "change", "difference_in_change": "difference in change"}
 
@@ -150,27 +149,32 @@ def _evidence(row: Finding) -> str:
 
 def _claim(row: Finding, quantity: str, sample: Sample) -> str:
     was = "were" if quantity.startswith("the odds") else "was"
-    label, level = column_label(row.predictor, sample), _LEVELS[row.conclusion]
+    label, way, unclear = column_label(row.predictor, sample), row.conclusion, row.conclusion == "unclear"
     if row.kind == "change":
-        return f"{quantity} {_CHANGES[row.conclusion]}"
+        return f"{quantity} {_CHANGES[way]}"
     if row.kind == "moderation":
         one, other = _sides(row.moderator, row.moderator_value, row.moderator_reference, sample)
-        what = f"the association of {label} with {'the change in ' * (row.moderates in _MEASURES)}"
-        what = "the change in " if row.moderates == "change" else what
-        return f"{what}{quantity} was {_SIGNS[row.conclusion]} in {one} than in {other}"
-    if row.kind == "carry_over":
-        return f"{quantity} {was} {level} after a higher earlier value"
-    if row.kind == "within" and sample.over_time and not is_given(row.value):
-        return f"{quantity} {was} {level} when {label} was higher than usual"
-    if row.kind in ("between", "between_clusters"):
-        usual = (
-            f"{label} was more often {row.value}" if is_given(row.value) else f"average {label} was higher"
-        )
-        return f"{quantity} {was} {level} where {usual}"
+        what = f"{'the change in ' * (row.moderates in _MEASURES)}{quantity}"
+        what = what if row.moderates == "change" else f"the association of {label} with {what}"
+        return f"{what} was {_SIGNS[way]} in {one} than in {other}"
     one, other = _sides(row.predictor, row.value, row.reference, sample)
+    is_between, has_levels = row.kind in ("between", "between_clusters"), is_given(row.value)
     if row.kind == "difference_in_change":
-        return f"{quantity} {_CHANGES[row.conclusion]} in {one} relative to {other}"
-    return f"{quantity} {was} {level} in {one}" + f" than in {other}" * is_given(row.value)
+        if not unclear:
+            return f"{quantity} {_CHANGES[way]} in {one} relative to {other}"
+        quantity, was = f"the change in {quantity}", "was"
+    if unclear and has_levels and not is_between:
+        return f"{quantity} did not clearly differ between {one} and {other}"
+    if unclear:
+        return f"{quantity} {was} not clearly associated with {'average ' * is_between}{label}"
+    if row.kind == "carry_over":
+        return f"{quantity} {was} {way} after a higher earlier value"
+    if is_between:
+        usual = f"{label} was more often {row.value}" if has_levels else f"average {label} was higher"
+        return f"{quantity} {was} {way} where {usual}"
+    if row.kind == "within" and sample.over_time and not has_levels:
+        return f"{quantity} {was} {way} when {label} was higher than usual"
+    return f"{quantity} {was} {way} in {one}" + f" than in {other}" * has_levels
 
 
 def finding_sentence(row: Finding, quantity: str, sample: Sample, model: str = "") -> str:

@@ -63,12 +63,16 @@ def kind_of_model(fit: Estimates, sample: Sample) -> str:
     """What a formula does not show, as in "a Poisson mixed model on the log scale"."""
     family, spec = fit.family_object, fit.spec
     name = f"{'linear' if family.exact else family.title} {'mixed ' * bool(fit.groupings)}model"
-    name += f" on the {family.scale_words.replace(' ', '-')} scale" * bool(family.scale_words)
+    name += f" on the {family.scale_words.replace(' ', '-')} scale" * bool(
+        family.scale_words and "(" not in name
+    )
     features = residuals_in_words(fit, sample)
     features += (f"an offset of {offset}" for offset in fit.parsed.offsets)
     for part, formula in spec.parts.items():
         by = listing(column_label(each, sample) for each in (*formula.predictors, *formula.groups))
-        features.append(f"{_PARTS[part]} that varied by {by}" if by else f"{_PARTS[part]} that was constant")
+        features.append(
+            f"{_PARTS[part]} that varied by {by}" if by else _PARTS[part].replace("a ", "a constant ", 1)
+        )
     for side in ("below", "above") if spec.censored else ():
         if (limit := getattr(spec.censored, side)) is not None:
             features.append(f"values at or {side} {_limit(limit, sample)} taken as censored")

@@ -78,7 +78,8 @@ def ratio_and_interval(estimate: float, lower: float, upper: float) -> tuple[str
     """Ends that are far apart each get their own digits, or the lower would be shown as 0."""
     if math.isnan(upper) or upper < 3 * lower:
         return estimate_and_interval(estimate, lower, upper)
-    return number(estimate), f"{number(lower)} to {number(upper)}"
+    shown, low, high = (number(each, digits=3 if each >= 1 else 2) for each in (estimate, lower, upper))
+    return shown, f"{low} to {high}"
 
 
 def percent(share: float | None, decimals: int = 0) -> str:
@@ -106,7 +107,7 @@ def decimals_beside(se: float) -> int | None:
 
 def degrees(df: float) -> str:
     """Degrees of freedom within brackets, where a separator of thousands would read as a second number."""
-    return f"{df:.1f}"
+    return f"{df:.1f}" if math.isfinite(df) else "∞"
 
 
 def bracketed(estimate: float, lower: float, upper: float, *, ratio: bool = False) -> str:

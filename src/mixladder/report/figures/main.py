@@ -16,7 +16,6 @@ from mixladder.report.steps import DrawSettings
 from mixladder.results import Results
 from mixladder.steps import Outputs
 from mixladder.wording.labels import column_label
-from mixladder.wording.models import outcome_words
 from mixladder.wording.numbers import value_text
 
 MOST_MARKED = 8  # points of a line; with more it has a band, and no bars
@@ -41,7 +40,7 @@ def _value_label(value: str, predictor: str, sample: Sample) -> str:
     )
 
 
-def _main_figure(points: pd.DataFrame, outcome: str, sample: Sample) -> Figure:
+def _main_figure(points: pd.DataFrame, predicted: str, sample: Sample) -> Figure:
     predictor, over_time = points["predictor"].iloc[0], points["time"].notna().any()
     along = "time" if over_time else "value"
     series = [rows for _, rows in points.groupby("value", sort=False)] if over_time else [points]
@@ -63,16 +62,13 @@ def _main_figure(points: pd.DataFrame, outcome: str, sample: Sample) -> Figure:
     elif over_time:
         mark_times(axes, np.sort(numbers.to_numpy()))
     across = str(sample.time or sample.visit) if over_time else predictor
-    axes.set(xlabel=column_label(across, sample), ylabel=predicted_label(points, outcome))
+    axes.set(xlabel=column_label(across, sample), ylabel=predicted)
     return figure
 
 
 def draw(settings: DrawSettings, results: Results) -> Outputs:
-    sample, points, main = results.sample, main_points(results), None
-    if len(points):
-        main = _main_figure(
-            points, outcome_words(results.fitted(points["model"].iloc[0]).fit(), sample), sample
-        )
+    sample, points = results.sample, main_points(results)
+    main = _main_figure(points, predicted_label(points, results), sample) if len(points) else None
     structure, links = (
         model_structure(results.fitted(settings.primary), results),
         causal_links(settings.report, sample),

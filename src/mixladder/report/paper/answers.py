@@ -4,11 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from mixladder.data.transforms import Expression
 from mixladder.errors import listing
+from mixladder.fitting.estimates import Estimates
 from mixladder.report.blocks import Figure, Table
 from mixladder.results import Results
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
+from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import Call
 from mixladder.wording.findings import (
     Finding,
     finding_label,
@@ -17,7 +21,7 @@ from mixladder.wording.findings import (
     is_adjusted,
     is_given,
 )
-from mixladder.wording.labels import column_label, time_label
+from mixladder.wording.labels import column_label, term_label, time_label
 from mixladder.wording.models import compared_quantity, outcome_words
 from mixladder.wording.numbers import MISSING, bracketed, count, degrees, interval_name, number, p_value
 from mixladder.wording.prose import capitalised
@@ -31,31 +35,38 @@ def adjustments(findings: Sequence[Finding]) -> str:
     return listing(f"{_ADJUSTMENTS.get(each, each.capitalize())}'s method" for each in methods)
 
 
+def _unlogged(fit: Estimates, results: Results) -> str:
+    """What the outcome is the logarithm of."""
+    outcome = fit.parsed.response
+    if isinstance(made := results.transforms.get(str(outcome).strip("`")), Expression):
+        outcome = parse(made.source)
+    assert isinstance(outcome, Call)
+    return term_label(str(outcome.arguments[0]), results.sample)
+
+
 def sentences(study: Study, results: Results, most: int) -> list[str]:
     """For the first findings that have an answer."""
-    findings = [row for row in finding_rows(results.table("findings")) if not row.note][:most]
-    primary = results.fitted(primary_model(study)).name
-    return [
-        finding_sentence(
-            row,
-            compared_quantity(model.fit(), results.sample),
-            results.sample,
-            model.name * (model.name != primary),
+    primary, sample, found = results.fitted(primary_model(study)).name, results.sample, []
+    for row in [row for row in finding_rows(results.table("findings")) if not row.note][:most]:
+        fit, model = results.fitted(row.model).fit(), results.fitted(row.model).name
+        is_logged = row.ratio_name and fit.family_object.normal
+        quantity = (
+            f"geometric mean {_unlogged(fit, results)}" if is_logged else compared_quantity(fit, sample)
         )
-        for row in findings
-        for model in [results.fitted(row.model)]
-    ]
+        found.append(finding_sentence(row, quantity, sample, model * (model != primary)))
+    return found
 
 
 def joint_tests(results: Results) -> Iterator[str]:
     for row in results.table("finding_tests").itertuples():
         label = column_label(row.predictor, results.sample)
-        what = {"change": "any change over time", "difference": f"any difference by {label}"}.get(
-            row.kind, f"any difference in change by {label}"
-        )
+        what = {
+            "change": "no change over time",
+            "difference": f"no difference by {label}{' at any time' * results.sample.over_time}",
+        }.get(row.kind, f"no difference in change by {label}")
         if is_given(row.p):
-            test = f"F({count(row.df)}, {degrees(row.denominator_df)}) = {number(row.statistic, 2)}"
-            yield f"The joint test of {what} gave {test}, {p_value(row.p, named=True)}."
+            statistic = f"F({count(row.df)}, {degrees(row.denominator_df)}) = {number(row.statistic, 2)}"
+            yield f"The joint test of {what} gave {statistic}, {p_value(row.p, named=True)}."
 
 
 def _effect(row: Finding, ratio: bool) -> str:
@@ -89,7 +100,7 @@ def findings_table(study: Study, results: Results) -> Table:
         columns["Non-inferior"] = [row.non_inferior for row in rows]
     models = [results.fitted(row.model).name for row in rows]
     notes = ["CI, confidence interval.", *[f"Estimates are on the {scales} scale."] * bool(scales)]
-    notes += ["A standardised size is in standard deviations."] * ("Standardised" in columns)
+    notes += ["A standardised size is in standard deviations of the outcome."] * ("Standardised" in columns)
     notes += [f"What is adjusted allows for several comparisons, by {adjustments(rows)}."] * any(adjusted)
     notes += (f"{mark} {note}" for note, mark in remarks.items())
     several = len(set(models)) > 1
@@ -145,9 +156,10 @@ def main_points(results: Results) -> pd.DataFrame:
     return chosen[chosen["model"] == chosen["model"].iloc[0]]
 
 
-def predicted_label(points: pd.DataFrame, outcome: str) -> str:
+def predicted_label(points: pd.DataFrame, results: Results) -> str:
     """As in "Probability of relapse"."""
-    shown = points["shown_as"].iloc[0]
+    shown, fit = points["shown_as"].iloc[0], results.fitted(points["model"].iloc[0]).fit()
+    outcome = _unlogged(fit, results) if shown == "geometric mean" else outcome_words(fit, results.sample)
     return capitalised(f"{shown} {outcome}" if shown.endswith("mean") else f"{shown} of {outcome}")
 
 
@@ -157,7 +169,7 @@ def main_figure(study: Study, results: Results) -> Figure:
         return Figure("main_figure", "", "")
     first, over_time = points.iloc[0], points["time"].notna().any()
     model = results.fitted(first["model"])
-    what = predicted_label(points, outcome_words(model.fit(), sample))
+    what = predicted_label(points, results)
     by = [first["predictor"], (sample.time or sample.visit) if over_time else ""]
     subject = f"{what} by {listing(column_label(name, sample) for name in by if name)}"
     caption = (
