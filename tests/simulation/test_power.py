@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import data_path
+from mixladder.simulation.power import summarise
 from scipy import stats
 
 import mixladder
 from mixladder.simulation.api import power, simulate
 from mixladder.simulation.populations import Fitted
-from mixladder.simulation.summary import summarise
-from mixladder.study.spec.power import Power
+from mixladder.study.spec import Power
 
 ARMS = {
     "formula": "y ~ arm + (1 | id)",

@@ -5,9 +5,9 @@ from datasets import ROOT
 from studies import run_study, sleep_study, table
 
 from mixladder import MixladderError
+from mixladder.loader import load_study, study_from
 from mixladder.pipeline.plan import plan
 from mixladder.simulation.api import power, simulate
-from mixladder.study.loader import load_study, study_from
 
 EXAMPLE = ROOT / "config/examples/power.yaml"
 TRUTH, POWER = ("ingest", "prepare", "fit", "truth"), ("power_replicates", "power")

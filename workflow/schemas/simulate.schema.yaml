@@ -75,11 +75,13 @@ properties:
     type: string
     x-choices: family
     description: The outcome's distribution. By default binomial for cbind(), and otherwise gaussian.
-  fixed:
+  link:
+    $ref: model.schema.yaml#/$defs/link
+  fixed: &fixed
     type: object
     additionalProperties: {type: number}
     description: The true value of every fixed effect, by its term, on the scale of the link.
-  random:
+  random: &random
     type: object
     default: {}
     description: The true spread of each grouping's random effects. A lone number is its `sd`.
@@ -110,6 +112,34 @@ properties:
     type: number
     exclusiveMinimum: 0
     description: The negative binomial's k, with which its variance is mean + mean^2 / k.
+  dispersion:
+    description: >-
+      The gamma's shape, or the precision of the beta or beta-binomial; or a true model for the logarithm of any
+      family's dispersion.
+    <<: &part
+      type: [object, number]
+      exclusiveMinimum: 0
+      additionalProperties: false
+      required: [formula, fixed]
+      properties:
+        formula: {type: string, description: 'Its own formula, such as "~ arm + (1 | id)".'}
+        fixed: *fixed
+        random: *random
+  zero_inflation:
+    description: The probability of an extra zero, or a true model for its log-odds.
+    exclusiveMaximum: 1
+    <<: *part
+  hurdle:
+    description: The probability of a zero, or a true model for its log-odds.
+    exclusiveMaximum: 1
+    <<: *part
+  thresholds:
+    type: [array, number]
+    items: {type: number}
+    default: []
+    description: Those of an ordinal outcome, rising. Its categories are numbered from 1.
+  censored:
+    $ref: model.schema.yaml#/$defs/censored
   trials:
     $ref: types.schema.yaml#/$defs/text
     description: For cbind(successes, failures), their sum, as a number or a column.

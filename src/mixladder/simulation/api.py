@@ -1,7 +1,6 @@
 """`mixladder.simulate` and `mixladder.power`, which take the keys of the study file."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,15 +11,14 @@ from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.simulation.parameters import spelt_as
 from mixladder.simulation.populations import Fitted, Population, Stated
-from mixladder.simulation.replicates import replicate_keys, run_replicates
+from mixladder.simulation.power import replicate_keys, run_replicates, summarise
 from mixladder.simulation.stated import draw_study
-from mixladder.simulation.summary import summarise
-from mixladder.study.blocks import power as power_block
 from mixladder.study.blocks import simulate as simulate_block
+from mixladder.study.blocks.analyses import power_of
 from mixladder.study.columns import Columns
 from mixladder.study.document import blaming
 from mixladder.study.schema import conform
-from mixladder.study.spec.simulate import Simulation
+from mixladder.study.spec import Simulation
 
 
 def _plain(value: Any) -> Any:
@@ -68,8 +66,7 @@ def power(
         raise MixladderError(f"{unused[0]} is for study files only. Leave it out.")
     method = method or (truth.method if isinstance(truth, Fit) else None)
     study = _conformed(power={"sizes": sizes} | keys, seed=seed, method=method)
-    plan = power_block.build(study, Path())
-    assert plan is not None
+    plan = power_of(study["power"])
     source = truth if isinstance(truth, Fit) else _simulation(truth)
     with blaming(("power",)):
         population: Population = (

@@ -7,10 +7,12 @@ import numpy as np
 from mixladder.errors import MixladderError, did_you_mean, listing
 from mixladder.model.correlations import ContinuousAutoregressive
 from mixladder.model.design import Design
-from mixladder.model.drawing import Parameters
+from mixladder.model.drawing import Parameters, PartValues
 from mixladder.model.groupings import Grouping
 from mixladder.model.residuals import Structure
-from mixladder.study.spec.simulate import Simulation, Spread
+from mixladder.study.spec import SimulatedPart, Simulation, Spread
+
+PART_OF_KEY = {"zero_inflation": "zero", "hurdle": "zero", "dispersion": "dispersion"}
 
 
 def spelt_as(key: str, given: Iterable[str], names: Sequence[str]) -> list[str]:
@@ -50,8 +52,8 @@ def _for_each[Value](
     return [values[name] for name in names]
 
 
-def _covariance(grouping: Grouping, spread: Spread) -> np.ndarray:
-    key, terms = f"random.{grouping.name}", grouping.terms
+def _covariance(key: str, grouping: Grouping, spread: Spread) -> np.ndarray:
+    key, terms = f"{key}.{grouping.name}", grouping.terms
     sd, correlations = np.array(_for_each(f"{key}.sd", spread.sd, terms)), np.eye(len(terms))
     if spread.correlation:
         pairs = [(a, b) for block in grouping.blocks for b in block for a in block if a < b]
@@ -65,12 +67,14 @@ def _covariance(grouping: Grouping, spread: Spread) -> np.ndarray:
     return correlations * np.outer(sd, sd)
 
 
-def _random_covariances(groupings: Sequence[Grouping], stated: dict[str, Spread]) -> list[np.ndarray]:
+def _random_covariances(
+    key: str, groupings: Sequence[Grouping], stated: dict[str, Spread]
+) -> list[np.ndarray]:
     names = [grouping.name for grouping in groupings]
     # The inner grouping of (1 | school/pupil) is "pupil:school", and "pupil" will do.
     in_full = {name.partition(":")[0]: name for name in names} | {name: name for name in names}
-    spreads = _for_each("random", {in_full.get(name, name): each for name, each in stated.items()}, names)
-    return list(map(_covariance, groupings, spreads, strict=False))
+    spreads = _for_each(key, {in_full.get(name, name): each for name, each in stated.items()}, names)
+    return [_covariance(key, *pair) for pair in zip(groupings, spreads, strict=True)]
 
 
 def time_unit(structure: Structure | None) -> float:
@@ -108,19 +112,41 @@ def _residual(structure: Structure | None, simulation: Simulation) -> tuple[floa
     return float(sigmas[0] * ratios[0]), values
 
 
-def stated_parameters(design: Design, simulation: Simulation) -> Parameters:
+def _part_values(
+    key: str, design: Design, stated: Simulation | SimulatedPart, skipped: int = 0
+) -> PartValues:
+    """The first `skipped` terms are zero, and not stated."""
     if design.dropped:
         names = design.encoding.names(design.formula.fixed)
         raise MixladderError(
             f"in this design {listing(names[column] for column in design.dropped)} cannot be told from the "
             "other terms. Leave it out of the formula, or enlarge the design."
         )
+    return PartValues(
+        np.array([0.0] * skipped + _for_each(f"{key}fixed", stated.fixed, design.terms[skipped:])),
+        _random_covariances(f"{key}random", design.groupings, stated.random),
+    )
+
+
+def stated_parameters(designs: Mapping[str, Design], simulation: Simulation) -> Parameters:
+    """An ordinal model's intercept is zero."""
     dispersion, residual_values = simulation.size or 1.0, np.empty(0)
-    if simulation.family == "gaussian":
-        dispersion, residual_values = _residual(design.structure, simulation)
+    if simulation.sigma:
+        dispersion, residual_values = _residual(designs["mean"].structure, simulation)
+    elif isinstance(simulation.dispersion, float):
+        dispersion = simulation.dispersion
+    parts = {}
+    for key in simulation.spec.parts:
+        stated, part = getattr(simulation, key), PART_OF_KEY[key]
+        if isinstance(stated, SimulatedPart):
+            parts[part] = _part_values(f"{key}.", designs[part], stated)
+        else:
+            parts[part] = PartValues(np.log([stated / (1 - stated)]), [])
+    skipped = int(bool(simulation.thresholds) and designs["mean"].formula.fixed.intercept)
     return Parameters(
-        np.array(_for_each("fixed", simulation.fixed, design.terms)),
-        _random_covariances(design.groupings, simulation.random),
-        dispersion,
-        residual_values,
+        **vars(_part_values("", designs["mean"], simulation, skipped)),
+        dispersion=dispersion,
+        residual_values=residual_values,
+        thresholds=np.array(simulation.thresholds),
+        parts=parts,
     )

@@ -10,24 +10,34 @@ import pandas as pd
 from mixladder.errors import MixladderError, did_you_mean, listing
 from mixladder.fitting.fit import Fit
 from mixladder.model.design import build_design
-from mixladder.model.drawing import draw_effects, draw_given_predictor, row_effects
+from mixladder.model.drawing import linear_predictors
 from mixladder.model.groupings import is_nested, level_codes
-from mixladder.model.options import Options
 from mixladder.seeds import generator as seeded
 from mixladder.simulation import stated
 from mixladder.simulation.parameters import respelt, spelt_as, time_unit
-from mixladder.simulation.stated import Simulated
-from mixladder.study.spec.power import Power
-from mixladder.study.spec.simulate import MOST_ROWS, ROWS, Simulation
+from mixladder.simulation.stated import Simulated, TruePart
+from mixladder.study.model_spec import ModelSpec, checked_family
+from mixladder.study.spec import MOST_ROWS, ROWS, Power, Simulation
 from mixladder.syntax.formula import Formula, parse_formula
 from mixladder.syntax.tree import Call, Name, Node
 
 
 class Population(ABC):
     formula: Formula  # the true model
-    options: Options
+    spec: ModelSpec
     response: Node  # where a drawn table holds the outcome
     unit: str  # what a size counts
+
+    @property
+    def is_linear(self) -> bool:
+        return checked_family(self.spec).exact
+
+    @property
+    def counted(self) -> str:
+        """What a size is a number of, in words."""
+        if self.spec.time and set(self.spec.subject) == set(self.unit.split(":")):
+            return "subjects"
+        return ROWS if self.unit == ROWS else f"levels of {self.unit}"
 
     @abstractmethod
     def rows(self, size: int) -> float:
@@ -49,15 +59,20 @@ class Stated(Population):
     def __init__(self, simulation: Simulation, power: Power, degrees_of_freedom: str) -> None:
         fixed = simulation.fixed
         if power.fixed:
-            terms = stated.draw_study(simulation, 0).design.terms
+            terms = stated.draw_study(simulation, 0).design.terms[bool(simulation.thresholds) :]
             fixed = respelt("fixed", fixed, terms) | respelt("fixed", power.fixed, terms)
         self.simulation = msgspec.structs.replace(simulation, fixed=fixed)
         self.formula = parse_formula(simulation.formula)
         self.response = self.formula.response
-        self.options = msgspec.structs.replace(
-            stated.true_options(simulation), degrees_of_freedom=degrees_of_freedom
-        )
+        self.spec = msgspec.structs.replace(simulation.spec, degrees_of_freedom=degrees_of_freedom)
         self.unit = _chosen_unit(power.of, [*simulation.groups, *simulation.crossed, ROWS])
+
+    @property
+    def counted(self) -> str:
+        groups = [*self.simulation.groups]
+        if self.unit in groups[1:]:
+            return f"{super().counted} in each {groups[groups.index(self.unit) - 1]}"
+        return super().counted + " for each combination" * bool(groups and self.unit == ROWS)
 
     def _resized(self, size: int) -> Simulation:
         for part in ("groups", "crossed"):
@@ -79,21 +94,24 @@ class Fitted(Population):
         fit.require_usable("the true model")
         design = fit.design
         self.fit, self.formula = fit, fit.parsed
-        self.options = msgspec.structs.replace(fit.options, family=fit.family, keep=None)
+        self.spec = msgspec.structs.replace(fit.spec, family=fit.family, keep=None)
         # The outcome may be an expression, such as log(y), so draws go in columns of their own.
         self.response = Name(".outcome")
-        if fit.family == "binomial":
+        if design.family.has_trials:
             self.response = Call("cbind", (Name(".successes"), Name(".failures")))
         chosen = respelt("fixed", power.fixed, fit.terms)
-        self.coefficients = np.array(
-            [chosen.get(*pair) for pair in zip(fit.terms, fit.coefficients, strict=True)]
-        )
-        self.linear = design.x @ self.coefficients + design.offset
-        ordering = (fit.options.time,) if fit.options.time in design.table else ()
-        self.table = design.table[[*dict.fromkeys(self.formula.columns + fit.options.columns + ordering)]]
+        coefficients = np.array([chosen.get(*pair) for pair in zip(fit.terms, fit.coefficients, strict=True)])
+        self.linear = linear_predictors(design.centred, fit.centred.values)
+        self.linear["mean"] += design.x @ (coefficients - fit.coefficients)
+        ordering = (fit.spec.time,) if fit.spec.time in design.table else ()
+        self.table = design.table[[*dict.fromkeys(self.formula.columns + fit.spec.columns + ordering)]]
 
-        levels = {grouping.name: (grouping.columns, grouping.codes) for grouping in design.groupings}
-        if fit.options.residuals and (subject := fit.options.subject):
+        levels = {
+            grouping.name: (grouping.columns, grouping.codes)
+            for part in design.predictors.values()
+            for grouping in part.groupings
+        }
+        if fit.spec.residuals and (subject := fit.spec.subject):
             codes = level_codes(tuple(self.table[name] for name in subject))[0]
             levels.setdefault(":".join(subject), (subject, codes))
         levels = levels or {ROWS: ((), np.arange(fit.n))}
@@ -108,7 +126,8 @@ class Fitted(Population):
         # Each copy of a unit, and each group inside it, is a new group. Those outside it stay as they are.
         inside = [columns for columns, codes in levels.values() if is_nested(codes, units)]
         outside = {name for columns, _ in levels.values() if columns not in inside for name in columns}
-        outside |= {*self.formula.predictors, fit.options.variance_by or ""}
+        outside |= {name for part in design.predictors.values() for name in part.formula.predictors}
+        outside.add(fit.spec.variance_by or "")
         if any(columns and set(columns) <= outside for columns in inside):
             raise MixladderError(f"the number of {self.unit} cannot vary, since other terms use its columns.")
         self.renamed = {
@@ -132,26 +151,25 @@ class Fitted(Population):
         return table, rows
 
     def draw(self, size: int, generator: np.random.Generator) -> Simulated:
-        fit, (table, rows) = self.fit, self._resampled(size, generator)
+        fit, (table, rows) = self.fit.centred, self._resampled(size, generator)
         source = fit.design
-        trials = np.broadcast_to(source.response.trials, fit.n)[rows]
-        stand_in = stated.stand_in(fit.family, trials, generator)
-        filled = table.assign(**stated.outcome_columns(self.response, stand_in, trials))
-        design = build_design(replace(self.formula, response=self.response), filled, self.options)
-        values = fit.values.residual_values.copy()
-        if design.structure and design.structure.count != len(values):
+        designs = stated.part_designs(
+            replace(self.formula, response=self.response), table, self.spec, generator
+        )
+        structure, values = designs["mean"].structure, fit.values.residual_values.copy()
+        if structure and structure.count != len(values):
             raise MixladderError(
                 "a visit or a group of the residual structure is absent from so small a study."
             )
-        values[:1] **= time_unit(design.structure) / time_unit(source.structure)
-        # The fit's own columns, since one such as poly(x, 2) would be scaled anew on these rows.
-        codes = {grouping.name: grouping for grouping in design.groupings}
-        groupings = tuple(replace(codes[each.name], z=each.z[rows]) for each in source.groupings)
-        parameters = replace(fit.values, coefficients=self.coefficients, residual_values=values)
-        effects = row_effects(groupings, draw_effects(groupings, parameters.random_covariances, generator))
-        linear = self.linear[rows]
-        y = draw_given_predictor(design, linear + effects, parameters, generator)
-        return Simulated(replace(design, groupings=groupings), np.arange(len(y)), y, linear, parameters)
+        values[:1] **= time_unit(structure) / time_unit(source.structure)
+        parts = {}
+        for name, part in source.predictors.items():
+            # The fit's own columns, since one such as poly(x, 2) would be scaled anew on these rows.
+            codes = {grouping.name: grouping for grouping in designs[name].groupings}
+            groupings = tuple(replace(codes[each.name], z=each.z[rows]) for each in part.groupings)
+            parts[name] = TruePart(self.linear[name][rows], groupings)
+        parameters, response = replace(fit.values, residual_values=values), source.response.rows(rows)
+        return stated.with_outcome(designs["mean"], self.response, response, parts, parameters, generator)
 
 
 def analysis_formula(population: Population, power: Power) -> Formula:
@@ -167,9 +185,9 @@ def analysed_terms(population: Population, power: Power) -> tuple[str, ...]:
     if (rows := population.rows(size)) > MOST_ROWS:
         raise MixladderError(f"a size of {size:,} gives {rows:,.0f} rows, and the limit is {MOST_ROWS:,}.")
     formula = analysis_formula(population, power)
-    table = population.draw(size, seeded(0, "plan")).design.table
+    table = population.draw(size, seeded(0, "plan")).table
     if absent := [name for name in formula.columns if name not in table]:
         raise MixladderError(f"formula uses {listing(absent)}, which the simulated studies do not have.")
-    terms = build_design(formula, table, population.options).terms
+    terms = build_design(formula, table, population.spec).terms
     spelt_as("terms", power.terms, terms)
     return terms

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from mixladder.study.spec.simulate import ROW, Predictor, Simulation
+from mixladder.study.spec import ROW, SimulatedColumn, Simulation
 from mixladder.syntax.evaluate import evaluate
 from mixladder.syntax.parser import parse
 
@@ -35,7 +35,7 @@ def _labels(levels: tuple[str, ...]) -> pd.CategoricalDtype:
 
 
 def _drawn(
-    predictor: Predictor, units: np.ndarray, generator: np.random.Generator
+    predictor: SimulatedColumn, units: np.ndarray, generator: np.random.Generator
 ) -> np.ndarray | pd.Categorical:
     count = int(units[-1]) + 1
     if predictor.sd is not None:

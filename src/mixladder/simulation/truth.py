@@ -5,6 +5,7 @@ columns can give the true linear predictor exactly, the weights that do so are i
 for random effects. Otherwise the parameter has another meaning, and no true value.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +15,12 @@ from mixladder.fitting.estimates import FittedStructure
 from mixladder.fitting.fit import Fit
 from mixladder.model.design import Design
 from mixladder.model.drawing import covariance_root
-from mixladder.model.groupings import is_nested
+from mixladder.model.groupings import Grouping, is_nested
+from mixladder.results import Results
 from mixladder.simulation.parameters import time_unit
-from mixladder.simulation.stated import Simulated
+from mixladder.simulation.stated import Simulated, draw_study
+from mixladder.simulation.steps import TruthSettings
+from mixladder.steps import Outputs
 
 COLUMNS = ("group", "term", "term2", "quantity", "truth", "estimate", "lower", "upper")
 _EXACT = 1e-9
@@ -34,17 +38,20 @@ def exact_weights(columns: np.ndarray, target: np.ndarray) -> np.ndarray | None:
     return (weights.T / lengths).T
 
 
-def implied_covariances(design: Design, simulated: Simulated, rows: np.ndarray) -> list[np.ndarray] | None:
-    """The true covariance of each of a design's groupings, if they can express the true random effects."""
+def _implied_covariances(
+    groupings: Sequence[Grouping], simulated: Simulated, part: str, rows: np.ndarray
+) -> list[np.ndarray] | None:
+    """The true covariance of each of a part's groupings, if they can express the true random effects."""
     planned = simulated.planned[rows]
-    implied = [np.zeros((len(grouping.terms),) * 2) for grouping in design.groupings]
-    for true, covariance in zip(
-        simulated.design.groupings, simulated.parameters.random_covariances, strict=True
+    implied = [np.zeros((len(grouping.terms),) * 2) for grouping in groupings]
+    own = simulated.parameters.predictors.get(part)
+    for true, covariance in (
+        zip(simulated.parts[part].groupings, own.random_covariances, strict=True) if own else ()
     ):
         if not covariance.any():
             continue
         codes = true.codes[planned]
-        for grouping, total in zip(design.groupings, implied, strict=True):
+        for grouping, total in zip(groupings, implied, strict=True):
             if is_nested(codes, grouping.codes) and is_nested(grouping.codes, codes):
                 root = exact_weights(grouping.z, true.z[planned] @ covariance_root(covariance))
                 if root is not None:
@@ -52,7 +59,7 @@ def implied_covariances(design: Design, simulated: Simulated, rows: np.ndarray) 
                     break
         else:
             return None
-    for grouping, total in zip(design.groupings, implied, strict=True):
+    for grouping, total in zip(groupings, implied, strict=True):
         left_out = np.abs(total)
         for block in grouping.blocks:
             left_out[np.ix_(block, block)] = 0.0
@@ -61,9 +68,37 @@ def implied_covariances(design: Design, simulated: Simulated, rows: np.ndarray) 
     return implied
 
 
+def true_coefficients(design: Design, simulated: Simulated, rows: np.ndarray) -> dict[str, np.ndarray] | None:
+    """Those of each part of a model of the drawn outcome, and its thresholds; None if they mean something else."""
+    family, found = design.family, {}
+    if family.title != simulated.response.family.title:
+        return None
+    # Through a link, to leave out a random effect or a change of dispersion alters what the coefficients mean.
+    for name in {"mean"} if family.exact else simulated.parts.keys() | design.predictors.keys():
+        part, true = design.predictors.get(name), simulated.parts.get(name)
+        if (
+            not family.exact
+            and _implied_covariances(part.groupings if part else (), simulated, name, rows) is None
+        ):
+            return None
+        linear = true.linear[simulated.planned[rows]] if true else np.log(simulated.parameters.dispersion)
+        columns = [*part.x.T] if part else []
+        columns += [np.ones(len(rows))] * (family.ordered or not part)
+        target = linear - (part.offset if part else 0.0) + np.zeros(len(rows))
+        if (weights := exact_weights(np.reshape(columns, (-1, len(rows))).T, target)) is None:
+            return None
+        found[name] = weights
+    if family.ordered:
+        found |= {
+            "mean": found["mean"][:-1],
+            "thresholds": simulated.parameters.thresholds - found["mean"][-1],
+        }
+    return found
+
+
 def _implied_structure(fit: Fit, simulated: Simulated) -> FittedStructure | None:
     """The fit's structure with its true values, if it includes the true structure."""
-    own, true, stated = fit.structure, simulated.design.structure, simulated.design.options
+    own, true, stated = fit.structure, simulated.design.structure, simulated.design.spec
     if own is None:
         return None
     correlations, ratios = np.zeros(len(own.names)), {}
@@ -72,8 +107,8 @@ def _implied_structure(fit: Fit, simulated: Simulated) -> FittedStructure | None
         ratios = {(s.column, s.levels): tuple(each) for s, each in zip(true.scales, by_scale, strict=True)}
         if true.correlation:
             same_visits = own.visits == true.correlation.visits
-            same_clock = stated.residuals != "car1" or fit.options.time == stated.time
-            if fit.options.residuals != stated.residuals or not (same_visits and same_clock):
+            same_clock = stated.residuals != "car1" or fit.spec.time == stated.time
+            if fit.spec.residuals != stated.residuals or not (same_visits and same_clock):
                 return None
             correlations = values ** (time_unit(fit.design.structure) / time_unit(true))
     scales = tuple(
@@ -83,40 +118,72 @@ def _implied_structure(fit: Fit, simulated: Simulated) -> FittedStructure | None
     return None if ratios else replace(own, correlations=tuple(correlations), scales=scales)
 
 
-def _true_spreads(fit: Fit, simulated: Simulated, covariances: list[np.ndarray]) -> pd.Series | None:
+def _true_spreads(fit: Fit, simulated: Simulated, rows: np.ndarray) -> pd.Series | float:
+    """For the rows of `variance_components`."""
     structure = _implied_structure(fit, simulated)
-    if structure is None and (fit.structure or simulated.design.structure):
-        return None
-    groupings = tuple(
-        replace(grouping, covariance=covariance.tolist())
-        for grouping, covariance in zip(fit.groupings, covariances, strict=True)
-    )
-    true = replace(fit, groupings=groupings, structure=structure, dispersion=simulated.parameters.dispersion)
-    return true.variance_components["sd_or_correlation"]
+    unmodelled = fit.is_linear and "dispersion" in simulated.parts
+    if unmodelled or (structure is None and (fit.structure or simulated.design.structure)):
+        return np.nan
+    true = {}
+    for name, part in fit.predictors.items():
+        covariances = _implied_covariances(fit.design.predictors[name].groupings, simulated, name, rows)
+        if covariances is None:
+            return np.nan
+        pairs = zip(part.groupings, covariances, strict=True)
+        true[name] = tuple(replace(grouping, covariance=each.tolist()) for grouping, each in pairs)
+    parts = {name: replace(part, groupings=true[name]) for name, part in fit.parts.items()}
+    changes = {
+        "groupings": true["mean"],
+        "structure": structure,
+        "dispersion": simulated.parameters.dispersion,
+    }
+    return replace(fit, parts=parts, **changes).variance_components["sd_or_correlation"]
 
 
 def truth_table(fit: Fit, components: pd.DataFrame, simulated: Simulated, rows: np.ndarray) -> pd.DataFrame:
-    """Each estimate beside its true value, or NaN, in `COLUMNS`.
+    """Each estimate beside its true value, or NaN.
 
     `components` are the fit's variance components, with any intervals. `rows` places its rows in the simulated table.
     """
-    design, coefficients, covariances = fit.design, None, None
-    if fit.family == simulated.design.family.name and np.array_equal(design.y, simulated.y[rows]):
-        covariances = implied_covariances(design, simulated, rows)
-        # Through a link, leaving out a random effect changes what the coefficients mean.
-        if fit.family == "gaussian" or covariances is not None:
-            coefficients = exact_weights(design.x, simulated.linear[rows] - design.offset)
-    fixed = fit.fixed.reset_index(names="term").assign(
-        quantity="coefficient", truth=np.nan if coefficients is None else coefficients
+    design, family = fit.design, fit.family_object
+    same = np.array_equal(design.y, simulated.y[rows]) and len(fit.thresholds) == len(
+        simulated.parameters.thresholds
     )
-    spreads = None
-    if coefficients is not None and covariances is not None:
-        spreads = _true_spreads(fit, simulated, covariances)
+    true = (true_coefficients(design, simulated, rows) if same else None) or {}
+    tables = [
+        fit.fixed.reset_index(names="term").assign(quantity="coefficient", truth=true.get("mean", np.nan)),
+        fit.thresholds.reset_index(names="term").assign(
+            quantity="threshold", truth=true.get("thresholds", np.nan)
+        ),
+    ]
+    for name, part in fit.parts.items():
+        if part.terms:
+            own = fit.other_effects.loc[name].reset_index(names="term")
+            tables.append(own.assign(group=name, quantity="coefficient", truth=true.get(name, np.nan)))
     components = components.rename(columns={"sd_or_correlation": "estimate"})
     is_correlation = components["term2"].notna() | components["variance"].isna()
-    components["quantity"] = np.where(is_correlation, "correlation", "sd")
-    parts = [fixed, components.assign(truth=np.nan if spreads is None else spreads)]
-    if fit.family == "negative_binomial":
-        size = np.nan if spreads is None else simulated.parameters.dispersion
-        parts.append(pd.DataFrame({"quantity": ["size"], "truth": size, "estimate": fit.dispersion}))
-    return pd.concat(parts, ignore_index=True).reindex(columns=COLUMNS)
+    spreads = _true_spreads(fit, simulated, rows) if true else np.nan
+    tables.append(components.assign(quantity=np.where(is_correlation, "correlation", "sd"), truth=spreads))
+    if family.dispersion_name and not family.normal and "dispersion" not in fit.parts:
+        value = np.exp(true["dispersion"][0]) if "dispersion" in true else simulated.parameters.dispersion
+        own = {
+            "quantity": family.dispersion_name,
+            "truth": value if true else np.nan,
+            "estimate": fit.dispersion,
+        }
+        tables.append(pd.DataFrame([own]))
+    return pd.concat(tables, ignore_index=True).reindex(columns=COLUMNS)
+
+
+def compare_with_truth(settings: TruthSettings, results: Results) -> Outputs:
+    simulated, tables = draw_study(settings.simulation, settings.seed), []
+    for name in settings.models:
+        if (model := results.profiled(name)).usable:
+            fit = model.fit(data=results.data)
+            rows = fit.design.index.to_numpy() - 1
+            tables.append(truth_table(fit, model.variance_components, simulated, rows).assign(model=name))
+    table = pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=["model", *COLUMNS])
+    inside = table["truth"].between(table["lower"], table["upper"]).map({True: "yes", False: "no"})
+    return {
+        "truth": table.assign(covered=inside.where(table[["truth", "lower", "upper"]].notna().all(axis=1)))
+    }

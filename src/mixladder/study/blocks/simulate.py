@@ -1,5 +1,6 @@
 """The `data.simulate` block. The terms of its model are checked in `simulation`, by drawing from it."""
 
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -7,6 +8,7 @@ import msgspec
 from mixladder.errors import listing
 from mixladder.study.columns import Columns
 from mixladder.study.document import Key, StudyError, blaming, expression_columns, spell
+from mixladder.study.model_spec import check_spec, checked_family
 from mixladder.study.spec import MOST_ROWS, ROW, Simulation
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import Call, Name
@@ -52,10 +54,20 @@ def _check_predictor(name: str, stated: dict[str, Any], units: list[str]) -> Non
 
 def _check_needs(simulation: Simulation) -> None:
     """Each parameter is given when the model has it, and only then."""
-    gaussian, counted = simulation.family == "gaussian", len(_outcomes(simulation.formula)) == 2
+    with blaming(KEY):
+        check_spec(simulation.spec)
+    family, counted = checked_family(simulation.spec), len(_outcomes(simulation.formula)) == 2
+    kind, modelled = family.dispersion_name, simulation.dispersion is not None
+    by_name = {"sigma": "the gaussian family", "size": "the negative_binomial family"}
+    if modelled and (simulation.sigma or simulation.size):
+        raise _refuse(("dispersion",), 'takes the place of "sigma" and "size". Keep one.')
     needs = {
-        "sigma": (gaussian, "the gaussian family"),
-        "size": (simulation.family == "negative_binomial", "the negative_binomial family"),
+        **{name: (kind == name and not modelled, owner) for name, owner in by_name.items()},
+        "dispersion": (
+            bool(kind) and (modelled or kind not in by_name),
+            f"a family that has a {kind or 'spread'}",
+        ),
+        "thresholds": (family.ordered, "the ordinal family"),
         "trials": (counted, "an outcome written as cbind(successes, failures)"),
         "correlation": (simulation.residuals is not None, '"residuals"'),
     }
@@ -64,8 +76,10 @@ def _check_needs(simulation: Simulation) -> None:
             raise _refuse((), f'needs "{name}", which goes with {owner}.')
         if getattr(simulation, name) and not needed:
             raise _refuse((name,), f"goes only with {owner}.")
-    if counted and simulation.family != "binomial":
-        raise _refuse(("family",), "must be binomial for cbind(successes, failures).")
+    if counted and not family.has_trials:
+        raise _refuse(("family",), "must be binomial or beta_binomial for cbind(successes, failures).")
+    if any(first >= second for first, second in pairwise(simulation.thresholds)):
+        raise _refuse(("thresholds",), "must rise from each to the next.")
     if simulation.dropout and not (simulation.groups and simulation.waves):
         raise _refuse(("dropout",), 'needs "groups" and "waves".')
     if simulation.length == 1:
@@ -103,6 +117,9 @@ def check(simulation: Simulation, columns: Columns) -> None:
     formula = parse_formula(simulation.formula)
     columns.require((*KEY, "formula"), formula.predictors + formula.groups)
     columns.require((*KEY, "trials"), expression_columns((*KEY, "trials"), simulation.trials))
+    for part, own in simulation.spec.parts.items():
+        columns.require((*KEY, part), own.predictors + own.groups)
+    columns.require((*KEY, "censored"), simulation.censored.columns if simulation.censored else ())
     for part in ("time", "variance_by"):
         columns.require((*KEY, part), [getattr(simulation, part)])
     for name in _outcomes(simulation.formula):

@@ -5,7 +5,7 @@ from math import prod
 from msgspec import Struct, field
 
 from mixladder.study.document import expression_columns
-from mixladder.study.model_spec import ModelSpec
+from mixladder.study.model_spec import PARTS, Censoring, ModelSpec
 
 ROW, ROWS = "row", "rows"  # in a simulation, what is no group
 MOST_ROWS = 5_000_000
@@ -29,6 +29,14 @@ class Spread(Struct, frozen=True):
     correlation: tuple[float, ...]
 
 
+class SimulatedPart(Struct, frozen=True):
+    """The true model of the zeros or of the dispersion."""
+
+    formula: str
+    fixed: dict[str, float]
+    random: dict[str, Spread] = {}
+
+
 class Simulation(Struct, frozen=True):
     """The `data.simulate` block: a design and a true model."""
 
@@ -50,6 +58,29 @@ class Simulation(Struct, frozen=True):
     residuals: str | None = None
     time: str | None = None
     variance_by: str | None = None
+    link: str | None = None
+    thresholds: tuple[float, ...] = ()
+    censored: Censoring | None = None
+    zero_inflation: float | SimulatedPart | None = None  # a number is a probability
+    hurdle: float | SimulatedPart | None = None
+    dispersion: float | SimulatedPart | None = None
+
+    @property
+    def spec(self) -> ModelSpec:
+        """That of the true model."""
+        parts = {key: "~ 1" for key in ("zero_inflation", "hurdle") if getattr(self, key)}
+        parts |= {key: part.formula for key in PARTS if isinstance(part := getattr(self, key), SimulatedPart)}
+        return ModelSpec(
+            family=self.family,
+            link=self.link,
+            censored=self.censored,
+            residuals=self.residuals,
+            variance_by=self.variance_by,
+            subject=tuple(self.groups)[-1:],
+            time=self.time or self.wave,
+            visit=self.wave if self.time else None,
+            **parts,
+        )
 
     @property
     def wave(self) -> str | None:

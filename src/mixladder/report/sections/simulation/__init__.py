@@ -1,1 +1,0 @@
-"""The chapter on simulated data and power."""
