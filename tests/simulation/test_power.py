@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,9 @@ from mixladder.simulation.power import summarise
 from scipy import stats
 
 import mixladder
+from mixladder.loader import study_from
+from mixladder.simulation.stated import draw_study
+from mixladder.simulation.truth import truth_table
 from mixladder.simulation.api import power, simulate
 from mixladder.simulation.populations import Fitted
 from mixladder.study.spec import Power
@@ -146,3 +151,37 @@ def test_subjects_who_had_no_events_in_the_pilot_can_make_up_a_replicate():
     fit = mixladder.fit("y ~ 1 + (1 | id)", frame, family="poisson")
     population = fitted_population(fit)
     assert all(len(population.draw(3, np.random.default_rng(seed)).y) == 12 for seed in range(10))
+
+
+ZEROS = {"formula": "~ x + (1 | id)", "fixed": {"(Intercept)": -1, "x": 0.5}, "random": {"id": 0.8}}
+SPREAD = {"formula": "~ x + (1 | id)", "fixed": {"(Intercept)": 0.2, "x": -0.3}, "random": {"id": 0.4}}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"family": "ordinal", "link": "probit", "thresholds": [-1, 0.2, 1.5], "fixed": {"x": 0.4}},
+        {"family": "gamma", "dispersion": 3, "hurdle": ZEROS},
+        {"family": "beta", "dispersion": 12},
+        {"family": "beta_binomial", "dispersion": 5, "trials": 10, "formula": "cbind(y, n) ~ x + (1 | id)"},
+        {"family": "poisson", "zero_inflation": 0.3},
+        {"dispersion": SPREAD},
+        {"sigma": 1, "censored": {"below": "x"}},
+    ],
+    ids=lambda keys: " ".join(map(str, [keys.get("family", "gaussian"), *keys])),
+)
+def test_every_kind_of_outcome_recovers_its_truth_when_stated_and_when_fitted(keys):
+    stated = {"formula": "y ~ x + (1 | id)", "groups": {"id": 150}, "rows": 5, "random": {"id": 0.6}}
+    stated |= {"predictors": {"x": {"sd": 1, "per": "row"}}, "fixed": {"(Intercept)": 0.5, "x": 0.4}} | keys
+    options = {key: keys[key] for key in ("family", "link", "censored") if key in keys}
+    options |= {key: "~ 1" for key in ("zero_inflation",) if key in keys}
+    options |= {key: part["formula"] for key, part in keys.items() if part in (ZEROS, SPREAD)}
+    study = {"data": {"simulate": stated}, "models": {"own": {"formula": stated["formula"]} | options}}
+    true = draw_study(study_from(study, Path()).data.simulate, 1)
+    fit = mixladder.fit(stated["formula"], true.table, **options)
+    table = truth_table(fit, fit.variance_components, true, np.arange(fit.n))
+    assert len(table) == fit.parameters
+    np.testing.assert_allclose(table["estimate"], table["truth"], rtol=0.3, atol=0.25)
+    for truth in stated, fit:
+        found = power(truth, 200, replicates=2)
+        assert (found["bias"].abs() < 3 * found["mean_se"]).all()
