@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import ROOT
+from datasets import ROOT, read
 from studies import run_study, sleep_study, table
 
-from mixladder import MixladderError
+from mixladder import MixladderError, analyse
 from mixladder.loader import load_study, study_from
-from mixladder.pipeline.plan import plan
+from mixladder.pipeline.plan import Plan
 from mixladder.simulation.api import power, simulate
 
 EXAMPLE = ROOT / "config/examples/power.yaml"
@@ -22,6 +22,10 @@ GROWTH = {
     "sigma": 1,
 }
 MODELLED = {"data": {"simulate": GROWTH}, "models": {"own": GROWTH["formula"]}}
+
+
+def ingest_settings(study, folder):
+    return next(job for job in Plan(study_from(study, folder)).jobs if job.name == "ingest").task.settings
 
 
 def truths(layout, model, quantity):
@@ -93,13 +97,13 @@ def test_a_count_model_without_the_true_random_effects_has_no_true_values(tmp_pa
 
 def test_columns_that_only_a_residual_structure_names_are_ingested(tmp_path):
     model = {"formula": "y ~ 1", "residuals": "ar1", "subject": "id", "time": "age"}
-    columns = plan(study_from(MODELLED | {"models": {"own": model}}, tmp_path))[0].jobs[0].settings.columns
+    columns = ingest_settings(MODELLED | {"models": {"own": model}}, tmp_path).columns
     assert columns == {"age": "measure", "id": "identifier", "y": "measure"}
 
 
 def test_the_seed_reaches_ingest_only_when_the_data_are_simulated(tmp_path):
     def settings(study, seed):
-        return plan(study_from(study | {"seed": seed}, tmp_path))[0].jobs[0].settings
+        return ingest_settings(study | {"seed": seed}, tmp_path)
 
     assert settings(MODELLED, 1) != settings(MODELLED, 2)
     assert settings(sleep_study(), 1) == settings(sleep_study(), 2)
@@ -117,7 +121,7 @@ def test_the_seed_reaches_ingest_only_when_the_data_are_simulated(tmp_path):
 )
 def test_mistakes_stop_the_run_before_any_job(tmp_path, changes, message):
     with pytest.raises(MixladderError, match=message):
-        plan(study_from(MODELLED | changes, tmp_path))
+        run_study(MODELLED | changes, tmp_path, ("ingest",))
 
 
 def test_power_is_the_same_however_it_is_split_and_from_python(tmp_path):
@@ -140,9 +144,8 @@ def test_power_from_a_rung_that_repeats_another_uses_that_ones_fit(tmp_path):
 def test_an_unusable_model_gives_no_power_and_says_so(tmp_path):
     models = {"own": "Reaction ~ Days + (1 | Subject:Days)"}
     study = sleep_study(models=models, power={"sizes": 10, "model": "own"})
-    layout = run_study(study, tmp_path, ("ingest", "prepare", "fit_own", *POWER))
-    assert pd.read_csv(layout.table("power")).empty
-    assert "no usable fit" in layout.sections("power").read_text()
+    with pytest.raises(MixladderError, match="model own has no usable fit"):
+        analyse(read("sleepstudy"), **{key: study[key] for key in study.keys() - {"data"}}).output("power")
 
 
 def test_a_plain_regression_gets_its_truth_and_a_power_by_rows(tmp_path):
@@ -151,7 +154,8 @@ def test_a_plain_regression_gets_its_truth_and_a_power_by_rows(tmp_path):
     study = {"data": {"simulate": simulation}, "models": {"line": "y ~ x"}}
     layout = run_study(study | {"power": {"sizes": [5, 200], "replicates": 10}}, tmp_path, (*TRUTH, *POWER))
     assert [*table(layout, "truth")["truth"]] == pytest.approx([1, 2, 3])
-    assert "power is 200 rows" in layout.sections("power").read_text()
+    answer = pd.read_csv(layout.table("power_answers")).iloc[0]
+    assert [*answer[["term", "size", "counted"]]] == ["x", 200, "rows"]
 
 
 def test_the_example_reports_the_truth_and_the_power(tmp_path):
