@@ -22,7 +22,12 @@ _STUDY: dict[str, Any] = {
 }
 _COUNTS = {"random": {"id": 0.6}}
 _SLOPES = {term: value for term, value in _STUDY["fixed"].items() if term != "(Intercept)"}
-_ORDINAL = {"family": "ordinal", "fixed": _SLOPES, "thresholds": [-1.5, -0.5, 0.3, 1.2], "random": {"id": 1.2}}
+_ORDINAL = {
+    "family": "ordinal",
+    "fixed": _SLOPES,
+    "thresholds": [-1.5, -0.5, 0.3, 1.2],
+    "random": {"id": 1.2},
+}
 _TRIALS = {"formula": "cbind(y, rest) ~ arm * wave + (1 | id)", "trials": 10, "random": {"id": 0.6}}
 _ZEROS = {"formula": "~ arm", "fixed": {"(Intercept)": -1, "arm": 0.5}}
 _SPREAD = {"formula": "~ arm + (1 | id)", "fixed": {"(Intercept)": 0, "arm": 0.3}, "random": {"id": 0.3}}

@@ -19,7 +19,9 @@ LOG_WEIGHTS = special.log_softmax(-(GRID**2) / 2)
 def study(rows=240, seed=0):
     """Pupils of three rows in classes in schools, crossed with raters."""
     rng, row = np.random.default_rng(seed), np.arange(rows)
-    data = pd.DataFrame({"pupil": row // 3, "class": row // 12, "school": row // 48, "rater": rng.integers(0, 6, rows)})
+    data = pd.DataFrame(
+        {"pupil": row // 3, "class": row // 12, "school": row // 48, "rater": rng.integers(0, 6, rows)}
+    )
     data["x"] = rng.normal(size=rows)
     sds = {"pupil": 1.5, "class": 0.8, "school": 0.6, "rater": 0.7}
     eta = 0.5 * data["x"] + sum(sd * rng.normal(size=rows)[data[name]] for name, sd in sds.items())
@@ -33,7 +35,9 @@ def study(rows=240, seed=0):
 
 def parametrised(formula, data, **options):
     design = build_design(parse_formula(formula), data, model_spec(**options))
-    predictors = {name: Predictor(part.x, part.offset, part.groupings) for name, part in design.predictors.items()}
+    predictors = {
+        name: Predictor(part.x, part.offset, part.groupings) for name, part in design.predictors.items()
+    }
     response = design.response
     return Parametrisation(Problem(design.family, design.y, predictors, 1.0, response.below, response.above))
 
@@ -46,7 +50,9 @@ def loglik(model, points, coefficients, sds):
 def by_pupil(data, eta, sd):
     """The log integral of each pupil's yes/no outcomes, for each of the leading axes of eta."""
     rows = special.log_expit((2 * data["event"].to_numpy() - 1)[:, None] * (eta[..., None] + sd * GRID))
-    return special.logsumexp(rows.reshape(*eta.shape[:-1], -1, 3, len(GRID)).sum(axis=-2) + LOG_WEIGHTS, axis=-1)
+    return special.logsumexp(
+        rows.reshape(*eta.shape[:-1], -1, 3, len(GRID)).sum(axis=-2) + LOG_WEIGHTS, axis=-1
+    )
 
 
 @pytest.mark.parametrize("points", [1, 3, 11])
@@ -76,7 +82,9 @@ def test_the_gradient_is_that_of_the_deviance(formula, options, points):
 def test_nested_quadrature_gives_the_integral():
     data = study()
     pupils = by_pupil(data, 0.2 + 0.5 * data["x"].to_numpy() + 1.2 * GRID[:, None], 2.5)
-    expected = special.logsumexp(pupils.reshape(len(GRID), -1, 4).sum(axis=2) + LOG_WEIGHTS[:, None], axis=0).sum()
+    expected = special.logsumexp(
+        pupils.reshape(len(GRID), -1, 4).sum(axis=2) + LOG_WEIGHTS[:, None], axis=0
+    ).sum()
     model = parametrised("event ~ x + (1 | pupil) + (1 | class)", data)
     assert loglik(model, 31, {"mean": [0.2, 0.5]}, {"mean": [2.5, 1.2]}) == pytest.approx(expected, abs=1e-4)
 
@@ -85,11 +93,16 @@ def test_crossed_groupings_get_laplace_s_approximation_to_the_small_groups_integ
     data = study()
 
     def height(b):
-        return by_pupil(data, 0.2 + 0.5 * data["x"].to_numpy() + 0.8 * b[data["rater"]], 2.5).sum() - b @ b / 2
+        return (
+            by_pupil(data, 0.2 + 0.5 * data["x"].to_numpy() + 0.8 * b[data["rater"]], 2.5).sum() - b @ b / 2
+        )
 
     mode, steps = optimize.minimize(lambda b: -height(b), np.zeros(6)).x, 1e-3 * np.eye(6)
     curvature = [
-        [height(mode + a - b) + height(mode - a + b) - height(mode + a + b) - height(mode - a - b) for a in steps]
+        [
+            height(mode + a - b) + height(mode - a + b) - height(mode + a + b) - height(mode - a - b)
+            for a in steps
+        ]
         for b in steps
     ]
     expected = height(mode) - np.linalg.slogdet(np.array(curvature) / 4e-6)[1] / 2
@@ -101,11 +114,15 @@ def test_a_location_scale_model_s_default_fit_has_the_exact_likelihood():
     data = study().assign(measure=lambda table: table["measure"] / 1e5)
     result = fit("measure ~ x + (1 | class)", data, dispersion="~ 1 + (1 | class)")
     part, fine = result.parts["dispersion"], np.linspace(-6, 6, 201)
-    means = result.linear_predictor[:, None, None] + np.sqrt(result.random_covariances[0][0, 0]) * fine[:, None]
+    means = (
+        result.linear_predictor[:, None, None] + np.sqrt(result.random_covariances[0][0, 0]) * fine[:, None]
+    )
     sds = np.exp(part.coefficients[0] + np.sqrt(part.random_covariances[0][0, 0]) * GRID[::2])
     rows = stats.norm.logpdf(data["measure"].to_numpy()[:, None, None], means, sds)
     weights = special.log_softmax(-(fine[:, None] ** 2 + GRID[::2] ** 2) / 2, axis=None)
-    expected = special.logsumexp(rows.reshape(-1, 12, *weights.shape).sum(axis=1) + weights, axis=(1, 2)).sum()
+    expected = special.logsumexp(
+        rows.reshape(-1, 12, *weights.shape).sum(axis=1) + weights, axis=(1, 2)
+    ).sum()
     assert result.loglik == pytest.approx(expected, abs=0.01)
 
 
@@ -115,7 +132,8 @@ def test_laplace_s_approximation_keeps_the_curvature_of_rows_where_it_is_negativ
 
     def rows(u):
         shift = 0.9 * u[:16][data["pupil"]] + 0.5 * u[16:][data["rater"]]
-        return np.log(special.expit(-0.5) * (y == 0) + special.expit(0.5) * stats.poisson.pmf(y, np.exp(eta + shift)))
+        usual = stats.poisson.logpmf(y, np.exp(eta + shift))
+        return np.logaddexp(np.where(y == 0, -0.5, -np.inf), usual) + special.log_expit(0.5)
 
     def height(u):
         return rows(u).sum() - u @ u / 2
@@ -123,20 +141,31 @@ def test_laplace_s_approximation_keeps_the_curvature_of_rows_where_it_is_negativ
     mode, steps = optimize.minimize(lambda u: -height(u), np.zeros(22), tol=1e-9).x, 1e-3 * np.eye(22)
     assert (rows(mode + 0.01) + rows(mode - 0.01) > 2 * rows(mode)).any()
     curvature = [
-        [height(mode + a - b) + height(mode - a + b) - height(mode + a + b) - height(mode - a - b) for a in steps]
+        [
+            height(mode + a - b) + height(mode - a + b) - height(mode + a + b) - height(mode - a - b)
+            for a in steps
+        ]
         for b in steps
     ]
     expected = height(mode) - np.linalg.slogdet(np.array(curvature) / 4e-6)[1] / 2
-    model = parametrised("count ~ x + (1 | pupil) + (1 | rater)", data, family="poisson", zero_inflation="~ 1")
+    model = parametrised(
+        "count ~ x + (1 | pupil) + (1 | rater)", data, family="poisson", zero_inflation="~ 1"
+    )
     assert loglik(model, 1, coefficients, {"mean": [0.9, 0.5]}) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_units_of_a_measure_do_not_matter():
-    data, options = study(), {"dispersion": "~ (1 | school)", "censored": {"below": 0}, "quadrature_points": 1}
-    large, small = (
-        fit("measure ~ x + (1 | pupil)", data.assign(measure=data["measure"] * unit), **options) for unit in (1e3, 1e-11)
+    data, options = (
+        study(),
+        {"dispersion": "~ (1 | school)", "censored": {"below": 0}, "quadrature_points": 1},
     )
-    np.testing.assert_allclose(large.fixed[["estimate", "se"]], 1e14 * small.fixed[["estimate", "se"]], rtol=1e-3)
+    large, small = (
+        fit("measure ~ x + (1 | pupil)", data.assign(measure=data["measure"] * unit), **options)
+        for unit in (1e3, 1e-11)
+    )
+    np.testing.assert_allclose(
+        large.fixed[["estimate", "se"]], 1e14 * small.fixed[["estimate", "se"]], rtol=1e-3
+    )
 
 
 def test_more_points_than_can_be_afforded_are_refused():

@@ -55,7 +55,11 @@ def test_a_family_from_outside_is_simulated_fitted_and_censored(exponential):
 @pytest.mark.parametrize(
     ("y", "options", "message"),
     [
-        ([0, 1, 2, 3.5], {"family": "gamma"}, "needs values above zero, but y is zero in 5 of the rows.*hurdle"),
+        (
+            [0, 1, 2, 3.5],
+            {"family": "gamma"},
+            "needs values above zero, but y is zero in 5 of the rows.*hurdle",
+        ),
         ([-1, 0, 2, 3.5], {"family": "gamma", "hurdle": "~ 1"}, "y is negative"),
         ([0.2, 0.4, 1, 0.5], {"family": "beta"}, "y is 1 or more"),
         ([0, 1, 2, 3.5], {"family": "poisson"}, "not a whole number"),
@@ -94,9 +98,17 @@ def test_subjects_who_are_always_at_the_floor_count_by_their_probability():
     def deviance(values):
         mean, sigma = values[0] + values[1] * grid, np.exp(values[2])
         rows = np.where(y > 0, stats.norm.logpdf(y, mean, sigma), special.log_ndtr(-mean / sigma))
-        return -2 * special.logsumexp(rows.reshape(50, 4, -1).sum(axis=1) + special.log_softmax(-(grid**2) / 2), axis=1).sum()
+        return (
+            -2
+            * special.logsumexp(
+                rows.reshape(50, 4, -1).sum(axis=1) + special.log_softmax(-(grid**2) / 2), axis=1
+            ).sum()
+        )
 
-    exact, result = optimize.minimize(deviance, [0, 2, 0]), fit("y ~ 1 + (1 | id)", data, censored={"below": 0})
+    exact, result = (
+        optimize.minimize(deviance, [0, 2, 0]),
+        fit("y ~ 1 + (1 | id)", data, censored={"below": 0}),
+    )
     assert result.deviance == pytest.approx(exact.fun, abs=0.02)
     assert result.coefficients[0] == pytest.approx(exact.x[0], abs=0.05 * result.fixed["se"].iloc[0])
 
@@ -121,7 +133,11 @@ def test_an_arm_that_is_all_at_the_floor_is_named_as_separation(outcome, options
 
 def test_counts_with_no_extra_zeros_give_the_plain_fit():
     rng = np.random.default_rng(3)
-    data = pd.DataFrame({"y": rng.binomial(8, 0.3, 300), "x": rng.normal(size=300), "id": np.arange(300) // 5})
-    plain, inflated = (fit("y ~ x + (1 | id)", data, family="poisson", zero_inflation=zeros) for zeros in (None, "~ 1"))
+    data = pd.DataFrame(
+        {"y": rng.binomial(8, 0.3, 300), "x": rng.normal(size=300), "id": np.arange(300) // 5}
+    )
+    plain, inflated = (
+        fit("y ~ x + (1 | id)", data, family="poisson", zero_inflation=zeros) for zeros in (None, "~ 1")
+    )
     assert inflated.usable
     np.testing.assert_allclose(inflated.fixed[["estimate", "se"]], plain.fixed[["estimate", "se"]], rtol=1e-3)

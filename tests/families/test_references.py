@@ -55,7 +55,8 @@ def test_sites_that_do_not_differ_leave_the_toenail_trial_s_estimates_alone(cros
     data = read("toenail")
     # Each site has a copy of every patient or, if crossed, each row is at every site in some copy.
     copies = [
-        data.assign(patientID=data["patientID"] + 1000 * k, site=(k + crossed * data["visit"]) % 2) for k in range(2)
+        data.assign(patientID=data["patientID"] + 1000 * k, site=(k + crossed * data["visit"]) % 2)
+        for k in range(2)
     ]
     result = fit(CASES["toenail"]["formula"] + " + (1 | site)", pd.concat(copies, ignore_index=True))
     assert result.status == "singular"

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import data_path
-from mixladder.simulation.power import summarise
 from scipy import stats
 
 import mixladder
 from mixladder.loader import study_from
-from mixladder.simulation.stated import draw_study
-from mixladder.simulation.truth import truth_table
 from mixladder.simulation.api import power, simulate
 from mixladder.simulation.populations import Fitted
+from mixladder.simulation.power import summarise
+from mixladder.simulation.stated import draw_study
+from mixladder.simulation.truth import truth_table
 from mixladder.study.spec import Power
 
 ARMS = {
@@ -183,5 +183,5 @@ def test_every_kind_of_outcome_recovers_its_truth_when_stated_and_when_fitted(ke
     assert len(table) == fit.parameters
     np.testing.assert_allclose(table["estimate"], table["truth"], rtol=0.3, atol=0.25)
     for truth in stated, fit:
-        found = power(truth, 200, replicates=2)
-        assert (found["bias"].abs() < 3 * found["mean_se"]).all()
+        found = power(truth, 40, replicates=10)
+        assert (found["bias"].abs() < found["mean_se"]).all()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import ROOT, read
-from studies import run_study, sleep_study, table
+from studies import example_study, run_study, sleep_study, table
 
 from mixladder import MixladderError, analyse
 from mixladder.loader import load_study, study_from
@@ -95,6 +95,15 @@ def test_a_count_model_without_the_true_random_effects_has_no_true_values(tmp_pa
     assert found.loc["flat", "truth"].isna().all()
 
 
+def test_the_truth_is_set_beside_the_profile_intervals_of_the_variances(tmp_path):
+    layout = run_study(example_study("power"), tmp_path, ("compare", "truth"))
+    ends = table(layout, "truth").query("quantity != 'coefficient'")[["lower", "upper"]]
+    assert ends.notna().all(axis=None)
+    assert ends.to_numpy() == pytest.approx(
+        table(layout, "variance_components")[["lower", "upper"]].to_numpy()
+    )
+
+
 def test_columns_that_only_a_residual_structure_names_are_ingested(tmp_path):
     model = {"formula": "y ~ 1", "residuals": "ar1", "subject": "id", "time": "age"}
     columns = ingest_settings(MODELLED | {"models": {"own": model}}, tmp_path).columns
@@ -158,10 +167,11 @@ def test_a_plain_regression_gets_its_truth_and_a_power_by_rows(tmp_path):
     assert [*answer[["term", "size", "counted"]]] == ["x", 200, "rows"]
 
 
+@pytest.mark.slow
 def test_the_example_reports_the_truth_and_the_power(tmp_path):
     assert load_study(EXAMPLE).power.replicates == 1000
     layout = run_study(load_study(EXAMPLE, {"power": {"sizes": [40, 600], "replicates": 20}}), tmp_path)
     page = layout.report.read_text()
-    for words in ("These data are simulated", "Holds the truth", "reaches 80% power is 600 subjects"):
+    for words in ("The data were simulated", "Holds the truth", "reaches 80% power is 600 subjects"):
         assert words in page
     assert (layout.figures / "power.png").exists()

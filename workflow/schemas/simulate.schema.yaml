@@ -117,7 +117,7 @@ properties:
       The gamma's shape, or the precision of the beta or beta-binomial; or a true model for the logarithm of any
       family's dispersion.
     <<: &part
-      type: [object, number]
+      type: [number, object]
       exclusiveMinimum: 0
       additionalProperties: false
       required: [formula, fixed]

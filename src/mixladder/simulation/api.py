@@ -1,7 +1,7 @@
 """`mixladder.simulate` and `mixladder.power`, which take the keys of the study file."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from mixladder.simulation.power import replicate_keys, run_replicates, summarise
 from mixladder.simulation.stated import draw_study
 from mixladder.study.blocks import simulate as simulate_block
 from mixladder.study.blocks.analyses import power_of
-from mixladder.study.columns import Columns
+from mixladder.study.columns import Columns, Files
 from mixladder.study.document import blaming
 from mixladder.study.schema import conform
 from mixladder.study.spec import Simulation
@@ -32,7 +32,7 @@ def _conformed(**study: object) -> dict[str, Any]:
 
 def _simulation(keys: Mapping[str, Any]) -> Simulation:
     simulation = simulate_block.build(_conformed(data={"simulate": dict(keys)})["data"]["simulate"])
-    simulate_block.check(simulation, Columns())
+    simulate_block.check(simulation, Columns(cast(Files, None)))  # It reads no file.
     return simulation
 
 
@@ -75,7 +75,7 @@ def power(
             else Stated(source, plan, study["degrees_of_freedom"])
         )
         replicates = run_replicates(
-            population, plan, study["method"], study["seed"], ("", ""), replicate_keys(plan)
+            population, plan, study.get("method", "reml"), study["seed"], ("", ""), replicate_keys(plan)
         )
     table = summarise(replicates, plan.alpha)
     if plan.terms:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from mixladder.errors import MixladderError, did_you_mean, listing
 from mixladder.model.correlations import ContinuousAutoregressive
@@ -99,10 +100,30 @@ def _correlations(structure: Structure, simulation: Simulation) -> np.ndarray:
     raise MixladderError("correlation cannot hold for all of a subject's rows at once. Weaken it.")
 
 
+def _for_each_arm(simulation: Simulation, waves: int, arms: int) -> Simulation:
+    """Each arm has its own unstructured covariance, and what is stated only once holds for all."""
+    sigma, correlation = (
+        simulation.sigma * (waves if len(simulation.sigma) == 1 else 1),
+        simulation.correlation,
+    )
+    if len(sigma) == waves:
+        ratios = _for_each(
+            "sigma_ratios", simulation.sigma_ratios or [1.0] * arms, [str(simulation.variance_by)] * arms
+        )
+        sigma = tuple(np.outer(ratios, sigma).ravel())
+    if len(correlation) == waves * (waves - 1) // 2:
+        correlation *= arms
+    return replace(simulation, sigma=sigma, correlation=correlation, sigma_ratios=())
+
+
 def _residual(structure: Structure | None, simulation: Simulation) -> tuple[float, np.ndarray]:
     """σ, and the structure's values."""
     scales = [[f"{s.column} {level}" for level in s.levels] for s in structure.scales] if structure else []
     first, second = [*scales, [], []][:2]
+    if simulation.residuals == "unstructured" and len(first) > (
+        waves := len(simulation.waves.get(str(simulation.wave), first))
+    ):
+        simulation = _for_each_arm(simulation, waves, len(first) // waves)
     first = first or ["all rows"]
     stated = simulation.sigma * len(first) if len(simulation.sigma) == 1 else simulation.sigma
     sigmas = np.array(_for_each("sigma", stated, first))
