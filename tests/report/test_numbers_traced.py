@@ -51,7 +51,7 @@ SOURCES = {
     r"observations": {"level_flow": ["remaining", "removed"]},
     r"were observed": {"attendance": ["time", "seen", "enrolled", "share"]},
     r"joint test": {"finding_tests": ["df", "denominator_df", "statistic", "p"]},
-    r"the variance was": {"explained_variance": ["value"]},
+    r"variance lay": {"explained_variance": ["value"]},
     r"lowest AIC": {"comparison": ["delta_aic"]},
     r"margin": {"findings": ["margin"]},
 }

@@ -12,7 +12,7 @@ _BRACKET = re.compile(r"(?<=[\d*%]) (?=\()")
 class Paragraph(Struct, frozen=True):
     text: str
     lead: str = ""  # words in bold before it
-    see: Sequence[str] = ()  # names of tables and figures, which it ends by linking to: "(Table 2)"
+    see: Sequence[str] = ()  # tables, figures or top sections that it ends by linking to: "(Table 2)"
 
 
 class Code(Struct, frozen=True):

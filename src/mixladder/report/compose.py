@@ -99,7 +99,7 @@ class _Paper:
         yield from (self.preface, *map(Paragraph, others))
         model = results.fitted(primary_model(study)).name
         basis = f"This rests on model {model}, and a sample of {analysed(study, results)}."
-        yield Paragraph(f"{basis} {trust.standing(results)}".strip())
+        yield Paragraph(f"{basis} {trust.standing(results)}".strip(), see=(trust.TITLE,))
         yield self.figure
 
     def page(self) -> list[Section]:
@@ -118,7 +118,7 @@ class _Paper:
             Section("Sample", [self.sample, self.flow, self.baseline]),
             Section("Findings", found),
             Section("Models", list(ladder.ladder_blocks(study, results, self.ladder))),
-            Section("How far to trust it", list(trust.trust_blocks(results))),
+            Section(trust.TITLE, list(trust.trust_blocks(results))),
             Section("Methods", [*self.methods, *for_a_paper]),
             Section("Appendix", [flow, *_chapters(study, results)]),
         ]

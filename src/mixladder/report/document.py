@@ -151,6 +151,7 @@ def numbered(sections: Iterable[Section]) -> list[Section]:
     labels = {
         each.name: label(each) for each in reversed([*walk(counted)]) if isinstance(each, Table | Figure)
     }
+    labels |= {each.title: each.title for each in counted}
     return _rebuilt(
         counted,
         lambda each: (

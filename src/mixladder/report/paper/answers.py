@@ -100,6 +100,11 @@ def findings_table(study: Study, results: Results) -> Table:
         columns["Non-inferior"] = [row.non_inferior for row in rows]
     models = [results.fitted(row.model).name for row in rows]
     notes = ["CI, confidence interval.", *[f"Estimates are on the {scales} scale."] * bool(scales)]
+    fits = [model.fit() for name in set(models) if (model := results.model(name)).fitted]
+    if any(fit.groupings and fit.family_object.fixed_scale for fit in fits):
+        notes.append(
+            "Each compares those with the same random effects; between populations it would be smaller."
+        )
     notes += ["A standardised size is in standard deviations of the outcome."] * ("Standardised" in columns)
     notes += [f"What is adjusted allows for several comparisons, by {adjustments(rows)}."] * any(adjusted)
     notes += (f"{mark} {note}" for note, mark in remarks.items())

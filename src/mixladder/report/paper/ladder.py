@@ -200,10 +200,12 @@ def _outcomes(study: Study, results: Results) -> Iterator[str]:
     if study.design.ladder and (
         own := [row for row in _rows_of(shares, "A") if row.measure == "icc" and is_given(row.group)]
     ):
-        levels = listing(
+        first, *others = (
             f"{percent(row.value)} at the {grouping_label(row.group, sample)} level" for row in own
         )
-        yield f"Before any predictor was added, the variance was {levels}."
+        latent = "" if results.model("A").fit().family_object.normal else "latent "
+        levels = listing([first.replace(" at ", f" of the {latent}variance lay at ", 1), *others])
+        yield f"Before any predictor was added, {levels}."
     ranking = results.table("comparison")
     for own in _rows_of(ranking, primary):
         best = ranking[(ranking["set"] == own.set) & (ranking["delta_aic"] == 0)]["model"].tolist()

@@ -8,6 +8,9 @@ from mixladder.wording.findings import is_given
 from mixladder.wording.numbers import count
 from mixladder.wording.prose import capitalised
 
+TITLE = "How far to trust it"
+_OUTCOMES = {"unclear": "These checks left some doubt:", "passed": "These checks passed:"}
+
 
 def concerns(results: Results, *, changing_answer: bool) -> list[Concern]:
     return [
@@ -27,7 +30,7 @@ def concern_texts(results: Results) -> list[str]:
 def standing(results: Results) -> str:
     """For the summary: whether there is more to read about."""
     if lesser := concerns(results, changing_answer=False):
-        return f"The checks below raised {'a lesser concern' if len(lesser) == 1 else 'lesser concerns'}."
+        return f"The checks raised {'a lesser concern' if len(lesser) == 1 else 'lesser concerns'}."
     passed = "passed" in set(results.table("checks").get("outcome", ()))
     return "No check raised a concern." * (passed and results.table("concerns").empty)
 
@@ -37,8 +40,9 @@ def trust_blocks(results: Results) -> Iterator[Block]:
         yield Paragraph("What may change the answer is in the summary.")
     yield from concerns(results, changing_answer=False)
     checks = list(results.table("checks").itertuples())
-    yield Items([f"✓ {row.text}" for row in checks if row.outcome == "passed"])
-    yield Items([f"{row.name}: {row.text}" for row in checks if row.outcome == "unclear"])
+    for outcome, lead in _OUTCOMES.items():
+        texts = [row.text for row in checks if row.outcome == outcome]
+        yield from (Paragraph(lead * bool(texts)), Items(texts))
     for row in results.table("not_done").itertuples():
         yield Paragraph(row.reason, f"{capitalised(row.analysis)} could not be done.")
     impossible = [f"{row.name}: {row.text}" for row in checks if row.outcome == "not_possible"]
