@@ -131,7 +131,7 @@ class Analysis(Results):
         if model.fitted and model.intervals is None:
             fit = model.fit(data=self.data)
             if fit_settings(self.study, name).always_profile or affordable(fit):
-                self._models[name] = with_intervals(model, fit)
+                self._models[name] = with_intervals(model, fit, self.study.level)
         return self._models[name]
 
     def _run(self, job: str) -> Outputs | str:

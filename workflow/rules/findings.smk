@@ -47,3 +47,39 @@ rule sensitivity:
     conda: LAUNCHER
     params: job=RULES.job
     shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule fragility:
+    input: unpack(RULES.inputs("fragility"))
+    output: RULES.outputs("fragility")
+    log: RULES.log("fragility")
+    resources: **RULES.resources("fragility")
+    localrule: RULES.is_small("fragility")
+    message: RULES.message("fragility")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule concerns:
+    input: unpack(RULES.inputs("concerns"))
+    output: RULES.outputs("concerns")
+    log: RULES.log("concerns")
+    resources: **RULES.resources("concerns")
+    localrule: RULES.is_small("concerns")
+    message: RULES.message("concerns")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule not_done:
+    input: unpack(RULES.inputs("not_done"))
+    output: RULES.outputs("not_done")
+    log: RULES.log("not_done")
+    resources: **RULES.resources("not_done")
+    localrule: RULES.is_small("not_done")
+    message: RULES.message("not_done")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"

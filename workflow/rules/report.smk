@@ -25,6 +25,18 @@ rule draw_clusters:
     shell: "{params.job:q} {input.settings:q} {log:q}"
 
 
+rule draw_power:
+    input: unpack(RULES.inputs("draw_power"))
+    output: shown(RULES.outputs("draw_power"))
+    log: RULES.log("draw_power")
+    resources: **RULES.resources("draw_power")
+    localrule: RULES.is_small("draw_power")
+    message: RULES.message("draw_power")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
 rule draw_variations:
     input: unpack(RULES.inputs("draw_variations"))
     output: shown(RULES.outputs("draw_variations"))
@@ -32,6 +44,66 @@ rule draw_variations:
     resources: **RULES.resources("draw_variations")
     localrule: RULES.is_small("draw_variations")
     message: RULES.message("draw_variations")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule draw_residuals:
+    input: unpack(RULES.inputs("draw_residuals"))
+    output: shown(RULES.outputs("draw_residuals"))
+    log: RULES.log("draw_residuals")
+    resources: **RULES.resources("draw_residuals")
+    localrule: RULES.is_small("draw_residuals")
+    message: RULES.message("draw_residuals")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule draw_assumptions:
+    input: unpack(RULES.inputs("draw_assumptions"))
+    output: shown(RULES.outputs("draw_assumptions"))
+    log: RULES.log("draw_assumptions")
+    resources: **RULES.resources("draw_assumptions")
+    localrule: RULES.is_small("draw_assumptions")
+    message: RULES.message("draw_assumptions")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule draw_report:
+    input: unpack(RULES.inputs("draw_report"))
+    output: shown(RULES.outputs("draw_report"))
+    log: RULES.log("draw_report")
+    resources: **RULES.resources("draw_report")
+    localrule: RULES.is_small("draw_report")
+    message: RULES.message("draw_report")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule report:
+    input: unpack(RULES.inputs("report"))
+    output: shown(RULES.outputs("report"))
+    log: RULES.log("report")
+    resources: **RULES.resources("report")
+    localrule: RULES.is_small("report")
+    message: RULES.message("report")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule overview:
+    input: unpack(RULES.inputs("overview"))
+    output: shown(RULES.outputs("overview"))
+    log: RULES.log("overview")
+    resources: **RULES.resources("overview")
+    localrule: RULES.is_small("overview")
+    message: RULES.message("overview")
     conda: LAUNCHER
     params: job=RULES.job
     shell: "{params.job:q} {input.settings:q} {log:q}"

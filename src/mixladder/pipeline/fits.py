@@ -14,5 +14,5 @@ def fit(settings: FitSettings, results: Results) -> Outputs:
     if fitted is None:
         return {"fit": model}
     if settings.always_profile or affordable(fitted):
-        model = with_intervals(model, fitted)
+        model = with_intervals(model, fitted, settings.level)
     return {"fit": model, "residuals": fitted.residuals, "random_effects": fitted.random_effects}
