@@ -71,7 +71,8 @@ def test_a_random_intercept_is_compound_symmetry_written_another_way():
 def test_poisson_is_on_the_negative_binomials_boundary_and_apart_from_the_gaussian():
     families = ("poisson", "negative_binomial", "gaussian")
     fits = {
-        each: mixladder.fit(SEIZURES + " + (1 | subject)", read("epil"), family=each) for each in families
+        each: mixladder.fit(SEIZURES + " + (1 | subject)", read("epil"), family=each, quadrature_points=1)
+        for each in families
     }
     assert compare(fits).ranking["set"].tolist() == [1, 1, 2]
     models = reference("epil")["models"]

@@ -132,12 +132,13 @@ def test_rates_at_the_mean_exposure_and_their_ratio_are_those_of_emmeans():
         EMMEANS["rates"],
         EMMEANS["rate_ratio"],
     )
-    np.testing.assert_allclose(
-        found.means[["typical", "typical_lower"]].T, [rates["rate"], rates["asymp.LCL"]], rtol=5e-3
-    )
-    np.testing.assert_allclose(
-        found.contrasts[["ratio", "ratio_upper"]].T, [ratio["ratio"], ratio["asymp.UCL"]], rtol=5e-3
-    )
+    for own, scale, expected, name in (
+        (found.means, "typical", rates, "rate"),
+        (found.contrasts, "ratio", ratio, "ratio"),
+    ):
+        np.testing.assert_allclose(
+            [own[scale], own[scale] * own["se"]], [expected[name], expected["SE"]], rtol=5e-3
+        )
     exposures = marginal_means(model, compare="base", at={"base": [1, 10]})
     assert exposures.means["typical"].iloc[1] == pytest.approx(10 * exposures.means["typical"].iloc[0])
     assert exposures.contrasts["ratio"].tolist() == [1]
@@ -230,8 +231,14 @@ def test_each_region_is_averaged_over_its_own_sites(formula):
     assert marginal_means(model).means["estimate"].tolist() == pytest.approx(
         [(13.0125 + 13.8426) / 2], abs=1e-4
     )
-    sites = model.design.table.groupby("site")["y"].mean()
-    np.testing.assert_allclose(marginal_means(model, "site").means["estimate"], sites)
+    sites = (
+        model.design.table.drop_duplicates("site")
+        .sort_values("site")
+        .assign(t=model.design.table["t"].mean())
+    )
+    np.testing.assert_allclose(
+        marginal_means(model, "site").means["estimate"], model.predict(sites, random=False)
+    )
     assert marginal_means(model, ["region", "site"]).means["estimate"].count() == len(sites)
 
 

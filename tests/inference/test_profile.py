@@ -35,8 +35,9 @@ def test_the_sleep_study_matches_lme4():
     ],
 )
 def test_boundaries_nesting_crossing_and_counts_match_lme4(stem, formula):
+    options = {"quadrature_points": 1} if stem == "cbpp" else {}
     expected = reference("small_sample")[f"profile_{stem.lower()}"]
-    assert_allclose(ends(mixladder.fit(formula, read(stem), "ml")), expected, rtol=2e-3)
+    assert_allclose(ends(mixladder.fit(formula, read(stem), "ml", **options)), expected, rtol=2e-3)
 
 
 def rise(fit, covariance_of, start, bounds, held, value):
@@ -107,7 +108,7 @@ def test_intervals_follow_the_units_and_ignore_an_offset():
 def test_an_end_that_cannot_be_found_is_missing_and_no_traceback():
     rows = np.arange(60)
     frame = pd.DataFrame({"id": rows // 4, "x": np.sin(rows), "y": np.isin(rows, (12, 13)).astype(int)})
-    fit = mixladder.fit("y ~ x + (1 | id)", frame)
+    fit = mixladder.fit("y ~ x + (1 | id)", frame, quadrature_points=1)
     ends = profile_fixed_effects(fit)
     assert_allclose(ends["estimate"], fit.coefficients)
     assert not (ends["lower"] > ends["estimate"]).any() and not (ends["upper"] < ends["estimate"]).any()

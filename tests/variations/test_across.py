@@ -3,34 +3,20 @@
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import reference
-from mixladder.pipeline.settings_files import write_settings
-from msgspec.structs import replace
-from studies import default_study, run_job, saved, sleep_study
+from chapters import words
+from datasets import read, reference
+from studies import default_study, run_study, saved, sleep_study
 
-from mixladder.files import read_json
-from mixladder.loader import study_from
-from mixladder.pipeline.plan import plan
-from mixladder.report.blocks import Concern, Paragraph, Section
+from mixladder import analyse
+from mixladder.report.chapters import variations
 
-
-def across(study, folder, kind, *steps):
-    """The table and the blocks of `kind`. The main analysis goes last, since it reads the others."""
-    analyses = plan(replace(study, output=str(folder / "results")))
-    write_settings(analyses[0])
-    for analysis in reversed(analyses):
-        for job in analysis.jobs:
-            if job.step.name in ("ingest", "prepare", "fit", kind, *steps):
-                run_job(job)
-    layout = analyses[0].layout
-    blocks = [
-        block for section in read_json(layout.sections(kind), list[Section]) for block in section.blocks
-    ]
-    return pd.read_csv(layout.table(kind)), blocks
+SLEEP = {"outcome": "Reaction", "subject": "Subject", "time": "Days"}
 
 
-def texts(blocks, kind=Paragraph):
-    return " ".join(block.text for block in blocks if isinstance(block, kind))
+def across(study, folder, name):
+    layout = run_study(study, folder, (name, "draw_variations"))
+    assert "nothing-to-show" not in (layout.figures / f"{name}.svg").read_text()
+    return pd.read_csv(layout.table(name))
 
 
 def test_outcomes_have_their_own_samples_and_adjusted_p_values(tmp_path):
@@ -43,18 +29,17 @@ def test_outcomes_have_their_own_samples_and_adjusted_p_values(tmp_path):
         change = (change - change.mean()) / change.std(ddof=1) + t / np.sqrt(kept)
         level, gap = 3 * random.normal(size=kept), np.full(subjects - kept, np.nan)
         frame[name] = np.concatenate([level, gap, level + change, gap])
-    study = {"data": saved(frame, tmp_path), "models": {"own": "y1 ~ x + (1 | id)"}, "outcomes": list(wanted)}
-    table, blocks = across(study_from(study, tmp_path), tmp_path, "outcomes", "overview")
+    study = {"models": {"own": "y1 ~ x + (1 | id)"}, "outcomes": list(wanted)}
+    table = across(study | {"data": saved(frame, tmp_path)}, tmp_path, "outcomes")
 
     assert table["outcome"].tolist() == list(wanted)
     assert table["n"].tolist() == [80, 80, 60]
-    assert table["statistic"].tolist() == pytest.approx(list(wanted.values()), rel=1e-4)
+    assert (table["estimate"] / table["se"]).tolist() == pytest.approx(list(wanted.values()), rel=1e-4)
     assert table["p_holm"].tolist() == pytest.approx(table["p"] * [3, 2, 1])
     assert table["p_fdr"].tolist() == pytest.approx(table["p"] * [3, 1.5, 1])
-    assert "differs from zero for y1 (positive). For y2, p is below 0.05 only before adjustment." in texts(
-        blocks
-    )
-    assert "outcomes/y_3/report.html" in (tmp_path / "results/report.html").read_text()
+    assert table["folder"][2] == "outcomes/y_3"
+    text = words(variations, analyse(frame, **study))
+    assert "it was clear for y1 (higher). For y2 it was clear only before adjustment." in text
 
 
 def test_estimates_share_a_panel_only_when_they_mean_the_same(tmp_path):
@@ -65,48 +50,59 @@ def test_estimates_share_a_panel_only_when_they_mean_the_same(tmp_path):
         "raw": {"variables": {"english_z": {"expression": "english"}}},
         "boys": {"data": {"categorical": {"gender": ["girl", "boy"]}}},
     }
-    table, _ = across(default_study(sensitivity=sensitivity), tmp_path, "sensitivity")
-    panels = table.groupby(["effect", "scale"], sort=False)["variation"].agg(" ".join).tolist()
-    assert panels == [
-        "(as stated) able centred",
-        "(as stated) able centred later",  # the origin leaves the difference in slopes as it was
-        "later",
-        "raw",
-        "raw",
-        "boys",
-        "boys",
-    ]
-    estimates = table.set_index(["variation", "term"])["estimate"]
-    fixed = reference("jsp_default")["models"]["D"]["fixed"]
-    expected = next(row for row in fixed if row["term"] == "gendergirl")
-    level, slope = estimates["(as stated)"]
-    assert level == pytest.approx(expected["estimate"], abs=1e-3 * expected["se"])
-    assert estimates["later", "gendergirl"] == pytest.approx(level + 2 * slope, abs=1e-5)
-    assert estimates["boys", "genderboy"] == pytest.approx(-level, abs=1e-5)
-    assert (tmp_path / "results/figures/sensitivity.svg").exists()
+    table = across(default_study(sensitivity=sensitivity), tmp_path, "sensitivity")
+    differences = table[table["kind"] == "difference"].set_index("variation")
+    panels = (
+        differences.reset_index().groupby(["effect", "units"], sort=False)["variation"].agg(" ".join).tolist()
+    )
+    assert panels == ["(as stated) able later", "centred", "raw", "boys"]  # G has no interaction with time
+    fixed = {row["term"]: row["estimate"] for row in reference("jsp_default")["models"]["D"]["fixed"]}
+    last = fixed["gendergirl"] + 2 * next(
+        fixed[term] for term in fixed if "gendergirl" in term and ":" in term
+    )
+    found = differences["estimate"][["(as stated)", "later", "boys"]]
+    assert found.tolist() == pytest.approx([last, last, -last], abs=1e-4)
 
 
-def test_a_variation_without_the_focal_term_is_named_and_not_dropped(tmp_path):
-    study = sleep_study(sensitivity={"empty": {"primary": "A"}})
-    table, blocks = across(study_from(study, tmp_path), tmp_path, "sensitivity")
+def test_the_comparison_that_was_declared_leads_and_a_changed_conclusion_is_marked():
+    frame = read("sleepstudy").assign(
+        arm=lambda rows: np.where(rows["Subject"].isin([309, 310, 335]), "b", "a")
+    )
+    analysis = analyse(
+        frame,
+        design=SLEEP | {"focal": ["arm"]},
+        means={"early": {"compare": "arm", "at": {"Days": 2}}},
+        sensitivity={"fewer": {"data": {"keep": "Subject > 310"}}, "ml": {"method": "ml"}},
+    )
+    first = analysis.tables["sensitivity"].query("stated_rank == 1")
+    assert first[["declared", "at"]].drop_duplicates().values.tolist() == [["early", 2]]
+    assert first["agrees"].tolist() == ["", "no", "yes"]
+    assert "The conclusion was different in fewer." in words(variations, analysis)
+
+
+def test_a_variation_without_findings_is_named_and_not_dropped(tmp_path):
+    table = across(sleep_study(sensitivity={"empty": {"primary": "A"}}), tmp_path, "sensitivity")
     assert table["variation"].tolist() == ["(as stated)", "empty"]
-    assert table["estimate"].tolist() == pytest.approx([10.4673, np.nan], abs=1e-4, nan_ok=True)
-    assert texts(blocks, Concern) == "empty: model A has no focal term to show."
+    assert table["estimate"].tolist() == pytest.approx([9 * 10.4673, np.nan], abs=1e-3, nan_ok=True)
+    assert table["note"][1] == "Model A has neither a focal predictor nor time."
 
 
-def test_a_recipe_that_names_a_subject_is_not_spelt_out(tmp_path):
+def test_a_recipe_that_names_a_subject_is_not_spelt_out():
     variables = {"mended": {"expression": "Reaction + 10 * (Subject == 308)"}}
-    study = sleep_study(variables=variables, sensitivity={"mended": {"design": {"outcome": "mended"}}})
-    table, _ = across(study_from(study, tmp_path), tmp_path, "sensitivity")
-    assert table["scale"].nunique() == 2
-    assert not table["scale"].str.contains("== 308").any()
+    sensitivity = {"mended": {"design": {"outcome": "mended"}}}
+    units = analyse(read("sleepstudy"), design=SLEEP, variables=variables, sensitivity=sensitivity).tables[
+        "sensitivity"
+    ]["units"]
+    assert units.nunique() == 2
+    assert not units.str.contains("== 308").any()
 
 
 @pytest.mark.slow
 def test_other_priors_show_in_the_posterior_rows(tmp_path):
     tight = {"priors": {"Days": "normal(0, 0.01)"}}
     study = sleep_study(bayes={"models": ["B"], "refits": 0}, sensitivity={"tight": tight})
-    table, _ = across(study_from(study, tmp_path), tmp_path, "sensitivity", "sample")
+    table = across(study, tmp_path, "sensitivity")
+    table[["estimate", "se"]] /= 9  # days
     posterior = table[table["method"] == "posterior"].set_index("variation")  # of B, which D repeats
     assert posterior["estimate"]["(as stated)"] == pytest.approx(10.47, abs=0.3)
     assert posterior.loc["tight", ["estimate", "se"]].tolist() == pytest.approx([0, 0.01], abs=0.002)
