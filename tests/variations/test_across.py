@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from chapters import words
 from datasets import read, reference
-from studies import default_study, run_study, saved, sleep_study
+from studies import example_mapping, run_study, saved, sleep_study
 
 from mixladder import analyse
 from mixladder.report.chapters import variations
@@ -42,7 +42,7 @@ def test_outcomes_have_their_own_samples_and_adjusted_p_values(tmp_path):
     assert "it was clear for y1 (higher). For y2 it was clear only before adjustment." in text
 
 
-def test_estimates_share_a_panel_only_when_they_mean_the_same(tmp_path):
+def test_estimates_share_a_panel_only_when_they_mean_the_same():
     sensitivity = {
         "able": {"data": {"keep": "raven > 20"}},
         "centred": {"primary": "G"},
@@ -50,7 +50,8 @@ def test_estimates_share_a_panel_only_when_they_mean_the_same(tmp_path):
         "raw": {"variables": {"english_z": {"expression": "english"}}},
         "boys": {"data": {"categorical": {"gender": ["girl", "boy"]}}},
     }
-    table = across(default_study(sensitivity=sensitivity), tmp_path, "sensitivity")
+    keys = {key: example_mapping("jsp")[key] for key in ("variables", "design")}
+    table = analyse(read("jsp"), **keys, sensitivity=sensitivity).tables["sensitivity"]
     differences = table[table["kind"] == "difference"].set_index("variation")
     panels = (
         differences.reset_index().groupby(["effect", "units"], sort=False)["variation"].agg(" ".join).tolist()

@@ -11,7 +11,7 @@ from mixladder.findings.answers import COLUMNS, coefficient_weights, conclusion_
 from mixladder.findings.questions import Question
 from mixladder.fitting.fit import Fit
 from mixladder.inference.adjustment import adjusted_p
-from mixladder.inference.prediction.scales import scale_of, with_ratios
+from mixladder.inference.prediction.scales import Scale, scale_of, with_ratios
 from mixladder.results import Results
 from mixladder.steps import Outputs
 from mixladder.syntax.parser import parse
@@ -65,15 +65,9 @@ def _topic(question: Question) -> str:
     return str((*what, *levels, *when))
 
 
-def _posterior(
-    table: pd.DataFrame, questions: list[Question], fit: Fit, results: Results
-) -> pd.DataFrame | None:
+def _posterior(table: pd.DataFrame, draws: np.ndarray, scale: Scale) -> pd.DataFrame:
     """The same findings as the means, standard deviations and credible intervals of their draws."""
-    from mixladder.bayes.stored import coefficient_draws  # most studies sample nothing
-
-    if (found := coefficient_draws(results, questions[0].model)) is None:
-        return None
-    draws, level = found @ coefficient_weights(questions, fit, results).T, questions[0].level
+    level = table["level"].iloc[0]
     lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
     numbers = {
         "estimate": draws.mean(axis=0),
@@ -84,7 +78,7 @@ def _posterior(
     table = table.drop(columns=table.filter(regex="^(p$|p_|df|standardised|non_inferior|margin)").columns)
     table = table.assign(**numbers, conclusion=list(map(conclusion_of, lower, upper, strict=True)))
     table = table.assign(method="posterior", interval="credible", adjustment="none")
-    return with_ratios(table, scale_of(fit, results.transforms))
+    return with_ratios(table, scale)
 
 
 def _tables(compared: Compared, results: Results) -> Iterator[pd.DataFrame]:
@@ -101,8 +95,14 @@ def _tables(compared: Compared, results: Results) -> Iterator[pd.DataFrame]:
         table = table.assign(n=fit.n, method=fit.method, status=fit.status, topic=list(map(_topic, own)))
         table["effect"] = [finding_label(row, results.sample) for row in finding_rows(table)]
         yield (table := table.assign(units=[_units(each, fit, results) for each in own]))
-        if compared.posterior and (posterior := _posterior(table, own, fit, results)) is not None:
-            yield posterior
+        # Where rungs repeat each other, the first of them that is sampled has the posterior.
+        for sampled in [each for each in compared.sampled if results.fitted(each).name == name][:1]:
+            from mixladder.bayes.stored import coefficient_draws  # most studies sample nothing
+
+            if (draws := coefficient_draws(results, sampled)) is not None:
+                yield _posterior(
+                    table, draws @ coefficient_weights(own, fit, results).T, scale_of(fit, results.transforms)
+                )
 
 
 def _gathered(settings: AcrossSettings, results: Results, name: str) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from mixladder.steps import NoSettings, Step, Task, figures, tables
-from mixladder.study.plan import primary_model
+from mixladder.study.plan import model_names, primary_model, sampled_models
 from mixladder.study.spec import Study
 
 AS_STATED = "(as stated)"  # no variation can have this name
@@ -15,7 +15,7 @@ class Compared(Struct, frozen=True):
     name: str
     key: str  # its folder; empty for the study itself
     primary: str
-    posterior: bool = False  # whether that is shown too
+    sampled: tuple[str, ...]  # the models whose posteriors are shown too
 
 
 class AcrossSettings(Struct, frozen=True):
@@ -23,12 +23,16 @@ class AcrossSettings(Struct, frozen=True):
 
 
 def _task(analyses: list[tuple[str, str, Study]], posteriors: bool = False) -> Task:
-    compared = tuple(
-        Compared(name, key, primary_model(study), posteriors and bool(study.bayes))
-        for name, key, study in analyses
-    )
-    steps = ((each.key, step) for each in compared for step in ("findings", *["sample"] * each.posterior))
-    return Task(AcrossSettings(compared), needs=tuple(f"{key}/{step}".lstrip("/") for key, step in steps))
+    compared, models, needs = [], list[str](), list[str]()
+    for name, key, study in analyses:
+        sampled = sampled_models(study) if posteriors else ()
+        compared.append(Compared(name, key, primary_model(study), sampled))
+        jobs = ["findings", *(f"sample_{model}" for model in sampled)]
+        if key:
+            needs += [f"{key}/{job}" for job in (*jobs, *(f"fit_{model}" for model in model_names(study)))]
+        else:
+            models, needs = list(model_names(study)), needs + jobs
+    return Task(AcrossSettings(tuple(compared)), models=tuple(models), needs=tuple(needs))
 
 
 def _outcomes(study: Study) -> Iterator[Task]:

@@ -27,8 +27,8 @@ def _cells(rows: pd.DataFrame, name: str) -> dict[str, Iterable[str]]:
         for row in rows.itertuples()
     )
     methods = rows["method"].str.upper().replace("POSTERIOR", "posterior")
-    heading = (
-        interval_name(rows["level"].iloc[0]) + ", adjusted as declared" * rows["adjustment"].ne("none").any()
+    heading = interval_name(rows["level"].iloc[0]) + ", adjusted as declared" * any(
+        rows["adjustment"] != "none"
     )
     return {
         name.capitalize(): rows[name],
