@@ -131,9 +131,10 @@ class Plan:
         steps = (*first_steps(hashes), *STEPS, last_step(hashes, study_file))
         for name, (step, task) in jobs_of(study, steps).items():
             names = [prefix + need for need in ("prepare", *_fit_jobs(study, task.models), *task.needs)]
-            for other in {"/".join(need.split("/")[:2]) for need in task.needs} & self.studies.keys():
-                names.append(f"{other}/prepare")
-            needs = [self._jobs[need] for need in sorted(set(names), key=names.index) if need in self._jobs]
+            needs = [self._jobs[need] for need in names if need in self._jobs]
+            # A job may read the samples and the fits behind what it needs, in other analyses too.
+            behind = (job for need in needs if need.step.name != "fit" for job in need.needs)
+            needs = list(dict.fromkeys([*needs, *(job for job in behind if job.step.name in ("prepare", "fit"))]))
             needs += others if step.name == "provenance" and not key else []
             earlier = sorted(job.made.identity for job in needs)
             identity = digest([key, name, task.settings, source_hash(step.function), earlier])[:16]
