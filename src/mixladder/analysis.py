@@ -1,7 +1,9 @@
 """`analyse`: a whole study on a DataFrame, with no files."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
+from html import escape
 from pkgutil import resolve_name
 from typing import Any
 
@@ -23,10 +25,14 @@ from mixladder.model.ladders import resolve_rung
 from mixladder.registry import STEPS
 from mixladder.results import Results
 from mixladder.steps import Outputs, Task, attempt, jobs_of, variations_of
-from mixladder.study.plan import fit_settings, model_names, prepare_settings, rungs_needed
+from mixladder.study.plan import fit_settings, model_names, prepare_settings, primary_model, rungs_needed
 from mixladder.study.spec import Study
 from mixladder.syntax.formula import parse_formula
 from mixladder.threads import one_blas_thread
+from mixladder.wording.findings import finding_rows, finding_sentence
+from mixladder.wording.models import compared_quantity
+
+_MOST_SHOWN = 6
 
 type Reader = Callable[[Study], tuple[pd.DataFrame, tuple[Origin, ...]]]
 
@@ -89,6 +95,37 @@ class Analysis(Results):
         paths = {name: path for step, _ in self._jobs.values() for name, path in step.outputs.items()}
         names = [name for name, path in paths.items() if path.endswith(".csv") and "{part}" not in path]
         return _OnFirstUse([*self._flows, *names], lambda name: self.output(name).copy(deep=False))
+
+    def _outline(self) -> Iterator[tuple[str, list[str]]]:
+        """Headings, each with its lines."""
+        for key in (f"outcomes/{each.name}" for each in self.study.outcomes):
+            yield from self.variation(key)._outline()
+        if self.study.outcomes:
+            return
+        primary, answers = self.fitted(primary_model(self.study)), finding_rows(self.findings)
+        groups = (f"{grouping.count:,} of {grouping.name}" for grouping in self.sample.groupings)
+        yield (
+            f"Model {primary.name}",
+            [str(primary.formula), ", ".join([f"{self.sample.rows:,} rows", *groups])],
+        )
+        lines = [
+            row.note
+            or finding_sentence(row, compared_quantity(self.fits[row.model], self.sample), self.sample)
+            for row in answers[:_MOST_SHOWN]
+        ]
+        more = len(answers) - len(lines)
+        yield "Findings", lines + [f"There are {more:,} more in .findings."] * bool(more) or ["None."]
+        yield "Concerns", list(self.concerns["text"]) or ["None."]
+
+    def __repr__(self) -> str:
+        wrap = partial(textwrap.fill, width=110, initial_indent="  ", subsequent_indent="    ")
+        return "\n".join("\n".join([heading, *map(wrap, lines)]) for heading, lines in self._outline())
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            f"<h4>{escape(heading)}</h4><ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>"
+            for heading, lines in self._outline()
+        )
 
     @property
     def data(self) -> pd.DataFrame:

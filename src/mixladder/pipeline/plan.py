@@ -134,7 +134,9 @@ class Plan:
             needs = [self._jobs[need] for need in names if need in self._jobs]
             # A job may read the samples and the fits behind what it needs, in other analyses too.
             behind = (job for need in needs if need.step.name != "fit" for job in need.needs)
-            needs = list(dict.fromkeys([*needs, *(job for job in behind if job.step.name in ("prepare", "fit"))]))
+            needs = list(
+                dict.fromkeys([*needs, *(job for job in behind if job.step.name in ("prepare", "fit"))])
+            )
             needs += others if step.name == "provenance" and not key else []
             earlier = sorted(job.made.identity for job in needs)
             identity = digest([key, name, task.settings, source_hash(step.function), earlier])[:16]
