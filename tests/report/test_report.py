@@ -60,7 +60,8 @@ def test_the_summary_is_in_the_users_words(page):
         page.summary[0],
     )
     assert (
-        "model C, and a sample of 100 observations of reaction time (ms) from 17 drivers" in page.summary[-1]
+        "model is C, and the sample is 100 observations of reaction time (ms) from 17 drivers"
+        in page.summary[-1]
     )
     assert "it would repeat model C" in page.words
 

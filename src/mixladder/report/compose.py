@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from mixladder.report.blocks import Block, Concern, Fold, Items, Links, Paragraph, Section, Table
-from mixladder.report.chapters import clusters, data, variations
+from mixladder.report.chapters import clusters, data, simulation, variations
 from mixladder.report.document import abridged, drawn, numbered, pruned, reworded, vector_file, walk
 from mixladder.report.html import render_html
 from mixladder.report.manuscript.excel import excel_file
@@ -34,11 +34,9 @@ from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
 from mixladder.wording.labels import column_label
 
-MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 12  # findings; the main table has them all
+MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 8  # findings; the main table has them all
 MOST_CONCERNS = 3  # open in the summary
-_CHAPTERS = (
-    "data exploration clusters comparison means inference variations diagnostics assumptions bayes simulation"
-)
+_CHAPTERS = "data exploration clusters comparison means inference variations diagnostics bayes simulation"
 _CHAPTERS += " equations"
 _FOUND = ("findings", "visits", "main_figure")
 _MANUSCRIPT = {"Word": "docx", "LaTeX": "tex", "Excel, with the tables alone": "xlsx"}
@@ -97,8 +95,9 @@ class _Paper:
             *_first_concerns(trust.concerns(results, changing_answer=True)),
         )
         yield from (self.preface, *map(Paragraph, others))
+        yield from simulation.power_answers(results)
         model = results.fitted(primary_model(study)).name
-        basis = f"This rests on model {model}, and a sample of {analysed(study, results)}."
+        basis = f"The primary model is {model}, and the sample is {analysed(study, results)}."
         yield Paragraph(f"{basis} {trust.standing(results)}".strip(), see=(trust.TITLE,))
         yield self.figure
 

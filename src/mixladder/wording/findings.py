@@ -125,26 +125,25 @@ def is_adjusted(row: Finding) -> bool:
     return row.adjustment not in ("", "none")
 
 
-def _evidence(row: Finding) -> str:
-    """As in "difference 0.21, 95% CI 0.10 to 0.32; p = 0.003"."""
-    compared = sum(
-        (row.kind in ("difference_in_change", "moderation"), row.moderates == "difference_in_change")
-    )
+def _size(row: Finding) -> tuple[str, str, str]:
+    """As in "difference", "0.21" and "95% CI 0.10 to 0.32; p = 0.003"."""
     if row.ratio_name:
         estimate, ends = ratio_and_interval(row.ratio, row.ratio_lower, row.ratio_upper)
-        measure = f"{'relative ' * bool(compared)}{row.ratio_name}"
+        measure = "relative " * (row.kind in ("difference_in_change", "moderation")) + row.ratio_name
     else:
         estimate, ends = estimate_and_interval(row.estimate, row.lower, row.upper)
         measure = _MEASURES.get(row.kind, "difference")
         measure += "" if row.scale == "outcome" else f" on the {row.scale.replace('_', '-')} scale"
-    per_unit = (
-        not is_given(row.moderator_value)
-        if row.kind == "moderation"
-        else row.kind != "change" and not is_given(row.value)
+    per_unit = row.kind != "change" and not is_given(
+        row.moderator_value if row.kind == "moderation" else row.value
     )
     adjusted = is_adjusted(row)
     test = f"; {'adjusted ' * adjusted}{p_value(row.p, named=True)}" * is_given(row.p)
-    return f"{measure} {estimate}{' per unit' * per_unit}, {interval_name(row.level, adjusted=adjusted)} {ends}{test}"
+    return (
+        measure,
+        estimate + " per unit" * per_unit,
+        f"{interval_name(row.level, adjusted=adjusted)} {ends}{test}",
+    )
 
 
 def _claim(row: Finding, quantity: str, sample: Sample) -> str:
@@ -177,14 +176,26 @@ def _claim(row: Finding, quantity: str, sample: Sample) -> str:
     return f"{quantity} {was} {way} in {one}" + f" than in {other}" * has_levels
 
 
-def finding_sentence(row: Finding, quantity: str, sample: Sample, model: str = "") -> str:
-    """`quantity` is what is compared, as in "the odds of relapse". `model` is named if it is given.
+def repeats(row: Finding, earlier: Finding) -> bool:
+    """Whether it is the same comparison as the earlier one, at another time."""
+    same = ("model", "kind", "predictor", "value", "reference", "group", "given", "moderator")
+    return row.kind != "moderation" and all(
+        str(getattr(row, name)) == str(getattr(earlier, name)) for name in same
+    )
 
-    The row must be an answer: one with a `note` is not.
+
+def finding_sentence(row: Finding, quantity: str, sample: Sample, model: str = "") -> str:
+    """For a row with no `note`. `quantity` is what is compared, as in "the odds of relapse".
+
+    With no quantity the sentence gives the size alone, to follow one that it `repeats`. `model` is named if given.
     """
-    setting = _setting(row.moderates or row.kind, row, sample)
-    clauses = filter(None, [model and f"in model {model}", setting, _claim(row, quantity, sample)])
-    text = f"{capitalised(', '.join(clauses))} ({_evidence(row)})."
+    measure, estimate, spread = _size(row)
+    claim = f"{_claim(row, quantity, sample)} ({measure} {estimate}, {spread})"
+    said = claim if quantity else f"the {measure} was {estimate} ({spread})"
+    clauses = filter(
+        None, [model and f"in model {model}", _setting(row.moderates or row.kind, row, sample), said]
+    )
+    text = f"{capitalised(', '.join(clauses))}."
     if row.non_inferior:
         shown = "was" if row.non_inferior == "yes" else "was not"
         text += f" Non-inferiority {shown} shown at the margin of {value_text(row.margin)}."

@@ -6,13 +6,14 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import docx
 from docx.document import Document
+from docx.enum.section import WD_ORIENTATION
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Emu, Mm, Pt, RGBColor
 
-from mixladder.report.blocks import Figure, Items, Paragraph, Section, Table
+from mixladder.report.blocks import Block, Figure, Items, Paragraph, Section, Table
 from mixladder.report.document import label, plain_text, prose_columns
 from mixladder.report.manuscript.layout import column_shares
 
@@ -22,10 +23,9 @@ _STYLES = {  # the size of the type, and the space before and after, in points
     "Normal": (11, 0, 8),
     "Title": (16, 0, 12),
     "Heading 1": (13, 14, 6),
-    "Caption": (10, 16, 6),
+    "Caption": (10, 14, 6),
     "Reference": (10, 0, 3),
     "Cell": (9, 1.5, 1.5),
-    "Narrow cell": (7.5, 1, 1),
 }
 
 
@@ -73,6 +73,18 @@ def _blank(title: str) -> Document:
     return document
 
 
+def _is_broad(block: Block) -> bool:
+    return isinstance(block, Table) and len(block.header) > 6
+
+
+def _turn_page(document: Document, *, sideways: bool) -> None:
+    """Start a page that lies that way, unless the present one does."""
+    if sideways != (document.sections[-1].orientation == WD_ORIENTATION.LANDSCAPE):
+        page = document.add_section()
+        page.orientation = WD_ORIENTATION.LANDSCAPE if sideways else WD_ORIENTATION.PORTRAIT
+        page.page_width, page.page_height = _PAGE[::-1] if sideways else _PAGE
+
+
 def _caption(document: Document, block: Table | Figure) -> None:
     caption = document.add_paragraph(style="Caption")
     caption.paragraph_format.keep_with_next = isinstance(block, Table)
@@ -85,8 +97,8 @@ def _add_table(document: Document, table: Table) -> None:
     grid = document.add_table(0, len(table.header), "Journal")
     grid.autofit = False
     for column, share in zip(grid.columns, column_shares(table), strict=True):
-        column.width = Emu(int(share * (_PAGE[0] - 2 * _MARGIN)))
-    style, prose = document.styles["Narrow cell" if len(table.header) > 6 else "Cell"], prose_columns(table)
+        column.width = Emu(int(share * (_PAGE[_is_broad(table)] - 2 * _MARGIN)))
+    style, prose = document.styles["Cell"], prose_columns(table)
     for texts, heading in [(table.header, False), *((table.stacked(row), row.heading) for row in table.rows)]:
         cells = grid.add_row().cells
         for position, (cell, text) in enumerate(
@@ -119,6 +131,7 @@ def word_file(title: str, sections: Sequence[Section], png_of: Callable[[Figure]
         heading = document.add_paragraph(section.title, "Heading 1")
         heading.paragraph_format.page_break_before = isinstance(section.blocks[0], Table | Figure)
         for block in section.blocks:
+            _turn_page(document, sideways=_is_broad(block))
             match block:
                 case Paragraph():
                     paragraph = document.add_paragraph()
@@ -132,6 +145,7 @@ def word_file(title: str, sections: Sequence[Section], png_of: Callable[[Figure]
                 case Figure():
                     paragraph = document.add_paragraph()
                     paragraph.paragraph_format.keep_with_next = True
+                    paragraph.paragraph_format.space_before = Pt(24)
                     paragraph.add_run().add_picture(BytesIO(png_of(block)))
                     _caption(document, block)
     _keep_rows_whole(document)

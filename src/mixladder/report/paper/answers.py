@@ -1,6 +1,7 @@
 """The findings: as sentences, as the main table, and visit by visit."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import pandas as pd
 
@@ -20,6 +21,7 @@ from mixladder.wording.findings import (
     finding_sentence,
     is_adjusted,
     is_given,
+    repeats,
 )
 from mixladder.wording.labels import column_label, term_label, time_label
 from mixladder.wording.models import compared_quantity, outcome_words
@@ -45,16 +47,22 @@ def _unlogged(fit: Estimates, results: Results) -> str:
 
 
 def sentences(study: Study, results: Results, most: int) -> list[str]:
-    """For the first findings that have an answer."""
-    primary, sample, found = results.fitted(primary_model(study)).name, results.sample, []
-    for row in [row for row in finding_rows(results.table("findings")) if not row.note][:most]:
-        fit, model = results.fitted(row.model).fit(), results.fitted(row.model).name
-        is_logged = row.ratio_name and fit.family_object.normal
-        quantity = (
-            f"geometric mean {_unlogged(fit, results)}" if is_logged else compared_quantity(fit, sample)
-        )
-        found.append(finding_sentence(row, quantity, sample, model * (model != primary)))
-    return found
+    """For the first findings that have an answer. Those of another model than the first's stay in the table."""
+    rows, sample = [row for row in finding_rows(results.table("findings")) if not row.note], results.sample
+    if not rows:
+        return []
+    model, rows = results.fitted(rows[0].model), [row for row in rows if row.model == rows[0].model][:most]
+    is_logged = rows[0].ratio_name and model.fit().family_object.normal
+    quantity = (
+        f"geometric mean {_unlogged(model.fit(), results)}"
+        if is_logged
+        else compared_quantity(model.fit(), sample)
+    )
+    named = model.name * (model.name != results.fitted(primary_model(study)).name)
+    later = (
+        finding_sentence(row, quantity * (not repeats(row, before)), sample) for before, row in pairwise(rows)
+    )
+    return [finding_sentence(rows[0], quantity, sample, named), *later]
 
 
 def joint_tests(results: Results) -> Iterator[str]:

@@ -15,7 +15,7 @@ from mixladder.report.paper.ladder import models_of, rungs_in_words
 from mixladder.results import Results
 from mixladder.study.plan import primary_model, rungs_needed
 from mixladder.study.spec import Study
-from mixladder.wording.findings import finding_rows
+from mixladder.wording.findings import finding_rows, is_given
 from mixladder.wording.glossary import derivation
 from mixladder.wording.labels import column_label, grouping_label, term_label, time_label
 from mixladder.wording.models import kind_of_model, outcome_words
@@ -136,10 +136,12 @@ def _inference(study: Study, results: Results, models: Sequence[StoredModel]) ->
     tests = _by_model({name: _TESTS.get(fit.test_method, _BY_LEVEL) for name, fit in fits.items()})
     yield f"Two-sided tests and {interval_name(study.level, kind='confidence intervals')} (CI) used {tests}."
     findings = finding_rows(results.table("findings"))
-    if any(not isinstance(row.declared, str) or not row.declared for row in findings):
+    if any(not is_given(row.declared) for row in findings):
         yield "Findings were contrasts of the model, averaged over the other predictors as they occurred in the sample."
     if any(row.interval == "profile" for row in findings):
         yield "The interval of a carry-over was by profile likelihood."
+    if any(is_given(row.standardised) for row in findings):
+        yield "Standardised sizes were per standard deviation of the outcome, and of any numeric predictor."
     if methods := adjustments(findings):
         yield f"Intervals and p-values that are called adjusted allowed for several comparisons by {methods}."
     if len(fits) > 1:
@@ -179,7 +181,7 @@ def _posteriors(results: Results) -> list[str]:
 def methods(study: Study, results: Results) -> list[Paragraph]:
     models, sample, posteriors = models_of(study, results), results.sample, _posteriors(results)
     parts = {
-        "Variables.": _variables(study, sample),
+        "Data.": _variables(study, sample),
         "Models.": _specification(models, results.fitted(primary_model(study)), sample),
         "Estimation.": _inference(study, results, models),
         "Bayesian estimation.": posteriors,

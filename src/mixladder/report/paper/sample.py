@@ -85,7 +85,7 @@ def _sentences(study: Study, results: Results) -> Iterator[str]:
         case [whole, *groups] if whole.seen < whole.enrolled:
             names = group_names(groups[0].by, [row.group for row in groups], sample) if groups else []
             each = listing(
-                f"{count(row.seen)} of {count(row.enrolled)} in {name}"
+                f"{count(row.seen)} of {count(row.enrolled)} {'in' if name.startswith('the ') else 'among'} {name}"
                 for row, name in zip(groups, names, strict=True)
             )
             yield (

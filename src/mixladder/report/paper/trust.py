@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-from mixladder.report.blocks import Block, Concern, Figure, Fold, Items, Paragraph
+from mixladder.report.blocks import Block, Concern, Items, Paragraph
 from mixladder.results import Results
 from mixladder.wording.findings import is_given
-from mixladder.wording.numbers import count
-from mixladder.wording.prose import capitalised
 
 TITLE = "How far to trust it"
 _OUTCOMES = {"unclear": "These checks left some doubt:", "passed": "These checks passed:"}
@@ -44,9 +42,4 @@ def trust_blocks(results: Results) -> Iterator[Block]:
         texts = [row.text for row in checks if row.outcome == outcome]
         yield from (Paragraph(lead * bool(texts)), Items(texts))
     for row in results.table("not_done").itertuples():
-        yield Paragraph(row.reason, f"{capitalised(row.analysis)} could not be done.")
-    impossible = [f"{row.name}: {row.text}" for row in checks if row.outcome == "not_possible"]
-    yield Fold(f"{count(len(impossible), 'check')} could not be made", [Items(impossible)])
-    yield Figure(
-        "sensitivity", "The findings under each variation of the study.", "Estimates with their intervals."
-    )
+        yield Paragraph(row.reason, f"Not done: {row.analysis}.")
