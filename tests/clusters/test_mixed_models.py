@@ -4,8 +4,12 @@ import pytest
 from datasets import read, reference
 
 import mixladder
-from mixladder.clusters.effects import contextual_effects, cross_level_interactions, simple_slopes
-from mixladder.clusters.means import cluster_means
+from mixladder.clusters.effects import (
+    cluster_means,
+    contextual_effects,
+    cross_level_interactions,
+    simple_slopes,
+)
 from mixladder.clusters.partition import cluster_effect, design_effect, partition_curve, variance_partition
 from mixladder.clusters.pooling import cluster_lines, pooled_means
 from mixladder.errors import MixladderError

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from mixladder.exploration.bands import bands_of, bar_edges, waves_of
-from mixladder.exploration.growth import attendance, individual_lines, mean_trajectories
+from mixladder.exploration.growth import individual_lines, mean_trajectories
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -28,13 +28,6 @@ def test_a_subject_counts_once_in_a_waves_mean():
     assert (means["lower"], means["upper"]) == pytest.approx(
         stats.ttest_1samp([2, 5, 11], 0).confidence_interval()
     )
-
-
-def test_attendance_lists_the_commonest_pattern_first():
-    subject, time = np.array([0, 0, 0, 1, 1, 2, 2, 3]), np.array([1.0, 2, 3, 1, 3, 3, 1, 2])
-    patterns, subjects = attendance(subject, waves_of(time))
-    assert patterns.astype(int).tolist() == [[1, 0, 1], [1, 1, 1], [0, 1, 0]]
-    assert subjects.tolist() == [2, 1, 1]
 
 
 def test_evenly_spread_whole_numbers_give_a_flat_histogram():

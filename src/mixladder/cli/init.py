@@ -4,20 +4,22 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
-from mixladder.cli.guesses import Guesses, guess_design
+from mixladder.cli.guesses import Guesses, guess_design, holds_dates
 from mixladder.cli.study_files import create, next_steps, schema_line
 from mixladder.data.ingest.survey import survey
 from mixladder.data.wording import counted
 from mixladder.errors import listing
+from mixladder.families import family_names
 from mixladder.syntax.labels import is_number
 from mixladder.syntax.tree import quote
 
 _MOST_COLUMNS = 200  # listed in the file
-_MOST_CONTROLS = 8
+_MOST_CONTROLS, _MOST_CANDIDATES = 8, 20
 _USUAL_CODES = (-9999, -999, -99, 999, 9999)
 
 
@@ -72,15 +74,10 @@ def _data_lines(path: str, table: pd.DataFrame, guesses: Guesses) -> Iterator[st
     if guesses.stubs:
         wide = f"{{stubs: {_values(guesses.stubs)}, time: {_unused('time', table)}}}"
         yield _entry("wide", wide, "there is a column for each occasion")
-    yield '  # keep: "age < 18" # a condition that rows must meet'
-
-
-def _variable_lines(guesses: Guesses, time: str | None) -> Iterator[str]:
-    if guesses.dates and time:
-        yield "variables:"
-        yield _entry(
-            time, f"{{elapsed: {_value(guesses.dates)}}}", "the days since each subject's first date"
-        )
+    if guesses.keep:
+        yield _entry("keep", _value(guesses.keep), "the rows to analyse")
+    else:
+        yield '  # keep: "age < 18" # a condition that rows must meet'
 
 
 def _unused(name: str, table: pd.DataFrame) -> str:
@@ -93,28 +90,44 @@ def _entry(key: str, value: str | None, meaning: str) -> str:
     return f"  {key}: {value} # GUESS: {meaning}" if value else f"  # {key}: # {meaning}"
 
 
-def _design_lines(guesses: Guesses, time: str | None) -> Iterator[str]:
+def _design_lines(guesses: Guesses, time: str | None, clock: str) -> Iterator[str]:
+    """`clock` is the key for `time`."""
     subject, focal = guesses.subject, guesses.predictors[:1]
     controls = guesses.predictors[1:][:_MOST_CONTROLS]
     yield "design:"
-    yield _entry("outcome", guesses.outcome and _value(guesses.outcome), "what is to be explained")
+    if guesses.outcome:
+        yield _entry("outcome", _value(guesses.outcome), "what is to be explained")
+    else:
+        yield "  # outcome: # CHOOSE what is to be explained, and take the first # away"
+    if others := [name for name in guesses.candidates if name != guesses.outcome]:
+        yield "  " + _comment(
+            f"the {'other ' * bool(guesses.outcome)}candidates: {listing(others, _MOST_CANDIDATES)}"
+        )
     who = _value(subject[0]) if len(subject) == 1 else _values(subject) if subject else None
     yield _entry("subject", who, "who or what was measured repeatedly")
-    yield _entry("time", time and _value(time), "when each row was measured")
+    yield _entry(clock, time and _value(time), "when each row was measured")
+    if guesses.repeats:
+        yield _entry("repeats", "true", "a subject has several rows at one time")
     clusters = _values(guesses.clusters) if guesses.clusters else None
     yield _entry("clusters", clusters, "the groups that subjects or rows belong to, such as schools")
-    if others := listing(guesses.other_groups):
-        yield "  " + _comment(f"GUESS: the rows may also be grouped by {others}. If so, add to the clusters;")
+    if groups := listing(guesses.other_groups):
+        yield "  " + _comment(f"GUESS: the rows may also be grouped by {groups}. If so, add to the clusters;")
         yield "  # groups that are numbered afresh within others are written as school/class"
     yield _entry("focal", _values(focal) if focal else None, "the predictors that the study is about")
-    yield f"  # controls: {_values(controls)} # predictors to adjust for: keep those that you mean"
-    yield "  # family: gaussian # or binomial, poisson, negative_binomial"
+    if guesses.baseline:
+        yield _entry("controls", _values([guesses.baseline]), "the outcome at baseline")
+        yield "  " + _comment(
+            f"other predictors to adjust for: {listing(controls, _MOST_CONTROLS) or 'none'}"
+        )
+    else:
+        yield f"  # controls: {_values(controls)} # predictors to adjust for: keep those that you mean"
+    yield f"  # family: # {', '.join(family_names())}"
 
 
 def _model_lines(guesses: Guesses, time: str | None) -> Iterator[str]:
     grouping = ":".join(map(quote, guesses.subject or guesses.clusters))
     predictor = time or next(iter(guesses.predictors), None)
-    formula = f"{quote(guesses.outcome or 'y')} ~ {quote(predictor) if predictor else 1}"
+    formula = f"{quote(guesses.outcome or 'OUTCOME')} ~ {quote(predictor) if predictor else 1}"
     formula += f" + (1 | {grouping})" * bool(grouping)
     if guesses.outcome and not (grouping and predictor):
         yield "models: # GUESS: the ladder needs subjects or clusters, and time or a focal predictor"
@@ -124,23 +137,25 @@ def _model_lines(guesses: Guesses, time: str | None) -> Iterator[str]:
         yield f"#   mine: {_value(formula)}"
 
 
-def draft(path: str, table: pd.DataFrame, labels: Mapping[str, str]) -> str:
+def draft(path: str, table: pd.DataFrame, labels: Mapping[str, str], guesses: Guesses) -> str:
     """The text of a study file for the data at `path`."""
-    guesses = guess_design(table)
-    time = (
-        _unused("time" if guesses.stubs else "days", table)
-        if guesses.stubs or guesses.dates
-        else guesses.time
+    time, clock, variables = _unused("time", table) if guesses.stubs else guesses.time, "time", []
+    if guesses.time and holds_dates(table[guesses.time]):
+        time, elapsed = _unused("days", table), f"{{elapsed: {_value(guesses.time)}}}"
+        variables = ["variables:", _entry(time, elapsed, "the days since each subject's first date")]
+    elif guesses.time and not is_number(table[guesses.time]):
+        clock = "visit"
+    has_ladder = (guesses.subject or guesses.clusters) and (time or guesses.predictors or not guesses.outcome)
+    design = _design_lines(
+        guesses if has_ladder else Guesses(guesses.outcome, guesses.candidates), time, clock
     )
-    has_ladder = (guesses.subject or guesses.clusters) and (time or guesses.predictors)
-    design = _design_lines(guesses if has_ladder else Guesses(guesses.outcome), time)
     lines = [
         "# Each line marked GUESS was chosen from the columns' names and values. Check it before you run.",
         "#",
         *_column_lines(table, labels),
         f"title: {_value(Path(path).stem.replace('_', ' '))}",
         *_data_lines(path, table, guesses),
-        *_variable_lines(guesses, time),
+        *variables,
         *design,
         *_model_lines(guesses, time),
         "# method: reml # or ml. Models are always compared by their ML fits",
@@ -152,6 +167,13 @@ def draft(path: str, table: pd.DataFrame, labels: Mapping[str, str]) -> str:
 def init(data: Path, output: Path | None) -> None:
     study = output or Path(f"{data.stem}.yaml")
     table, labels = survey(data)
-    path = os.path.relpath(data.parent.resolve() / data.name, study.parent.resolve())
-    create({study: draft(path, table, labels).encode()})
+    path = str(data.parent.resolve() / data.name)
+    with suppress(ValueError):  # on Windows, no relative path leads to another drive
+        path = os.path.relpath(path, study.parent.resolve())
+    guesses = guess_design(table)
+    create({study: draft(Path(path).as_posix(), table, labels, guesses).encode()})
+    if not guesses.outcome:
+        print(
+            f"Choose the outcome, at the line marked CHOOSE. Candidates: {listing(guesses.candidates) or 'none'}."
+        )
     print(f"Wrote {study}. Check its lines marked GUESS, and then:\n{next_steps(study)}")

@@ -87,7 +87,7 @@ def contextual_effects(
         raise MixladderError(f"For {predictor}, level must be one of {listing(allowed)}.")
     if levels_of(fit, mean):
         raise MixladderError(f"{mean} holds labels, so it is not a cluster mean.")
-    rows = averaged_rows(fit)
+    fit, rows = fit.centred, averaged_rows(fit)
     within, contextual = _step(fit, rows, predictor, level), unit * _step(fit, rows, mean, None)
     tests = fit.test(np.array([within, within + contextual, contextual]))
     effects = ["within", "between", "contextual"]
@@ -131,7 +131,7 @@ def simple_slopes(
 ) -> pd.DataFrame:
     """The predictor's slope, or each level's difference from the reference, at each value; with `SLOPES`."""
     require_plain(fit, predictor, moderator)
-    rows = averaged_rows(fit)
+    fit, rows = fit.centred, averaged_rows(fit)
     values = moderator_values(fit, moderator) if values is None else values
     cases = [(level, value) for level in levels_of(fit, predictor)[1:] or (None,) for value in values]
     tests = fit.test(np.array([_step(fit, at(rows, moderator, v), predictor, level) for level, v in cases]))
@@ -141,7 +141,7 @@ def simple_slopes(
 
 def moderated_lines(fit: Fit, predictor: str, moderator: str) -> pd.DataFrame:
     """The linear predictor, as `height`, along the predictor's `value` and `at` each value of the moderator."""
-    rows, records = averaged_rows(fit), []
+    fit, rows, records = fit.centred, averaged_rows(fit), []
     for value, x in product(moderator_values(fit, moderator), span(fit, predictor, 2)):
         height = _average(fit, at(at(rows, moderator, value), predictor, x)) @ fit.coefficients
         records.append((predictor, moderator, value, x, height))

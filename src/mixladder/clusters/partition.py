@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
@@ -13,6 +12,7 @@ from mixladder.errors import MixladderError, did_you_mean
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.solving import fit_design
 from mixladder.inference.comparison.likelihood_ratio import gain, mixture_p
+from mixladder.model.design import Design
 from mixladder.model.encoding import INTERCEPT
 
 PARTITION = ("group", "units", "variance", "share", "method")
@@ -45,6 +45,7 @@ def partition_curve(fit: Fit, predictor: str) -> pd.DataFrame:
         raise MixladderError(
             f'"{predictor}" has no random slope of its own.{did_you_mean(predictor, choices)}'
         )
+    fit = fit.centred
     rows, names, found = averaged_rows(fit, _CURVE_ROWS), [each.name for each in fit.groupings], []
     for value in span(fit, predictor, _CURVE_POINTS):
         pairs = zip(fit.random_matrices(at(rows, predictor, value)), fit.random_covariances, strict=True)
@@ -67,13 +68,13 @@ def cluster_effect(fit: Fit, group: str | None = None) -> pd.Series:
     Zero is the edge of a variance's range, so `p` is half of `p_naive`, which refers to a chi-square on 1 df.
     """
     _require_intercepts(fit)
-    tested, design = grouping_of(fit, group), fit.design
-    full = fit if fit.method == "ml" else fit_design(design, ("ml",))[0]
-    others = tuple(grouping for grouping in design.groupings if grouping is not tested)
-    # Two likelihoods can be compared only when they are approximated alike.
-    points = fit.quadrature_points if others and not fit.family_object.exact else None
-    options = msgspec.structs.replace(design.options, quadrature_points=points)
-    reduced = fit_design(replace(design, groupings=others, options=options), ("ml",))[0]
+    tested = grouping_of(fit, group)
+    full = fit if fit.method == "ml" else fit.refit(method="ml")
+
+    def without(design: Design) -> Design:
+        return replace(design, groupings=tuple(x for x in design.groupings if x.name != tested.name))
+
+    reduced = fit_design(fit.design.changed(without), ("ml",))[0]
     statistic = gain(reduced.deviance - full.deviance) if reduced.usable and full.usable else np.nan
     return pd.Series(
         [tested.name, statistic, mixture_p(statistic, 1), float(chdtrc(1, statistic))], index=TEST

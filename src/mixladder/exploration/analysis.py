@@ -64,7 +64,7 @@ def explore(settings: ExploreSettings, results: Results) -> Outputs:
     if not (sample.subject and sample.over_time):
         return outputs | {"baseline": characteristics.of_rows(data, described, next(iter(focal), None))}
 
-    cohort, outcome = Cohort.of(getattr(results, "enrolled", data), sample), str(sample.outcome)
+    cohort, outcome = Cohort.of(results.enrolled, sample), str(sample.outcome)
     while outcome in raw:
         outcome = raw[outcome]
     outcomes = _derived_from([outcome], variables)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mixladder.data.groups import Groups, groups_of, values_of
+from mixladder.data.prepare.enrolment import KEPT
 from mixladder.data.sample import Sample
 from mixladder.data.visits import positions
 from mixladder.exploration.bands import MOST_WAVES, PERIODS, Bands, band_labels, bands_of
@@ -83,9 +84,16 @@ class Cohort:
         together, entry = 2 * np.count_nonzero(np.bincount(subjects.codes[first] + 1)) > subjects.count, None
         if sample.time:
             times = values_of(enrolled[sample.time])
-            is_before = np.nanmedian(times[first]) <= 0
+            is_before = np.nanmedian(times[first]) == 0
             entry = None if together else pd.Series(subjects.summarise(times, "min"), name=sample.time)
         else:
             is_before = _BEFORE.fullmatch(sample.visits[int(clock[first][0]) - 1])
+        # Where the baseline is a predictor, the rows that are analysed come after it, however they are numbered.
+        has_own = re.compile(rf"(?i)({re.escape(str(sample.outcome))})?[._]?(base(line)?|basval|pre(test)?)")
+        if (
+            any(map(has_own.fullmatch, sample.controls))
+            and np.asarray(enrolled.get(KEPT, True) & first).any()
+        ):
+            is_before = False
         baseline = first & bool(together and is_before)
         return cls(enrolled, subjects, clock, baseline, entry, str(sample.arm) if len(arms) > 1 else "", arms)

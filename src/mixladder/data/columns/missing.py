@@ -64,7 +64,8 @@ def _far_codes(values: np.ndarray, short: bool) -> tuple[list[float], list[float
     for place in (*range(first - 1, -1, -1), *range(last + 1, len(distinct))):
         code, repeated = float(distinct[place]), counts[place] > 1
         gap, span, is_short = max(low - code, code - high), high - low, code in _SHORT_CODES
-        if is_short and (gap < _SHORT_GAP or span == 0 or low < 0):
+        follows_on = code > 0 and gap <= 1  # as the years 96 and 97 do after 95
+        if follows_on or (is_short and (gap < _SHORT_GAP or span == 0 or low < 0)):
             low, high = min(low, code), max(high, code)
         elif code != 9 and (gap > span / (1 + repeated) or (code < 0 <= low and not is_short)):
             far.append(code)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 from msgspec.structs import replace
 
 from mixladder.data.formats.frames import open_frame
@@ -18,11 +17,6 @@ from mixladder.errors import MixladderError, did_you_mean
 from mixladder.study.names import find_column
 
 type Ingested = tuple[pd.DataFrame, tuple[Origin, ...]]
-
-
-def typed_table(raw: pa.Table, name: str, settings: IngestSettings) -> tuple[pd.DataFrame, Origin]:
-    table, origins = read_frame(raw.to_pandas(), settings, name)
-    return table, origins[0]
 
 
 def read_frame(frame: pd.DataFrame, settings: IngestSettings, name: str = "the data") -> Ingested:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from mixladder.data.sample import Sample
 from mixladder.exploration.cohort import visit_labels
@@ -30,7 +31,7 @@ from mixladder.wording.labels import column_label, grouping_label
 from mixladder.wording.numbers import count
 
 MOST_PANELS, SUBJECTS_ACROSS = 4, 4
-_FEW_TIMES = 16
+_FEW_TIMES, _FEWEST_LETTERS = 16, 5
 
 
 def _levels(table: pd.DataFrame, sample: Sample) -> Figure | None:
@@ -63,7 +64,9 @@ def _time_axis(axes: Axes, times: pd.Series, name: str | None, sample: Sample) -
     """Mark the visits if they are few, and give the label of the column `name` that they come from."""
     distinct = np.unique(times)
     if (labels := visit_labels(sample)) and name == sample.visit:
-        letters = max(3, int(13 * axes.bbox.width / axes.figure.dpi / len(distinct)))
+        if (letters := int(13 * axes.bbox.width / axes.figure.dpi / len(distinct))) < _FEWEST_LETTERS:
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+            return f"{column_label(str(name), sample)}, numbered in order"
         axes.set_xticks(distinct, shorten_apart([labels[round(at) - 1] for at in distinct], letters))
     elif len(distinct) <= _FEW_TIMES:
         mark_times(axes, distinct)
@@ -92,7 +95,11 @@ def _legend(axes: Axes, name: str, sample: Sample) -> None:
     handles, labels = axes.get_legend_handles_labels()
     title = shorten(column_label(name, sample), 30)
     axes.legend(
-        handles, shorten_apart(labels, 24), title=title, ncols=1 + (len(labels) > 4), fontsize="small"
+        handles,
+        shorten_apart(labels, 24),
+        title=title,
+        ncols=min(len(labels), 4 if max(map(len, labels)) < 9 else 2),
+        fontsize="small",
     )
 
 
@@ -110,6 +117,8 @@ def _trajectories(table: pd.DataFrame, sample: Sample) -> Figure:
         time = _time_axis(axes, own["time"].round(10), sample.time or sample.visit, sample)
         axes.set(xlabel=time, ylabel=outcome_labels(sample)[1])
         if name:
+            low, high = axes.get_ylim()
+            axes.set_ylim(low, high + 0.3 * (high - low))  # room for the legend
             _legend(axes, str(name), sample)
     return figure
 
