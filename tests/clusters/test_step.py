@@ -104,12 +104,14 @@ def test_other_families_get_all_but_least_squares_and_are_told_why(outcome, opti
     assert tables["contextual_effects"]["estimate"][0] == pytest.approx(fit.fixed.loc["x", "estimate"])
     null, flat = (fit.refit(formula=formula) for formula in ("z ~ 1 + (1 | school)", "z ~ 1"))
     assert tables["cluster_tests"]["statistic"][0] == pytest.approx(flat.deviance - null.deviance, abs=0.01)
-    means = tables["pooling"].set_index("cluster")
-    np.testing.assert_allclose(means["none"], found.data.groupby("school")["z"].mean()[means.index])
-    assert (
-        means["partial"].std() < means["none"].std()
-        and tables["variance_partition"]["share"].between(0, 1).all()
-    )
+    assert tables["variance_partition"]["share"].between(0, 1).all()
+    if "censored" in options:
+        assert tables["pooling"].empty and "censoring biases" in words(found)
+    else:
+        means = tables["pooling"].set_index("cluster")
+        np.testing.assert_allclose(means["none"], found.data.groupby("school")["z"].mean()[means.index])
+        fitted = null.predict().groupby(found.data["school"].to_numpy()).mean()
+        np.testing.assert_allclose(means["partial"], fitted[means.index], rtol=1e-3)
 
 
 def test_effects_do_not_depend_on_a_predictors_origin():

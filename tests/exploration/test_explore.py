@@ -148,7 +148,7 @@ def test_identifiers_reach_the_key_as_text_and_nothing_else(tmp_path):
     sleep = read("sleepstudy").assign(Subject=lambda rows: "=NHS" + rows["Subject"].astype(str))
     design = sleep_study()["design"] | {"ladder": False}
     study = {"data": saved(sleep, tmp_path), "design": design, "models": {"m": "Reaction ~ Days + Subject"}}
-    folder = run_study(study, tmp_path, ["draw_exploration"]).root
+    folder = run_study(study, tmp_path, ["draw_exploration"]).folder
     assert set(pd.read_csv(folder / "data/subject_key.csv")["Subject"]) == set("'" + sleep["Subject"])
     shown = [*folder.glob("figures/*.svg"), *folder.glob("tables/*.csv")]
     assert len(shown) > 10 and not [path for path in shown if "NHS" in path.read_text(encoding="utf-8")]

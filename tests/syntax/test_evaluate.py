@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from datasets import reference
 
-from mixladder import MixladderError
+from mixladder import MixladderError, fit
 from mixladder.syntax.evaluate import evaluate, evaluate_term, holds
 from mixladder.syntax.parser import parse
 
@@ -79,3 +79,25 @@ def test_dates_as_numbers_are_the_days_since_1970(stored):
     dates = pd.Series(["2020-01-31 00:00:00", None, "1969-12-31 12:00:00"]).astype(stored)
     days = evaluate(parse("as.numeric(date)"), pd.DataFrame({"date": dates}))
     np.testing.assert_array_equal(days, [50 * 365 + 12 + 30, np.nan, -0.5])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_interaction_has_a_level_for_each_combination_whatever_its_labels(seed):
+    labels = np.random.default_rng(seed).choice(["x", "x.y", "y.z", "z", "y", ".", "x\\", "x\\.y"], (200, 3))
+    table, learnt, node = pd.DataFrame(labels, columns=list("abc")), {}, parse("interaction(a, b, c)")
+    levels = evaluate(node, table, learnt)
+    assert levels.nunique() == len(table.drop_duplicates())
+    assert evaluate(node, table[:2], learnt).tolist() == levels[:2].tolist()
+
+
+def test_an_interaction_is_spelt_as_in_r_where_that_is_unambiguous():
+    assert evaluate(parse("interaction(n / 2, site)"), TABLE).dropna().tolist() == ["0.5.a", "1.b"]
+
+
+@pytest.mark.parametrize("term", ["{}", "(1 | {})"])
+def test_dots_in_labels_merge_no_cells_of_a_model(term):
+    cells = [("x.y", "z"), ("x", "y.z"), ("p", "q")] * 8
+    table = pd.DataFrame(cells, columns=["a", "b"]).assign(y=np.tile([0, 5, 9], 8) + np.sin(np.arange(24)))
+    table["cell"] = table["a"] + "/" + table["b"]
+    fits = [fit(f"y ~ {term.format(cell)}", table, method="ml") for cell in ("interaction(a, b)", "cell")]
+    assert fits[0].loglik == pytest.approx(fits[1].loglik)

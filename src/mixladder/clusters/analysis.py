@@ -101,8 +101,11 @@ def _null_model(name: str, null: Fit, by_method: Mapping[str, Fit], sample: Samp
     else:
         why = f"it has over {MOST_REFITTED:,} rows" if "ml" in by_method else "its ML fit is unusable"
         notes.append(f"The model is not refitted without each grouping to test it, since {why}.")
-    yield "pooling", (means := pooling.pooled_means(null))
-    yield "pooling_points", means.iloc[choose(len(means), MOST_POOLED, seed), 1:]
+    if null.family_object.censored:
+        notes.append("The clusters' own means are not set beside the model's, since censoring biases them.")
+    else:
+        yield "pooling", (means := pooling.pooled_means(null))
+        yield "pooling_points", means.iloc[choose(len(means), MOST_POOLED, seed), 1:]
     if is_plain := partition.is_plain(null):
         yield "design_effect", (design := pd.DataFrame([partition.design_effect(null)]))
         effect = design["design_effect"].iloc[0]

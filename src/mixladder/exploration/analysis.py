@@ -13,8 +13,6 @@ from mixladder.exploration.subjects import Subjects
 from mixladder.results import Results
 from mixladder.steps import Outputs
 from mixladder.study.spec import Variable
-from mixladder.syntax.parser import parse
-from mixladder.syntax.tree import columns_of
 from mixladder.wording.labels import column_label
 from mixladder.wording.privacy import identifiers
 
@@ -26,8 +24,7 @@ def _derived_from(names: Iterable[str], variables: Iterable[Variable]) -> set[st
     """The columns and all that is made of them, a baseline aside."""
     found = set(names)
     for variable in variables:
-        sources = columns_of(parse(variable.source)) if variable.kind == "expression" else (variable.source,)
-        if variable.kind != "baseline" and not found.isdisjoint(sources):
+        if variable.kind != "baseline" and not found.isdisjoint(variable.sources):
             found.add(variable.name)
     return found
 
@@ -73,7 +70,7 @@ def explore(settings: ExploreSettings, results: Results) -> Outputs:
         x for x in described if x != sample.time and (x not in outcomes or x in (outcome, sample.outcome))
     ]
     changing = [x for x in described if x == sample.outcome or not subjects.described_by(x)]
-    outputs["baseline"] = characteristics.at_baseline(cohort, data, known, outcomes)
+    outputs["baseline"] = characteristics.at_baseline(cohort, data, known, outcomes, raw)
     outputs["variables"] = characteristics.of_rows(data, changing)
     if sample.outcome not in data:
         return outputs

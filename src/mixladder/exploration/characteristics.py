@@ -72,8 +72,8 @@ def _sizes(count: int, parts: Parts) -> list[Record]:
 
 def _table(records: list[Record], by: str = "") -> pd.DataFrame:
     table = pd.DataFrame(records, columns=SUMMARY).assign(by=by if any(x["group"] for x in records) else "")
-    text = dict.fromkeys(("variable", "level"), "")
-    return table.fillna(text).astype(dict.fromkeys(text, "str") | {"count": "Int64"})
+    table = table.astype({"variable": "str", "level": "str", "count": "Int64"})
+    return table.fillna({"variable": "", "level": ""})
 
 
 def of_rows(data: pd.DataFrame, names: Sequence[str], by: str | None = None) -> pd.DataFrame:
@@ -84,7 +84,11 @@ def of_rows(data: pd.DataFrame, names: Sequence[str], by: str | None = None) -> 
 
 
 def at_baseline(
-    cohort: Cohort, data: pd.DataFrame, names: Sequence[str], outcomes: Collection[str]
+    cohort: Cohort,
+    data: pd.DataFrame,
+    names: Sequence[str],
+    outcomes: Collection[str],
+    rescaled: Collection[str],
 ) -> pd.DataFrame:
     """The enrolled subjects by arm. What changes over time, as `outcomes` do, needs a visit before treatment."""
     enrolled, subjects, parts = cohort.rows, cohort.subjects, cohort.arms
@@ -94,13 +98,13 @@ def at_baseline(
         records += [each | entry for each in _means(cohort.entry.to_numpy(), parts)]
     for name in filter(cohort.arm.__ne__, names):
         # What was worked out from the sample has no value in the other rows, and yet is not missing there.
-        is_read = name in enrolled
-        column = enrolled[name] if is_read else data[name].reindex(enrolled.index)
+        gaps = name in enrolled and name not in rescaled
+        column = enrolled[name] if name in enrolled else data[name].reindex(enrolled.index)
         if name not in outcomes and subjects.hold_constant(values_of(column)):
-            records += summarised(name, per_subject(column, subjects), parts, is_read)
+            records += summarised(name, per_subject(column, subjects), parts, gaps)
         elif (values := per_subject(column, subjects, cohort.baseline)).notna().any():
             time = cohort.clock[cohort.baseline.argmax()]
-            records += [each | {"time": time} for each in summarised(name, values, parts, is_read)]
+            records += [each | {"time": time} for each in summarised(name, values, parts, gaps)]
     analysed = enrolled.index.isin(data.index) if len(data) < len(enrolled) else None
     rows = np.bincount(subjects.codes + 1, analysed, subjects.count + 1)[1:]
     records += [each | {"statistic": "rows"} for each in _means(rows, parts)]

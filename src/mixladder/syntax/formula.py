@@ -145,6 +145,8 @@ class _Expansion:
 
     @staticmethod
     def _combine(operator: str, left: list[Term], right: list[Term]) -> list[Term]:
+        if operator not in "+-" and not (left and right):
+            raise MixladderError(f"{operator} needs a predictor on each side. Arithmetic goes inside I().")
         match operator:
             case "+":
                 return _distinct(left + right)
@@ -154,8 +156,6 @@ class _Expansion:
                 return _distinct(left + right + _interactions(left, right))
             case "/":
                 return _distinct(left + _interactions([sum(left, ())], right))
-        if not (left and right):
-            raise MixladderError(f"{operator} needs a predictor on each side.")
         return _interactions(left, right)
 
 

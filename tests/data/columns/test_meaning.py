@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from datasets import read
 
+from mixladder import analyse
 from mixladder.data.columns.missing import Missing, check_codes
+from mixladder.data.columns.spellings import check_spellings
 from mixladder.errors import MixladderError
-from mixladder.report.sections.data.codebook import codebook_section
 
 DESIGN = {"outcome": "Reaction", "subject": "Subject", "time": "Days"}
 
@@ -118,16 +120,37 @@ def test_few_groups_are_noted(prepared, sleep):
     assert "only 3 groups" in prepared(sleep[:30], design=DESIGN).sample.notes[0].text
 
 
-def test_the_codebook_gives_type_level_range_and_share_missing(prepared, sleep):
+def test_the_codebook_gives_type_level_range_and_share_missing(sleep):
     sleep.loc[:17, "Reaction"] = None
-    result = prepared(sleep, design=DESIGN | {"focal": "sex"})
-    rows = {
-        row.cells[0]: row.cells[1:] for row in codebook_section(result.table, result.sample).blocks[0].rows
-    }
-    assert rows["Subject"] == ("identifier", "subject", "17 values", "none")
-    assert rows["Days"] == ("number", "row", "0 to 9", "none")
-    assert rows["sex"] == ("labels", "subject", "Female and Male", "none")
-    assert rows["Reaction"][-1] == "10%"
+    rows = analyse(sleep, design=DESIGN | {"focal": "sex"}).tables["codebook"].set_index("variable")
+    assert rows.loc["Subject"].dropna().tolist() == ["identifier", "Subject", 17, 0]
+    assert rows.loc["Days"].dropna().tolist() == ["number", "row", 0, 9, 0]
+    assert rows.loc["sex"].dropna().tolist() == ["labels", "Subject", 2, "Female and Male", 0]
+    assert rows.loc["Reaction", "missing"] == pytest.approx(0.1)
+
+
+def test_years_in_two_digits_are_no_codes():
+    assert verdict([95, 95, 96, 96, 97, 97]) == "real"
+
+
+@pytest.mark.parametrize(
+    "twin", ["Control ", "control.", "ｃｏｎｔｒｏｌ", "con trol", "'control'", "con\u200btrol", "con-trol"]
+)
+def test_near_twin_labels_are_named_and_never_extra_arms(prepared, sleep, twin):
+    sleep["arm"] = np.where(sleep.Subject % 2, "control", "treated")
+    sleep.loc[sleep.Subject == 309, "arm"] = twin
+    with pytest.raises(MixladderError, match=f'"control" and "{twin.strip()}"') as caught:
+        prepared(sleep, design=DESIGN | {"focal": "arm"})
+    recode = yaml.safe_load(str(caught.value).splitlines()[1])
+    mended = prepared(sleep, design=DESIGN | {"focal": "arm"}, variables=recode)
+    assert mended.sample.columns["arm"].levels == ("control", "treated")
+
+
+@pytest.mark.parametrize(
+    "pair", [("A+", "A-"), ("<5 mg", "5 mg"), ("1.5 mg", "15 mg"), (".5 mg", "5 mg"), ("1-2", "12")]
+)
+def test_labels_that_differ_by_a_sign_with_a_meaning_stay_apart(pair):
+    assert check_spellings("arm", pd.Series(pair, dtype="category"), (), identifies=False) == []
 
 
 def test_any_text_as_an_expression_or_a_condition_gives_a_sample_or_a_clear_error(prepared, sleep, as_file):

@@ -29,6 +29,7 @@ def assert_is_sleep(result):
         ("sleep_semicolon.csv", {}, {}),
         ("sleep_titled.xlsx", {}, {}),
         ("sleep_coded.sav", {}, {}),
+        ("sleep_durations.sav", {}, {}),
         ("sleep_coded.csv", {"missing": [-99]}, {}),
         ("sleep_wide.csv", {"wide": {"stubs": ["Reaction"], "time": "Days"}}, {}),
         ("sleep_dates.csv", {}, ELAPSED),
@@ -47,6 +48,11 @@ def test_undeclared_codes_stop_the_run_unless_they_are_real(prepared):
     with pytest.raises(MixladderError, match='"Reaction" is -99 in rows 181, 182, 183 and 184'):
         prepared(data_path("sleep_coded.csv"), design=DESIGN)
     assert len(prepared(data_path("sleep_coded.csv"), {"missing": []}, design=DESIGN).table) == 184
+
+
+def test_uncalculated_formulas_stop_the_run(prepared):
+    with pytest.raises(MixladderError, match=r"in rows 1, 10, 19, 28, 37 and 15 more\. Open the file"):
+        prepared(data_path("sleep_uncalculated.xlsx"), design=DESIGN)
 
 
 def test_stray_text_is_named_with_its_row(prepared):

@@ -1,8 +1,11 @@
 import gzip
 import hashlib
+import io
+import logging
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pooch
 import pytest
 
 from mixladder.data.ingest import fetch
@@ -15,6 +18,7 @@ SHA256 = hashlib.sha256(CONTENT).hexdigest()
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        self.server.proof = self.headers["Authorization"]
         self.send_response(404 if "absent" in self.path else 200)
         self.send_header("Content-Length", str(len(CONTENT) + ("cut" in self.path)))
         self.end_headers()
@@ -51,13 +55,23 @@ def test_a_misspelt_column_of_fetched_data_is_named(server, prepared):
     [("a.csv", "0" * 64, SHA256), ("absent.csv", SHA256, "404"), ("cut.csv", SHA256, "Cannot download")],
 )
 def test_a_failed_download_leaves_no_file_and_shows_no_secret(
-    server, tmp_path, capsys, name, sha256, message
+    server, tmp_path, capsys, monkeypatch, name, sha256, message
 ):
     url = server.url.replace("//", "//me:secret@") + f"/{name}?token=secret"
+    monkeypatch.setattr(pooch.get_logger(), "handlers", [logging.StreamHandler(log := io.StringIO())])
     with pytest.raises(MixladderError, match=message) as caught:
         fetch.locate(None, url, sha256, tmp_path)
-    assert "secret" not in str(caught.value) + capsys.readouterr().out
+    assert "secret" not in str(caught.value) + str(capsys.readouterr()) + log.getvalue()
+    assert name in log.getvalue()
     assert not list(tmp_path.iterdir())
+
+
+def test_credentials_reach_the_server_and_no_file(server, tmp_path):
+    path = fetch.locate(
+        None, server.url.replace("//", "//me:secret@") + "/a.csv?token=secret", SHA256, tmp_path
+    )
+    assert (server.asked, server.proof) == (["/a.csv?token=secret"], "Basic bWU6c2VjcmV0")
+    assert list(tmp_path.iterdir()) == [path] == [tmp_path / "a.csv"]
 
 
 def test_a_download_past_the_limit_is_refused(server, tmp_path, monkeypatch):

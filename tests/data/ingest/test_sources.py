@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 from datasets import data_path, read
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mixladder.data.formats.names import read_header
+from mixladder.data.formats.readers import open_file
 from mixladder.errors import MixladderError
 
 MODEL = {"m": "y ~ x + (1 | id)"}
@@ -133,9 +134,9 @@ def test_very_many_levels_keep_their_order_on_disk(prepared):
 
 def test_a_header_is_read_without_pandas(as_file):
     path = as_file('\ufeffa b,"c,d",שם\n1,2,3\n')
-    assert read_header(path) == ["a b", "c,d", "שם"]
-    code = "import sys, mixladder.data.ingest.settings, mixladder.data.formats.names as h; "
-    code += "h.read_header(sys.argv[1]); "
+    assert open_file(Path(path)).header == ["a b", "c,d", "שם"]
+    code = "import sys, pathlib, mixladder.data.ingest.settings, mixladder.data.formats.readers as h; "
+    code += "h.open_file(pathlib.Path(sys.argv[1])); "
     subprocess.run([sys.executable, "-c", code + "assert 'pandas' not in sys.modules", path], check=True)
 
 

@@ -140,4 +140,12 @@ class _Delimited:
 def open_delimited(path: Path, reading: Reading) -> Opened:
     file = _Delimited(path, reading)
     heading, separator = file.heading, file.dialect.separator
-    return Opened(heading.names, file.read, False, heading.labels, separator=separator, notes=file.notes)
+    return Opened(
+        heading.names,
+        file.read,
+        False,
+        heading.labels,
+        separator=separator,
+        notes=file.notes,
+        first_rows=file.first_rows,
+    )

@@ -20,6 +20,9 @@ def _array(column: pd.Series, may_be_numbers: bool) -> pa.Array | pa.ChunkedArra
     if isinstance(labels := column.array, pd.Categorical):
         levels = pa.array(map(label_of, labels.categories), pa.string())
         return pa.DictionaryArray.from_arrays(labels.codes, levels, labels.codes < 0, labels.ordered)
+    if isinstance(column.dtype, pd.ArrowDtype | pd.StringDtype):
+        values = pa.array(column.array)
+        return values.cast(pa.string()) if values.type in (pa.large_string(), pa.string_view()) else values
     if column.dtype == np.float64:
         return pa.array(column.to_numpy())
     if isinstance(column.dtype, pd.PeriodDtype):
@@ -29,8 +32,7 @@ def _array(column: pd.Series, may_be_numbers: bool) -> pa.Array | pa.ChunkedArra
     # Arrow would take the True among 0.5 and 2 for a number, and the text among bytes for bytes.
     if not pd.api.types.infer_dtype(column).startswith(("mixed", "interval")):
         with suppress(pa.ArrowException, OverflowError):
-            values = pa.array(column, from_pandas=True)
-            return values.cast(pa.string()) if pd.api.types.is_string_dtype(column) else values
+            return pa.array(column, from_pandas=True)
     cells = zip(column, column.isna(), strict=True)
     text = pa.array((None if gap else label_of(cell) for cell, gap in cells), pa.string())
     numbers, stray = parse(text)

@@ -34,6 +34,7 @@ class Opened:
     value_labels: dict[str, dict[float | str, str]] = field(default_factory=dict)  # by column, then by code
     separator: str | None = None
     notes: list[Note] = field(default_factory=list)  # on what was chosen for the user; reading adds to them
+    first_rows: list[list[str]] = field(default_factory=list)  # of a text file
 
 
 def require_within_limits(rows: float, columns: int) -> None:

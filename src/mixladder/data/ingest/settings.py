@@ -52,11 +52,6 @@ class IngestSettings(Struct, frozen=True):
     time: str | None = None
 
 
-def sources_of(variable: Variable) -> tuple[str, ...]:
-    """The columns that a variable's values come from, its groups aside."""
-    return columns_of(parse(variable.source)) if variable.kind == "expression" else (variable.source,)
-
-
 def _holds_number(node: Node) -> bool:
     if isinstance(node, Call):
         return node.function in ("c", ":", "-") and any(map(_holds_number, node.arguments))
@@ -76,7 +71,7 @@ def _as_numbers(*nodes: Node) -> Iterator[str]:
 def _raw_material(variable: Variable) -> _Uses:
     """What a variable needs its sources to be."""
     if variable.kind == "expression":
-        return [("any", [*sources_of(variable)]), ("measure", [*_as_numbers(parse(variable.source))])]
+        return [("any", [*variable.sources]), ("measure", [*_as_numbers(parse(variable.source))])]
     if variable.kind == "recode":
         by_code = all(old.lstrip("-").replace(".", "", 1).isdecimal() for old, _ in variable.to)
         return [("measure" if by_code else "labels", [variable.source])]
@@ -137,7 +132,7 @@ def _time_in_file(study: Study) -> str | None:
     time = study.design.time
     for variable in reversed(study.variables):
         if variable.name == time:
-            sources = sources_of(variable)
+            sources = variable.sources
             time = sources[0] if len(sources) == 1 else None
     return time
 

@@ -11,6 +11,7 @@ from mixladder.results import Results
 from mixladder.study.spec import Study
 from mixladder.wording.labels import column_label, grouping_label
 from mixladder.wording.numbers import count, decimals_for, number, percent, value_text
+from mixladder.wording.prose import capitalised
 
 TITLE = "The data"
 _LEVELS = {
@@ -56,16 +57,20 @@ def _summary(name: str, caption: str, units: str, results: Results, notes: Itera
     )
 
 
-def baseline_table(results: Results) -> Table:
+def baseline_table(results: Results, subjects: str | None = None) -> Table:
+    """`subjects` is the study's word for them."""
+    subjects = subjects or "subjects"
     sample, table = results.sample, results.table("baseline")
     if not (sample.subject and sample.over_time) or table.empty:
         return _summary("baseline", "Characteristics of the observations", "Observations", results)
-    note = "Every subject counts, with or without an outcome. What changes over time is "
+    note = f"All {subjects} count, with or without an outcome. What changes over time is "
     if table["time"].notna().any():
         note += "given at the first visit."
     else:
         note += "left out, since no visit that most subjects share is known to be a baseline."
-    return _summary("baseline", "Baseline characteristics of the subjects", "Subjects", results, [note])
+    return _summary(
+        "baseline", f"Baseline characteristics of the {subjects}", capitalised(subjects), results, [note]
+    )
 
 
 def _span(column: Any) -> str:

@@ -51,7 +51,9 @@ def _histograms(table: pd.DataFrame, sample: Sample) -> Figure:
     columns = table.groupby("variable", sort=False)
     figure, panels = new_panels(len(columns), 4, height=1.2, titles=False, left=0.3)
     for axes, (name, bars) in zip(panels, columns, strict=True):
-        axes.stairs(bars["density"].iloc[:-1], bars["edge"], fill=True, color=BLUE, alpha=0.6)
+        axes.stairs(
+            bars["density"].to_numpy()[:-1], bars["edge"].to_numpy(), fill=True, color=BLUE, alpha=0.6
+        )
         x, (mean, sd) = np.linspace(*bars["edge"].iloc[[0, -1]], 80), bars[["mean", "sd"]].iloc[0]
         if sd > 0:
             axes.plot(x, np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi)), color=INK)
