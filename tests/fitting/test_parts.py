@@ -10,7 +10,6 @@ from mixladder.fitting.profiles import CoefficientProfile, variance_intervals
 from mixladder.fitting.solving import fit_design
 from mixladder.fitting.storage import StoredModel, read_model, write_model
 from mixladder.model.design import build_design
-from mixladder.study.model_spec import Censoring
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -97,7 +96,7 @@ def test_each_variance_has_a_profile_interval_around_it(model):
 
 def test_limits_that_no_value_reaches_give_the_gaussian_fit_and_its_profiles():
     plain = fit("y ~ t + (1 | id)", clinics(), "ml")
-    censored = plain.refit(censored=Censoring(below=-99.0))
+    censored = plain.refit(censored={"below": -99})
     assert not censored.is_linear and censored.loglik == pytest.approx(plain.loglik, abs=1e-6)
     np.testing.assert_allclose(variance_intervals(censored, 0.8), variance_intervals(plain, 0.8), rtol=2e-3)
 
@@ -157,6 +156,7 @@ def test_categories_are_ordered_by_their_numbers_or_as_listed(outcome):
         ("yes ~ arm + age + t + (1 | clinic/id)", [8, 8, 49, 179]),
         ("yes ~ arm * t + age + (t | clinic)", [8, 8, 8, 227, 8]),
         ("yes ~ arm + t", [np.inf] * 3),
+        ("yes ~ arm + (1 | arm)", [238, 238]),
     ],
 )
 def test_degrees_of_freedom_come_from_the_level_at_which_a_term_varies(formula, expected):
@@ -202,6 +202,7 @@ def test_a_fit_under_a_coarser_approximation_is_not_said_to_be_valid():
     [
         ("I(t > 1) ~ t + (1 | id)", {}, "for some values of t the outcome is always the same"),
         ("I(age > 0) ~ t + (1 | id)", {}, "never changes within one id"),
+        ("I((age > 0) != (id + t == 0)) ~ t + (1 | id)", {}, "all but determined within one id"),
         (
             "I(grade * (arm == 'a')) ~ arm + (1 | id)",
             {"family": "ordinal"},
@@ -254,6 +255,29 @@ def test_what_cannot_be_fitted_is_named(formula, options, message):
     frame = clinics()
     with pytest.raises(MixladderError, match=message):
         fit(formula, frame.assign(word=np.array(WORDS)[frame.grade]), **options)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "status", "words"),
+    [
+        ("narrow ~ t", {"family": "poisson", "zero_inflation": "~ 1"}, "singular", "no more zeros than"),
+        (
+            "narrow ~ t",
+            {"family": "negative_binomial", "dispersion": "~ arm"},
+            "singular",
+            "than a poisson one",
+        ),
+        ("narrow ~ t", {"family": "negative_binomial"}, "converged", "than a poisson one"),
+        ("I(y * (arm == 'a')) ~ arm", {"dispersion": "~ arm"}, "not_converged", "fits the outcome exactly"),
+        ("I(t + 1) ~ log(t + 1)", {"family": "gamma"}, "not_converged", "fits the outcome exactly"),
+    ],
+)
+def test_a_part_that_is_estimated_at_its_limit_is_named(formula, options, status, words):
+    frame = clinics()
+    result = fit(
+        formula, frame.assign(narrow=np.random.default_rng(1).binomial(4, 0.4, len(frame))), **options
+    )
+    assert result.status == status and words in result.summary()
 
 
 def test_holding_a_coefficient_at_its_estimate_loses_nothing():

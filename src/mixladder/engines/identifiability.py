@@ -12,7 +12,7 @@ from mixladder.engines.kernels.crossproducts import level_blocks, own_blocks
 from mixladder.engines.system import System
 from mixladder.model.groupings import is_nested
 from mixladder.model.residuals import Structure
-from mixladder.model.schedule import Series, series_of
+from mixladder.model.residuals.series import Series, series_of
 
 RESIDUAL = -1
 _DEPENDENT = 1e-11

@@ -15,6 +15,7 @@ from mixladder.model.basis import independent
 from mixladder.model.design import Design, build_design, complete_rows, offset_of
 from mixladder.model.drawing import draw_outcome, given_at, linear_predictors, row_effects
 from mixladder.model.groupings import random_blocks, random_matrix
+from mixladder.study.model_spec import model_spec
 from mixladder.syntax.evaluate import evaluate
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.labels import as_labels
@@ -215,7 +216,11 @@ class Fit(Estimates):
     def _rebuilt(self, data: pd.DataFrame | None, formula: str | None, changes: dict[str, Any]) -> Design:
         parsed = parse_formula(formula or self.formula)
         family = self.family if parsed.response == self.parsed.response else self.spec.family
-        spec = msgspec.structs.replace(self.spec, **{"family": family} | changes)
+        current = msgspec.structs.asdict(self.spec) | {"family": family}
+        current["schedule"] *= not changes.keys() & {"time", "visit"}
+        wanted = current | changes
+        unchecked = {name: wanted.pop(name) for name in {"keep", "schedule"} | {"residuals"} - changes.keys()}
+        spec = msgspec.structs.replace(model_spec(**wanted), **unchecked)
         origins = None if formula else self.centred.encoding.origins
         design = build_design(parsed, self.design.table if data is None else data, spec, origins)
         if data is None:  # so that fits of the same rows can be told to be so

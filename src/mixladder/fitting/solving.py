@@ -44,7 +44,7 @@ def _fitted_grouping(grouping: Grouping, covariance: np.ndarray) -> FittedGroupi
         terms=grouping.terms,
         blocks=grouping.blocks,
         covariance=covariance.tolist(),
-        mean_variance=float((covariance * (grouping.z.T @ grouping.z)).sum()) / len(grouping.z),
+        mean_variance=grouping.mean_variance(covariance),
     )
 
 
@@ -213,13 +213,7 @@ def _integrated_fit(design: Design, near: Estimates | None) -> Fit:
         estimate.errors @ estimate.errors.T,
         len(design.terms),
     )
-    singular = [
-        (name, k, list(design.predictors[name].groupings[k].blocks[block]))
-        for name, k, block in estimate.singular
-    ]
-    verdict = status.separation(design, estimate.runaway) or status.judge(
-        design, values, estimate.search, singular, problem, exact=asked is None and estimate.settled
-    )
+    verdict = status.judge_integrated(design, values, estimate, problem)
     fit = _fit(
         design,
         values,
@@ -232,10 +226,7 @@ def _integrated_fit(design: Design, near: Estimates | None) -> Fit:
         covariance=covariance[:p, :p],
         covariance_changes=np.empty((0, p, p)),
         joint_covariance=covariance,
-        notes=(
-            *status.design_notes(design),
-            *status.integration_notes(design, estimate.points, estimate.settled),
-        ),
+        notes=(*status.design_notes(design), *status.integration_notes(design, values, estimate)),
     )
     return replace(fit, strata=find_strata(design, fit.positions, covariance))
 

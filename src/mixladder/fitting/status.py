@@ -1,18 +1,19 @@
 """Whether a fit can be trusted, in a word and in sentences, and how its model was understood."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mixladder.engines.factors import SINGULAR
 from mixladder.engines.identifiability import RESIDUAL
+from mixladder.engines.integrated import Estimate
 from mixladder.engines.integrated.coefficients import explain_offset
 from mixladder.engines.search import Search
 from mixladder.errors import listing
 from mixladder.fitting.estimates import Status, in_part
 from mixladder.model.design import Design, LinearPredictor
-from mixladder.model.drawing import Parameters
+from mixladder.model.drawing import Parameters, linear_predictors
 from mixladder.model.encoding import INTERCEPT
 from mixladder.model.groupings import is_nested
 
@@ -22,6 +23,14 @@ type BlockPlace = tuple[str, int, slice | list[int]]
 _NO_RESIDUAL = 1e6  # past this ratio of standard deviations, the residual is rounding error
 _MOST_ROUNDING = 0.01  # in the deviance
 _WIDEST_OFFSET = 20  # exposures that differ by a factor of 500 million
+_AT_ITS_LIMIT = 16  # a logarithm or log-odds so far out was on its way to infinity
+_LARGEST_LATENT_VARIANCE = (
+    400  # beyond which each group's likelihood is a step, which quadrature cannot follow
+)
+_NO_SPREAD = (
+    "The model fits the outcome exactly{where}, so the {name} has no estimate and the likelihood no maximum. "
+    "Does the outcome vary there?"
+)
 
 
 class Verdict(NamedTuple):
@@ -158,63 +167,106 @@ def _running_terms(part: LinearPredictor, direction: np.ndarray) -> str:
     return f" for some values of {listing(terms)}" if terms else ""
 
 
-def _fixed_separation(design: Design, runaway: Mapping[str, np.ndarray]) -> Verdict:
-    family, name = design.family, next(iter(runaway))
-    where = _running_terms(design.predictors[name], runaway[name]) if name in design.predictors else ""
-    if name == "dispersion":
-        return Verdict(
-            "not_converged",
-            f"The {family.dispersion_name} has no finite estimate{where}, since the outcome varies too little "
-            "there. Use a simpler dispersion formula or family.",
-        )
-    if (
-        name == "zero"
-        and family.zero_part == "zero_inflation"
-        and (design.parts[name].x @ runaway[name]).max() < 0.01
-    ):
-        return Verdict(
-            "singular",
-            f"There are no more zeros{where} than the counts themselves give, so the chance of an extra one is "
-            "estimated at zero, and its log-odds mean nothing. Simplify zero_inflation, or leave it out.",
-        )
-    if name == "zero":
+def _fixed_separation(design: Design, part: str, direction: np.ndarray) -> str:
+    family = design.family
+    where = _running_terms(design.predictors[part], direction) if part in design.predictors else ""
+    if part == "dispersion":
+        return _NO_SPREAD.format(where=where, name=family.dispersion_name)
+    if part == "zero":
         outcome = "always zero or never"
     elif family.censored:
         outcome = "always at its limit"
+    elif family.counts:
+        outcome = "always zero or one" if family.zero_part == "hurdle" else "always zero"
     else:
-        outcome = "always as low as it can be" if family.counts else "always the same"
-        outcome = "always zero" if family.counts and family.zero_part != "hurdle" else outcome
-    return Verdict(
-        "not_converged",
+        outcome = "always the same"
+    return (
         f"There is separation:{where} the outcome is {outcome}, so the best estimate is infinite. "
-        "Merge sparse levels, leave out that predictor, or sample with a prior.",
+        "Merge sparse levels, leave out that predictor, or sample with a prior."
     )
 
 
-def separation(design: Design, runaway: Mapping[str, np.ndarray] | None) -> Verdict | None:
-    """`runaway` is, by part, the direction of the coefficients in which the likelihood rises for ever."""
-    if runaway and np.ptp(design.offset) > _WIDEST_OFFSET:  # Newton's steps then crawl, as under separation.
-        return Verdict("not_converged", explain_offset(design.offset))
-    if runaway:
-        return _fixed_separation(design, runaway)
-    for grouping in design.groupings if design.response.is_binary or design.family.ordered else ():
-        if grouping.count < len(design.y) and is_nested(grouping.codes, design.y):
-            return Verdict(
-                "not_converged",
-                f"There is separation: the outcome never changes within one {grouping.name}, so the variance "
-                f"between them is infinite. Analyse one row for each {grouping.name}, without that random term.",
+def _separation_by_groups(design: Design, estimate: Estimate) -> str:
+    if not (design.response.is_binary or design.family.ordered):
+        return ""
+    for grouping, covariance in zip(design.groupings, estimate.covariances["mean"], strict=True):
+        never = grouping.count < len(design.y) and is_nested(grouping.codes, design.y)
+        if never or (not estimate.settled and grouping.mean_variance(covariance) > _LARGEST_LATENT_VARIANCE):
+            return (
+                f"There is separation: the outcome {'never changes' if never else 'is all but determined'} within "
+                f"one {grouping.name}, so the variance between them has no finite estimate. Analyse one row for "
+                f"each {grouping.name}, without that random term."
             )
-    return None
+    return ""
 
 
-def integration_notes(design: Design, points: int, settled: bool) -> Iterator[str]:
-    few_values = design.response.is_binary or design.family.ordered
-    small_groups = design.groupings and len(design.y) < 50 * design.groupings[0].count
-    if not settled:
-        how = "is Laplace's approximation" if points == 1 else f"has {points} quadrature points"
+def _no_maximum(design: Design, values: Parameters, estimate: Estimate) -> str:
+    """Why the likelihood rises for ever, if it does."""
+    family = design.family
+    if estimate.runaway and np.ptp(design.offset) > _WIDEST_OFFSET:  # Newton's steps then crawl too.
+        return explain_offset(design.offset)
+    if estimate.runaway:
+        return _fixed_separation(design, *next(iter(estimate.runaway.items())))
+    if family.dispersion_name and not family.limit and not estimate.search.optimum.converged:
+        logs = values.given(linear_predictors(design, values)).dispersion
+        if np.max(np.log(design.y.std()) - logs if family.normal else logs) > _AT_ITS_LIMIT:
+            return _NO_SPREAD.format(
+                where=" in some rows" * bool(design.spec.dispersion), name=family.dispersion_name
+            )
+    return _separation_by_groups(design, estimate)
+
+
+def _parts_at_limits(design: Design, values: Parameters) -> Iterator[str]:
+    """Extra zeros or extra spread may be estimated at none, which is a boundary as a variance of zero is."""
+    family, given = design.family, values.given(linear_predictors(design, values))
+
+    def where(at_limit: np.ndarray) -> str | None:
+        return "" if np.all(at_limit) else " in some rows" if np.mean(at_limit) > 0.01 else None
+
+    if family.zero_part == "zero_inflation" and (rows := where(given.zero < -_AT_ITS_LIMIT)) is not None:
         yield (
-            f"The likelihood {how}, and the model is too large to show that more would change nothing. The "
-            "variances may be misjudged, and with them the size of the effects."
+            f"There are no more zeros{rows} than the counts themselves give, so the chance of an extra one is "
+            "estimated at zero, and its log-odds mean nothing. Simplify zero_inflation, or leave it out."
+        )
+    if (
+        design.spec.dispersion
+        and family.limit
+        and (rows := where(given.dispersion > _AT_ITS_LIMIT)) is not None
+    ):
+        yield (
+            f"The outcome varies no more{rows} than a {family.limit} one, so the {family.dispersion_name} is "
+            "infinite there, and its coefficients mean nothing. Simplify dispersion, or leave it out."
+        )
+
+
+def judge_integrated(design: Design, values: Parameters, estimate: Estimate, unidentifiable: str) -> Verdict:
+    if reason := _no_maximum(design, values, estimate):
+        return Verdict("not_converged", reason)
+    places = [
+        (name, k, list(design.predictors[name].groupings[k].blocks[block]))
+        for name, k, block in estimate.singular
+    ]
+    exact = design.spec.quadrature_points is None and estimate.settled
+    verdict = judge(design, values, estimate.search, places, unidentifiable, exact)
+    if verdict.status in ("converged", "singular") and (limits := list(_parts_at_limits(design, values))):
+        return Verdict("singular", " ".join([*limits, verdict.explanation]).strip())
+    return verdict
+
+
+def integration_notes(design: Design, values: Parameters, estimate: Estimate) -> Iterator[str]:
+    family, few_values = design.family, design.response.is_binary or design.family.ordered
+    small_groups = design.groupings and len(design.y) < 50 * design.groupings[0].count
+    if family.limit and not design.spec.dispersion and np.log(values.dispersion) > _AT_ITS_LIMIT:
+        yield f"The outcome varies no more than a {family.limit} one, so the fit is that family's."
+    if not estimate.settled:
+        how = (
+            "is Laplace's approximation"
+            if estimate.points == 1
+            else f"has {estimate.points} quadrature points"
+        )
+        yield (
+            f"The likelihood {how}, which could not be shown to be as good as exact. The variances may be "
+            "misjudged, and with them the size of the effects."
         )
     elif design.spec.quadrature_points == 1 and few_values and small_groups:
         yield (

@@ -77,7 +77,8 @@ def find_strata(
             constant = -np.eye(len(covariance))[positions["thresholds"]].sum(axis=0)
             columns, places = np.vstack([np.ones(len(design.y)), columns]), np.vstack([constant, places])
         every += (spans := list(_spans(columns, part.groupings)) if len(columns) else [])
-        for span in (span for span in spans if len(span.directions)):
+        # Fixed effects for all of a grouping's levels leave it no variance, and so no stratum.
+        for span in (span for span in spans if 0 < len(span.directions) < span.grouping.count):
             directions = span.directions @ places / scale
             lengths = np.sqrt(((directions @ precision) * directions).sum(axis=1, keepdims=True))
             unit = directions * scale / np.where(lengths > 0, lengths, 1.0)

@@ -97,7 +97,7 @@ def f_test(
     if denominator_df is not None:
         return FTest(statistic, rank, denominator_df, f_p_value(statistic, rank, denominator_df))
     stated = contrasts if rank == len(contrasts) else basis
-    axes = np.linalg.svd(stated @ covariance_root(covariance), full_matrices=False).U
+    axes = np.linalg.svd((stated * scales) @ parts.Vh[:rank].T @ covariance_root(spread)).U
     each = satterthwaite(axes.T @ stated, covariance, changes)
     if rank == 1 or np.isinf(each).all() or np.ptp(each) < 1e-8:
         denominator = float(each.mean())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -264,6 +265,9 @@ def build_design(
         origins = plain.far_origins(sums, rows.values)
     encoding = replace(plain, origins=origins)
     mean = rows.predictor(formula, encoding, of_mean=True)
+    structure = build_structure(spec, table, list(mean.groupings))
+    if not (structure and structure.correlation and structure.correlation.visits):
+        spec = msgspec.structs.replace(spec, schedule=())  # Irregular times may be as many as the rows.
     design = Design(
         **vars(mean),
         spec=spec,
@@ -271,7 +275,7 @@ def build_design(
         table=table,
         used=used,
         response=response,
-        structure=build_structure(spec, table, list(mean.groupings)),
+        structure=structure,
         parts={name: rows.predictor(part, encoding, of_mean=False) for name, part in further.items()},
     )
     if not origins:

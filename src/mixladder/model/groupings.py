@@ -32,6 +32,10 @@ class Grouping:
     def effects(self) -> int:
         return self.count * len(self.terms)
 
+    def mean_variance(self, covariance: np.ndarray) -> float:
+        """That of z'b over the rows, for effects b with this covariance."""
+        return float((covariance * (self.z.T @ self.z)).sum()) / len(self.z)
+
     def rows(self, rows: np.ndarray) -> Grouping:
         codes, count = _ranks(self.codes[rows])
         keys = tuple(key.iloc[rows] for key in self.keys)

@@ -96,20 +96,28 @@ class GaussianLikelihood:
         residual = self.transform @ point.extra[-1]
         return -residual[:-1] / residual[-1]
 
+    def _inner_covariance(self, point: Point, reml: bool) -> np.ndarray:
+        """That of the orthogonal columns' coefficients."""
+        root = point.extra[:-1, :-1] * self.sigma(point, reml)
+        return root.T @ root
+
+    def _in_own_units(self, covariances: np.ndarray) -> np.ndarray:
+        return self.transform[:-1, :-1] @ covariances @ self.transform[:-1, :-1].T
+
     def covariance(self, point: Point, reml: bool) -> np.ndarray:
-        root = self.transform[:-1, :-1] @ point.extra[:-1, :-1].T * self.sigma(point, reml)
-        return root @ root.T
+        return self._in_own_units(self._inner_covariance(point, reml))
 
     def _covariance_changes(self, optimum: Optimum, reml: bool) -> np.ndarray:
         """Along the profile σ moves with θ; what is left of log σ² is independent of θ, with variance 2/ν."""
-        covariance = self.covariance(optimum.point, reml)
+        covariance = self._inner_covariance(optimum.point, reml)
         moved = np.reshape(
-            [self.covariance(near, reml) for near in optimum.neighbours], (len(optimum.steps), self.p**2)
+            [self._inner_covariance(near, reml) for near in optimum.neighbours],
+            (len(optimum.steps), self.p**2),
         )
         slopes = (moved - covariance.ravel()) / optimum.steps[:, None]
         along_sigma = covariance.ravel() * np.sqrt(2 / self.freedom(reml))
         changes = np.vstack([error_directions(optimum).T @ slopes, along_sigma])
-        return changes.reshape(len(changes), self.p, self.p)
+        return self._in_own_units(changes.reshape(len(changes), self.p, self.p))
 
     def solve(self, reml: bool, start: np.ndarray | None = None) -> Solution:
         found = search(

@@ -13,11 +13,16 @@ import pandas as pd
 
 from mixladder.data.visits import merge_rounding, positions, schedule_of
 from mixladder.errors import MixladderError, listing
-from mixladder.model.correlations import Autoregressive, Compound, ContinuousAutoregressive, Correlation
 from mixladder.model.encoding import Encoding, number_variable
 from mixladder.model.groupings import Grouping, is_nested, level_codes
-from mixladder.model.schedule import Series, is_regular, series_of
-from mixladder.model.scheduled import Scheduled, Toeplitz, Unstructured, UnstructuredByArm
+from mixladder.model.residuals.correlations import (
+    Autoregressive,
+    Compound,
+    ContinuousAutoregressive,
+    Correlation,
+)
+from mixladder.model.residuals.matrices import Scheduled, Toeplitz, Unstructured, UnstructuredByArm
+from mixladder.model.residuals.series import Series, is_regular, series_of
 from mixladder.study.model_spec import ModelSpec
 from mixladder.syntax.labels import as_labels
 from mixladder.syntax.tree import Name
