@@ -1,7 +1,6 @@
 """The coefficients of every part, on orthogonal columns, and their estimates without the random effects."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import accumulate, combinations_with_replacement
 
 import numpy as np
@@ -90,7 +89,7 @@ class Coefficients:
             for slot, span in self.spans.items()
         }
         eta = np.array([slots.pop(slot) for slot in self.rows.random])
-        return replace(self.rows, inputs={**self.rows.inputs, **slots}), eta
+        return Rows(self.rows.family, self.rows.slots, self.rows.random, {**self.rows.inputs, **slots}), eta
 
     def gradient(self, by_eta: np.ndarray) -> np.ndarray:
         gradient = np.zeros(len(self.transform))
@@ -106,7 +105,7 @@ class Coefficients:
             np.broadcast_to(rows.inputs[slot], rows.inputs["y"].shape) for slot in rows.slots[len(fixed) :]
         ]
         slots = np.array([*(fixed if eta is None else eta), *others])
-        return replace(rows, random=rows.slots).kernel(slots, rows.slots, rows.slots)
+        return Rows(rows.family, rows.slots, rows.slots, rows.inputs).kernel(slots, rows.slots, rows.slots)
 
     def information(self, second: np.ndarray) -> np.ndarray:
         """Minus the second derivative by the coefficients, from the rows' ℓ''."""

@@ -14,8 +14,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mixladder.engines.independent import batches
+from mixladder.engines.integrated.groups import Groups, by_slot
 from mixladder.engines.integrated.quadrature import MOST_HALVINGS, MOST_STEPS, SETTLED, Innermost
-from mixladder.engines.integrated.rows import Groups, Integral, Rows, by_slot
+from mixladder.engines.integrated.rows import Integral, Rows
 from mixladder.model.groupings import Grouping
 
 _CELLS_AT_ONCE, _DIFFERENCE = 2**16, 1e-3

@@ -11,13 +11,14 @@ from itertools import combinations
 
 import numpy as np
 
-from mixladder.engines.integrated.quadrature import MOST_HALVINGS, MOST_STEPS, SETTLED
-from mixladder.engines.integrated.rows import Integral, Rows, by_slot
+from mixladder.engines.integrated.groups import by_slot
+from mixladder.engines.integrated.quadrature import MOST_HALVINGS, MOST_STEPS
+from mixladder.engines.integrated.rows import Integral, Rows
 from mixladder.engines.system import System
 from mixladder.model.groupings import Grouping
 
-_LEAST_WEIGHT = 1e-100
-_ONE_COLUMN, _NO_COLUMN = np.ones((1, 1)), np.zeros((0, 1))
+_LEAST_WEIGHT, _SETTLED = 1e-100, 1e-9
+_NO_COLUMN = np.zeros((0, 1))
 
 
 class JointLaplace:
@@ -64,12 +65,14 @@ class JointLaplace:
 
     def _newton(self, shift: np.ndarray, score: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
         """The effects after a step. Away from the modes M may not be positive, and a matrix that is stands in."""
-        if not np.isfinite(self._factorise(second, score - np.einsum("rsi,si->ri", second, shift))):
+        self.logdet = self._factorise(second, score - np.einsum("rsi,si->ri", second, shift))
+        if not np.isfinite(self.logdet):
             second = -np.abs(second) * np.eye(len(second))[:, :, None]
             self._factorise(second, score - np.einsum("rsi,si->ri", second, shift))
         return self._solution()
 
     def _modes(self, rows: Rows, eta: np.ndarray, v: np.ndarray) -> list[np.ndarray] | None:
+        """The system is left factorised at them."""
         u = [
             np.zeros((size, each.count))
             for size, each in zip(self.system.sizes, self.system.groupings, strict=True)
@@ -87,8 +90,8 @@ class JointLaplace:
             else:
                 break
             u, height, target = trial, reached, self._newton(shift, score, second)
-            if not np.square((self._shift(v, target) - shift) / self.units[:, None]).max() > SETTLED:
-                return target
+            if not np.abs((self._shift(v, target) - shift) / self.units[:, None]).max() > _SETTLED:
+                return u
         if self.last:
             self.last = None
             return self._modes(rows, eta, v)
@@ -103,8 +106,7 @@ class JointLaplace:
             return Integral(np.array(np.nan), np.zeros((len(rows.slots), v.shape[1])), list(loadings), eta)
         self.effects, shift = u, self._shift(v, u)
         kernel, score, second, third = rows.kernel(eta + shift, rows.slots, rows.random, rows.random)
-        logdet = self._factorise(second[:random], score[:random])
-        loglik = kernel.sum() - (sum(np.vdot(each, each) for each in u) + logdet) / 2
+        loglik = kernel.sum() - (sum(np.vdot(each, each) for each in u) + self.logdet) / 2
         self.last = (eta + shift, score[:random], second[:random]) if np.isfinite(loglik) else None
         system.differentiate(self.identity, 1.0, _NO_COLUMN)
         pulled = system.pull_back(_NO_COLUMN)[: len(v)].reshape(columns.shape)  # M⁻¹v

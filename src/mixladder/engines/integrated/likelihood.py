@@ -6,17 +6,17 @@ too is 1/φ² instead, so that the limit is an ordinary point.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import block_diag
 
 from mixladder.engines.factors import Block, Factors, cholesky_of, lower
 from mixladder.engines.integrated.coefficients import Coefficients
 from mixladder.engines.integrated.crossed import CrossedQuadrature
+from mixladder.engines.integrated.groups import inverse_roots
 from mixladder.engines.integrated.laplace import JointLaplace
 from mixladder.engines.integrated.problem import Problem, Values
 from mixladder.engines.integrated.quadrature import nested_quadrature, outer_points
@@ -164,27 +164,29 @@ class Parametrisation:
         """A guess at the deviance's, from the weights at the modes and with the groupings taken one at a time."""
         coefficients, (a, slopes) = self.coefficients, self.orthogonal(parameters)
         second = np.nan_to_num(coefficients.derivatives(a, eta)[2])
-        information, blocks = coefficients.information(second), []
+        information, hessian = coefficients.information(second), np.zeros((len(parameters),) * 2)
         for k, v in enumerate(self.loadings(parameters)):
-            codes, slots = self.groupings[k].codes, self.slots[k]
+            codes, slots, q = self.groupings[k].codes, self.slots[k], len(v)
             by_level = sparse.csc_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
-            own = by_level @ (-v[:, None] * v * second[np.ix_(slots, slots)]).reshape(len(v) ** 2, -1).T
-            inverses = np.linalg.inv(np.eye(len(v)) + own.reshape(-1, len(v), len(v)))
-            if k == 0:
-                shared = np.zeros((len(inverses), len(v), len(a)))
-                for term, slot in enumerate(slots):
-                    for other, (name, span) in enumerate(coefficients.spans.items()):
-                        shared[:, term, span] += (
-                            by_level @ (coefficients.columns[name] * (v[term] * second[slot, other])).T
-                        )
-                information -= (
-                    shared.reshape(-1, len(a)).T @ (inverses @ shared).reshape(-1, len(a)) if len(a) else 0
-                )
+            own = (by_level @ (-v[:, None] * v * second[np.ix_(slots, slots)]).reshape(q * q, -1).T).T
+            roots = inverse_roots(np.eye(q)[:, :, None] + own.reshape(q, q, -1))
+            inverses = np.einsum("acj,bcj->jab", roots, roots)
             for block in (each for each in self.factors.blocks if each.grouping == k):
                 reliability = np.eye(block.size) - inverses[:, block.terms, block.terms]
-                blocks.append(_factor_information(block.factor(parameters), reliability))
-        information *= np.outer(slopes, slopes)
-        return block_diag(*blocks, 2 * information)
+                hessian[block.parameters, block.parameters] = _factor_information(
+                    block.factor(parameters), reliability
+                )
+            if k == 0 or not self.crossed:
+                shared = np.zeros((q, len(inverses), len(a)))
+                for (term, slot), (other, name) in product(enumerate(slots), enumerate(coefficients.spans)):
+                    products = coefficients.columns[name] * (v[term] * second[slot, other])
+                    shared[term, :, coefficients.spans[name]] += by_level @ products.T
+                shared = np.einsum("abj,ajp->bjp", roots, shared).reshape(q * len(inverses), -1)
+                information -= shared.T @ shared
+            if not self.crossed:  # What the inner effects leave of a row's weight; exactly so for intercepts.
+                second = second * inverses.diagonal(axis1=1, axis2=2).min(axis=1)[codes]
+        hessian[self.factors.count :, self.factors.count :] = 2 * information * np.outer(slopes, slopes)
+        return hessian
 
     def nodes(self, points: int) -> int:
         """How many times the density of each row is evaluated."""

@@ -1,8 +1,8 @@
 """Adaptive Gauss-Hermite quadrature over the effects of one grouping, and then over those that it is nested in.
 
 A group's effects u are standard normal, and add v'u to a row's η, for its loadings v. The integrand is exp g(u), with
-g = ℓ - |u|²/2. It is evaluated at u = centre + R x for the nodes x. Small matrices have groups on their last axis,
-and a name that starts with `by_` is a derivative of the log-likelihood.
+g = ℓ - |u|²/2. It is evaluated at u = centre + R x for the nodes x. A name
+that starts with `by_` is a derivative of the log-likelihood.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mixladder.engines.integrated.rows import Groups, Integral, Rows
+from mixladder.engines.integrated.groups import Groups, inverse_roots
+from mixladder.engines.integrated.rows import Integral, Rows
 
 MOST_STEPS, MOST_HALVINGS = 100, 30
 SETTLED = 1e-10  # twice what a Newton step gains; the error after that step is of this size too
@@ -33,17 +34,6 @@ def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 
 def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.einsum("abj,bcj->acj", left, right)
-
-
-def _inverse_roots(matrices: np.ndarray) -> np.ndarray:
-    """Upper triangles R with R R' = M⁻¹. Where M is not positive, R R' still turns a gradient uphill."""
-    roots = np.zeros_like(matrices)
-    for b, column in enumerate(matrices):
-        overlaps = np.einsum("caj,cj->aj", roots[:b, :b], column[:b])
-        pivot = column[b] - (overlaps * overlaps).sum(axis=0)
-        roots[b, b] = 1 / np.sqrt(np.where(pivot > 0, pivot, 1 - pivot))
-        roots[:b, b] = -_times(roots[:b, :b], overlaps) * roots[b, b]
-    return roots
 
 
 def _log_determinants(roots: np.ndarray) -> np.ndarray:
@@ -69,16 +59,13 @@ class Innermost:
         self.pairs = np.ix_(groups.slots, groups.slots)
         self.last: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None  # η, ℓ' and ℓ'' at the last modes
 
-    def _roots(self, outer: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return _inverse_roots(self.identity - self.groups.total(outer * second[self.pairs]))
-
-    def _modes(self, rows: Rows, eta: np.ndarray, v: np.ndarray, outer: np.ndarray) -> np.ndarray:
+    def _modes(self, rows: Rows, eta: np.ndarray, v: np.ndarray) -> np.ndarray:
         """Newton's method, with each group's step halved by itself. The first is linearised at the last modes."""
         groups = self.groups
         u = step = np.zeros((len(v), groups.count))
         if self.last:
             last, score, second = self.last
-            roots = self._roots(outer, second)
+            roots = groups.roots(v, second)
             gradient = groups.total(v * (score + _times(second, eta - last))[groups.slots])
             step = _times(roots, _times(roots.swapaxes(0, 1), gradient))
         height = np.full(groups.count, -np.inf)
@@ -93,14 +80,14 @@ class Innermost:
                 step = np.where(rose, step, step / 2)
             else:
                 break
-            u, height, roots = trial, reached, self._roots(outer, second)
+            u, height, roots = trial, reached, groups.roots(v, second)
             pull = _times(roots.swapaxes(0, 1), groups.total(v * score[groups.slots]) - u)
             step = _times(roots, pull)
             if not (pull * pull).max() > SETTLED:
                 return u + step
         if self.last:
             self.last = None
-            return self._modes(rows, eta, v, outer)
+            return self._modes(rows, eta, v)
         return u * np.nan
 
     def lines(self, eta: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -131,12 +118,11 @@ class Innermost:
 
     def __call__(self, rows: Rows, eta: np.ndarray, loadings: Sequence[np.ndarray]) -> Integral:
         groups, slots, [v] = self.groups, self.groups.slots, loadings
-        outer = v[:, None] * v
-        centres = self._modes(rows, eta, v, outer)
+        centres = self._modes(rows, eta, v)
         own_centres = groups.spread(centres)
         eta = eta + groups.by_slot(v * own_centres)
         kernel, score, second, third = rows.kernel(eta, rows.slots, rows.random, rows.random)
-        roots, random = self._roots(outer, second), len(rows.random)
+        roots, random = groups.roots(v, second), len(rows.random)
         self.placement = Placement(centres, roots)
         loglik = groups.total(kernel) - (centres * centres).sum(axis=0) / 2
         self.last = (eta, score[:random], second[:random]) if np.isfinite(loglik.sum()) else None
@@ -153,7 +139,7 @@ class Innermost:
             by_curvature = -_product(_product(roots, turned + self.identity), roots.swapaxes(0, 1)) / 2
             by_v = np.einsum("abi,abi->ai", groups.spread(roots), crossed)
         own_curvature = groups.spread(by_curvature)
-        by_eta = mean_score - np.einsum("kabi,abi->ki", third[:, *self.pairs], own_curvature * outer)
+        by_eta = mean_score - np.einsum("kabi,abi->ki", third[:, *self.pairs], own_curvature * v * v[:, None])
         by_centres = groups.total(v * by_eta[slots]) - mean_u
         passed = groups.spread(_times(roots, _times(roots.swapaxes(0, 1), by_centres)))
         by_eta += _times(second, groups.by_slot(v * passed))
@@ -199,7 +185,7 @@ class Enclosing:
             gradients = groups.total(v[:, None] * by_eta[groups.slots]) - u
             gradients = np.einsum("abj,akj->bkj", roots, gradients) * self.usual[:, None]
             curvature = -self.nodes.T @ gradients
-            change = _inverse_roots((curvature + curvature.swapaxes(0, 1)) / 2)
+            change = inverse_roots((curvature + curvature.swapaxes(0, 1)) / 2)
             step = _times(change, _times(change.swapaxes(0, 1), gradients.sum(axis=1)))
             misfit = np.maximum(
                 np.abs(step).max(axis=0), np.abs(change - np.eye(len(v))[:, :, None]).max(axis=(0, 1))

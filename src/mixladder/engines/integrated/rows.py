@@ -5,9 +5,10 @@ first slots have random effects and are passed as `eta` (random slots, rows). Ar
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import product
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ def _rest(family: Family, random: tuple[str, ...], slots: tuple[str, ...]) -> tu
 
 
 def _stacked(terms: list[Any], shape: tuple[int, ...]) -> np.ndarray:
-    if len(terms) == 1 and np.shape(terms[0]) == shape:
+    if len(terms) == 1 and getattr(terms[0], "shape", ()) == shape:
         return terms[0][None]
     stacked = np.empty((len(terms), *shape))
     for position, term in enumerate(terms):
@@ -60,7 +61,7 @@ class Rows:
 
     def __getitem__(self, rows: np.ndarray | slice) -> Rows:
         taken = {name: value[rows] if np.ndim(value) else value for name, value in self.inputs.items()}
-        return replace(self, inputs=taken)
+        return Rows(self.family, self.slots, self.random, taken)
 
     def kernel(self, eta: np.ndarray, *axes: tuple[str, ...]) -> list[np.ndarray]:
         """The terms of ℓ that the random slots enter, and for each axis their derivatives of one more order."""
@@ -70,47 +71,26 @@ class Rows:
         found, first, lengths = [terms[0]], 1, []
         for axis in axes:
             lengths.append(len(axis))
-            last = first + int(np.prod(lengths))
+            last = first + prod(lengths)
             found.append(_stacked(terms[first:last], eta.shape[1:]).reshape(*lengths, *eta.shape[1:]))
             first = last
         return found
 
     def rest(self) -> tuple[float, np.ndarray]:
         """The sum of the other terms that have a slot in them, and each row's derivatives."""
-        stacked = _stacked(
-            _rest(self.family, self.random, self.slots)[0](self.inputs), self.inputs["y"].shape
-        )
+        program, y = _rest(self.family, self.random, self.slots)[0], self.inputs["y"]
+        only_y = [name for name in program.inputs if np.ndim(self.inputs[name])] == ["y"]
+        if (
+            only_y and self.family.discrete and 0 <= y.min() <= y.max() < len(y) / 4
+        ):  # Each count is worked out once.
+            counts = np.arange(y.max() + 1)
+            stacked = _stacked(program({**self.inputs, "y": counts}), counts.shape).take(
+                y.astype(int), axis=1
+            )
+        else:
+            stacked = _stacked(program(self.inputs), y.shape)
         return stacked[0].sum(), stacked[1:]
 
     def constant(self) -> float:
         [constant] = _rest(self.family, self.random, self.slots)[1](self.inputs)
         return float(np.broadcast_to(constant, self.inputs["y"].shape).sum())
-
-
-class Groups:
-    """A grouping of rows that are in its order, and the slot that each of its terms adds to."""
-
-    def __init__(self, codes: np.ndarray, slots: np.ndarray, random: int) -> None:
-        self.starts = np.flatnonzero(np.diff(codes, prepend=-1))
-        self.count, self.slots, self.random = len(self.starts), slots, random
-        self.sizes = np.diff(self.starts, append=len(codes))
-        self.codes = np.repeat(np.arange(self.count), self.sizes)
-
-    def total(self, by_row: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(by_row, self.starts, axis=-1)
-
-    def spread(self, by_group: np.ndarray) -> np.ndarray:
-        return by_group.take(self.codes, axis=-1, mode="wrap")
-
-    def by_slot(self, by_term: np.ndarray) -> np.ndarray:
-        return by_slot(by_term, self.slots, self.random)
-
-
-def by_slot(by_term: np.ndarray, slots: np.ndarray, random: int) -> np.ndarray:
-    """Sums over the terms of each random slot."""
-    if random == len(slots) == 1:
-        return by_term
-    summed = np.zeros((random, *by_term.shape[1:]))
-    for slot, term in zip(slots, by_term, strict=True):
-        summed[slot] += term
-    return summed
