@@ -67,9 +67,9 @@ def saved(frame, folder):
 
 def run_jobs(plan, steps=None):
     """Run the jobs that are due: all, or those of these steps or names with whatever they need."""
-    open_gate(plan)
     wanted = with_needs(job for job in plan.jobs if steps is None or {job.step.name, job.name} & set(steps))
     due = [job for job in plan.pending() if job in wanted]
+    open_gate(plan)
     for job in due:
         run_job(job.settings_file)
     return {job.name for job in due}

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from mixladder.data.formats.frames import open_frame
 from mixladder.data.ingest.settings import ingest_settings
 from mixladder.data.ingest.sources import read_frame
 from mixladder.data.prepare.analysis import Prepared, prepare
@@ -216,5 +217,5 @@ class Analysis(Results):
 
 def analyse(frame: pd.DataFrame, **keys: Any) -> Analysis:
     """The study that these keys of a study file describe."""
-    study = study_of_frame(map(str, frame.columns), keys)
+    study = study_of_frame(open_frame(frame).header, keys)
     return Analysis(study, lambda own: read_frame(frame, ingest_settings(own, {})))

@@ -136,7 +136,7 @@ def test_a_lost_figure_is_drawn_again_and_no_model_is_refitted(out):
 
 
 @pytest.mark.parametrize(
-    "name", ["report.html", "tables/models.csv", "logs/ingest.log", "figures/findings.svg"]
+    "name", ["report.html", "tables/models.csv", "logs/ingest.log", "figures/main_figure.svg"]
 )
 def test_a_strangers_file_where_a_result_belongs_stops_the_run(tmp_path, name):
     (path := tmp_path / "out" / name).parent.mkdir(parents=True)
