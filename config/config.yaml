@@ -19,3 +19,4 @@ method: ml
 bayes: {models: [B, D]} # `bayes: {}` samples every model, and `bayes: false` none
 hypotheses:
   - gendergirl > 0
+report: {subjects: pupils}

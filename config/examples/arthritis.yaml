@@ -4,9 +4,9 @@ name: arthritis
 title: Self-rated arthritis
 data:
   path: ../data/arthritis.csv
-  labels: {y: Self-rating, time: Month, baseline: Rating before treatment}
+  labels: {y: self-rating, time: month, baseline: rating before treatment}
 variables:
-  treatment: {recode: trt, to: {1: placebo, 2: drug}, label: Treatment}
+  treatment: {recode: trt, to: {1: placebo, 2: drug}}
 design:
   outcome: y
   family: ordinal # five values would otherwise be taken for a measurement

@@ -3,14 +3,20 @@ name: epilepsy
 title: Epileptic seizures
 data:
   path: ../data/epil.csv
+  labels:
+    y: seizures
+    trt: treatment
+    period: fortnight
+    lbase: log baseline count
+    lage: log age
 design:
-  outcome: y # seizures in the fortnight
+  outcome: y
   family: poisson
   quadrature_points: 1 # Laplace's approximation, as lme4 and glmmTMB use; leave it out for the exact integral
   subject: subject
   time: period
   focal: [trt]
-  controls: [lbase, lage] # centred logarithms of the count before the trial and of age
+  controls: [lbase, lage] # both centred
   randomised: true
 models:
   poisson: y ~ lbase * trt + lage + period + (1 | subject)
@@ -20,3 +26,4 @@ models:
     family: negative_binomial
     quadrature_points: 1
 primary: negative_binomial # the counts vary more than a Poisson model allows
+report: {subjects: patients}

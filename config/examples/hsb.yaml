@@ -5,6 +5,12 @@ data:
   path: ../data/MathAchieve.csv
   join: [{path: ../data/MathAchSchool.csv, by: School}]
   categorical: {Sector: [Catholic, Public]}
+  labels:
+    MathAch: mathematics score
+    SES: socio-economic status
+    MEANSES: the school's mean status
+    School: school
+    Sector: sector
 variables:
   cses: {centre: SES, within: School}
 design:

@@ -5,10 +5,16 @@ data:
   path: ../data/MathAchieve.csv
   join: [{path: ../data/MathAchSchool.csv, by: School}]
   keep: "PRACAD == 1"
+  labels:
+    MathAch: mathematics score
+    SES: socio-economic status
+    MEANSES: the school's mean status
+    School: school
+    Minority: minority
 design:
   outcome: MathAch
   clusters: [School]
-  focal: [SES] # the pupil's socio-economic status
+  focal: [SES]
   controls: [Minority]
-  context: [MEANSES] # the school's mean of it
+  context: [MEANSES]
 primary: C # seven schools are too few to estimate how the slope varies

@@ -7,11 +7,15 @@ data:
   path: opposites_pp.csv # used in place of the url if you put the file beside this one
   url: https://raw.githubusercontent.com/ASKurz/Applied-Longitudinal-Data-Analysis-with-brms-and-the-tidyverse/97b7cca2d7ab6a76ec15cc22d11fc1e72d0b5343/data/opposites_pp.csv
   sha256: dd3cb667eca2ac678d7f77d84f6c6955afd27cec63719384c3615592bcf4b505
+  labels:
+    opp: opposites named
+    time: week
+    ccog: cognitive skill
 design:
   outcome: opp
   subject: id
   time: time
-  focal: [ccog] # cognitive skill, centred
+  focal: [ccog] # centred
   ladder: false
 models:
   unstructured: {formula: opp ~ time * ccog, residuals: unstructured}

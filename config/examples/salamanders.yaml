@@ -3,7 +3,7 @@ name: salamanders
 title: Salamanders in mined streams
 data:
   path: ../data/Salamanders.csv
-  labels: {count: Salamanders, spp: Species, mined: Mined}
+  labels: {count: salamanders, spp: species, mined: mining}
 design:
   outcome: count
   clusters: [site]

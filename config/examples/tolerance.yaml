@@ -7,9 +7,12 @@ data:
   url: https://raw.githubusercontent.com/ASKurz/Applied-Longitudinal-Data-Analysis-with-brms-and-the-tidyverse/97b7cca2d7ab6a76ec15cc22d11fc1e72d0b5343/data/tolerance1.csv
   sha256: a66b9fff45ceb69d72ce469e50dacfc78e11d6cfbbea3a301a5d9cc8f72e4ac5
   wide: {stubs: [tol], time: age} # tol11 to tol15 become five rows
+  labels:
+    tol: tolerance
 design:
   outcome: tol
   subject: id
   time: age
   focal: [exposure] # to deviant behaviour among friends, at age 11
   controls: [male]
+report: {subjects: adolescents}

@@ -9,12 +9,15 @@ data:
     columns:
       bdi: {bdi.2m: 2, bdi.3m: 3, bdi.5m: 5, bdi.8m: 8}
   categorical: {treatment: [TAU, BtheB]} # the reference first
+  labels:
+    bdi: depression score
+    bdi.pre: score before treatment
 design:
   outcome: bdi # the Beck Depression Inventory
   subject: id
   time: month
   focal: [treatment]
-  controls: [bdi.pre] # the score before treatment
+  controls: [bdi.pre]
   randomised: true
   ladder: false
 models:
@@ -27,3 +30,4 @@ models:
 means:
   arms_at_each_visit: {compare: treatment, by: month}
   arms_under_ar1: {model: ar1, compare: treatment, by: month}
+report: {subjects: patients}

@@ -6,8 +6,11 @@ data:
   path: unemployment_pp.csv # used in place of the url if you put the file beside this one
   url: https://raw.githubusercontent.com/ASKurz/Applied-Longitudinal-Data-Analysis-with-brms-and-the-tidyverse/97b7cca2d7ab6a76ec15cc22d11fc1e72d0b5343/data/unemployment_pp.csv
   sha256: 02b262365c9cb8d0dc1be0d419e4ab4f3211733710f3698a97b0af61e8e8468b
+  labels:
+    cesd: depression score
+    unemp: unemployment
 design:
-  outcome: cesd # depressive symptoms
+  outcome: cesd # the CES-D
   subject: id
   time: months
   time_origin: 0 # the day the job was lost

@@ -3,6 +3,11 @@ name: value_added
 title: School value added in the Junior School Project
 data:
   path: ../data/jsp_scores.csv
+  labels:
+    score_5_z: final score
+    score_3_z: earlier score
+    raven_z: Raven score
+    social: social class
 design: {clusters: [school, social], crossed: true} # these are not people, so the report may name them
 models:
   m1: score_5_z ~ 0 + gender + score_3_z + raven_z + (1 | school)

@@ -13,7 +13,7 @@ from mixladder.errors import MixladderError
 from mixladder.study.blocks import analyses, bayes, data, design, models, variables
 from mixladder.study.columns import Columns, Files, Header
 from mixladder.study.document import Document, Key, StudyError, spell
-from mixladder.study.plan import lagged, primary_model
+from mixladder.study.plan import lagged, outcomes_of, primary_model
 from mixladder.study.schema import conform
 from mixladder.study.spec import Reading, Study, Variation
 from mixladder.study.spelling import unify
@@ -29,6 +29,7 @@ from mixladder.syntax.tree import columns_of
 
 # By field of Study, in the order of checking: a block may name the columns that earlier ones make.
 BLOCKS = {"data": data, "variables": variables, "design": design, "models": models, "bayes": bayes}
+_MOST_VALUES_OF_A_RATING = 8  # four, and some ways to spell a gap
 
 
 def _header(path: str, reading: Reading) -> Header:
@@ -36,7 +37,19 @@ def _header(path: str, reading: Reading) -> Header:
     hints = [note.text for note in opened.notes]
     if opened.separator and sum(map(bool, opened.header)) == 1:
         hints.append("If it has more columns than that, state its separator or its header_row.")
-    return Header(Path(path).name, opened.header, hints)
+    firsts = zip(opened.header, zip(*opened.first_rows, strict=False), strict=False)
+    varied = [name for name, cells in firsts if len(set(cells)) > _MOST_VALUES_OF_A_RATING]
+    return Header(Path(path).name, opened.header, hints, varied)
+
+
+def _may_have_rating(study: Study, columns: Columns) -> bool:
+    """Where no outcome can be one, asking for a Gaussian model's extras need not prepare the sample again."""
+    kinds = {variable.name: variable.kind for variable in study.variables}
+    varied = {use.name for use in columns.uses if use.column in columns.varied and not study.data.keep}
+    return not all(
+        kinds[name] in ("normalise", "standardise") if name in kinds else name in varied
+        for name in outcomes_of(study)
+    )
 
 
 def _is_gaussian_only(study: Study, stated: Typed) -> bool:
@@ -66,7 +79,6 @@ def _checked(
         **{field: block.build(stated, Path(folder)) for field, block in BLOCKS.items()},
         **analyses.build(stated),
     )
-    study = replace(study, gaussian_only=_is_gaussian_only(study, stated))
     columns = Columns(Files(_header, wide_columns, frame))
     for block in *BLOCKS.values(), analyses:
         block.check(study, columns)
@@ -76,7 +88,8 @@ def _checked(
     has_own_lag = study.design.outcome in lagged(study.variables, study.design).values()
     if has_own_lag and "method" not in stated and study.degrees_of_freedom != "kenward_roger":
         return _checked(stated | {"method": "ml"}, folder, frame, name, respelt=True)
-    return study
+    is_gaussian_only = _is_gaussian_only(study, stated) and _may_have_rating(study, columns)
+    return replace(study, gaussian_only=is_gaussian_only)
 
 
 def _require_own_outcome(study: Study) -> None:

@@ -1,9 +1,10 @@
 """A model's options, as arguments and as keys, and what a study may not list."""
 
 import pytest
+from studies import sleep_study
 
 from mixladder.errors import MixladderError
-from mixladder.loader import study_of_frame
+from mixladder.loader import study_from, study_of_frame
 from mixladder.study.model_spec import Censoring, ModelSpec, model_spec
 from mixladder.study.plan import prepare_settings
 
@@ -106,3 +107,17 @@ def test_a_frames_columns_are_checked():
 )
 def test_the_outcomes_own_lag_is_fitted_by_ml(source, stated, method):
     assert study({"controls": ["before"]}, variables={"before": {"lag": source}}, **stated).method == method
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"method": "reml"},
+        {"level": 0.9},
+        {"inference": {"robust": True}},
+        {"models": {"m": {"formula": "Reaction ~ factor(Days) + (1 | Subject)", "residuals": "ar1"}}},
+    ],
+)
+def test_more_analyses_of_the_same_columns_leave_the_sample_alone(keys, tmp_path):
+    before, after = (prepare_settings(study_from(sleep_study(**each), tmp_path), {}) for each in ({}, keys))
+    assert before == after

@@ -18,6 +18,7 @@ class Header:
     file: str
     names: Sequence[str]
     hints: Sequence[str] = ()  # why a column might not have been found
+    varied: Sequence[str] = ()  # the columns whose first rows already hold more values than a rating has
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Columns:
         self.file: str | None = None
         self.names: list[str] = []
         self.header: list[str] = []  # those of `names` that come from a file
+        self.varied: Sequence[str] = ()
         self.uses: list[Use] = []
         self._made: list[str] = []
         self._hints: list[str] = []
@@ -69,7 +71,7 @@ class Columns:
             self.take(self.files.header(path, reading))
 
     def take(self, header: Header) -> None:
-        self.file, self._hints = header.file, list(header.hints)
+        self.file, self.varied, self._hints = header.file, header.varied, list(header.hints)
         self.add_header(header.names)
 
     def add_header(self, names: Sequence[str]) -> None:

@@ -66,6 +66,12 @@ def primary_model(study: Study) -> str:
     return model_names(study)[0]
 
 
+def outcomes_of(study: Study) -> set[str]:
+    """The columns that are an outcome as they stand, whose values may choose a family."""
+    responses = (parse_formula(model.formula).response for model in study.models)
+    return {*study.design.roles["outcome"], *(each.name for each in responses if isinstance(each, Name))}
+
+
 def _fixed_columns(study: Study) -> dict[str, bool]:
     """The columns behind any fixed effect, and whether each is a term by itself and not inside a calculation."""
     specs = (study.design, *study.models)
@@ -174,8 +180,7 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
         grouping -= {*design["subject"], *design["clusters"]}
     else:
         required = settled = modelled
-    responses = (formula.response.name for formula in formulas if isinstance(formula.response, Name))
-    outcomes, fixed = {*design["outcome"], *responses}, _fixed_columns(study)
+    fixed = _fixed_columns(study)
     scales = (spec.variance_by for spec in (study.design, *study.models))
     calls = (node for formula in formulas for node in formula.variables if isinstance(node, Call))
     factors = columns_of(*(call for call in calls if call.function in _LABELLING))
@@ -188,12 +193,16 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
         groups=tuple(sorted(grouping)),
         hashes=hashes,
         baselines=_baselines(study),
-        outcomes=tuple(sorted(outcomes)),
+        outcomes=tuple(sorted(outcomes_of(study))),
         gaussian_only=study.gaussian_only,
         clocks=tuple(sorted(_clocks(study).items())),
         codes=tuple(sorted(name for name, alone in fixed.items() if alone and names_codes(name))),
-        factors=tuple(sorted(factors)),
-        listed=tuple(sorted({*fixed, *filter(None, scales)} - {*study.design.subject})),
+        factors=tuple(sorted(set(factors) - settled if study.design.ladder else factors)),
+        listed=tuple(
+            sorted(
+                {*fixed, *filter(None, scales)} - {*design["subject"], *design["time"], *design["outcome"]}
+            )
+        ),
     )
 
 

@@ -344,7 +344,7 @@ class Study(Struct, frozen=True):
     means: Means
     power: Power | None
     report: Report
-    gaussian_only: bool = False  # whether it asks for something that only a Gaussian model has
+    gaussian_only: bool = False  # whether it may have a rating, and asks for what only a Gaussian model has
     outcomes: tuple[Variation, ...] = ()  # with any, the rest of this study is that of the first
     sensitivity: tuple[Variation, ...] = ()
 
