@@ -1,5 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: What each column means. With `focal` or `time`, it generates models A to G.
+description: >-
+  What each column means. With `focal` or `time`, or with `visit` in a study that has no models of its own, it
+  generates models A to G.
 type: object
 additionalProperties: false
 default: {}

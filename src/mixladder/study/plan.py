@@ -41,9 +41,9 @@ class FitSettings(Struct, frozen=True):
     level: float = 0.95  # of those intervals
 
 
-def rungs_needed(rung: str) -> tuple[str, ...]:
-    """The rungs whose fits decide this one's formula."""
-    return ("D",) if rung in ("E", "F", "G") else ()
+def rungs_needed(rung: str, over_time: bool = True) -> tuple[str, ...]:
+    """The rungs whose fits decide this one's formula. Without time, none does."""
+    return ("D",) if over_time and rung in ("E", "F", "G") else ()
 
 
 def model_names(study: Study) -> tuple[str, ...]:

@@ -62,6 +62,13 @@ def test_visits_without_time_are_labels_in_their_own_order(prepared, visits):
     assert resolve_rung("C", result.sample, {}).formula == "AVAL ~ ARM * AVISIT + (AVISIT_number | USUBJID)"
 
 
+def test_visits_alone_make_a_ladder_and_may_stand_beside_a_time(prepared):
+    for design in {"focal": []}, {"time": "AVISITN"}:
+        sample = prepared(trial(), design=TRIAL | design).sample
+        assert (list(sample.visits), sample.entry) == (VISITS, None)
+        assert "AVISIT" in resolve_rung("B", sample, {}).formula
+
+
 def test_a_reference_visit_leaves_the_schedule_alone(prepared):
     result = prepared(trial().drop(columns="AVISITN"), {"categorical": {"AVISIT": ["Week 12"]}}, design=TRIAL)
     assert list(result.sample.visits) == VISITS

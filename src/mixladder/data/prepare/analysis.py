@@ -107,12 +107,10 @@ def _private(table: pd.DataFrame, subject: Level | None, settings: PrepareSettin
 
 def _start_together(made: Generator, sample: Sample) -> bool:
     """Whether half of the subjects are analysed at the first visit, which spares most studies a closer look."""
-    if not (sample.time and sample.visits) or sample.occasions:
+    if not sample.time or sample.time not in sample.schedules or sample.occasions:
         return False
-    return bool(
-        2 * np.count_nonzero(made.values(sample.time) == float(sample.visits[0]))
-        >= made.levels[0].groups.count
-    )
+    is_first = made.values(sample.time) == float(sample.schedules[sample.time][0])
+    return bool(2 * np.count_nonzero(is_first) >= made.levels[0].groups.count)
 
 
 def _with_ladder(

@@ -22,9 +22,10 @@ def _nesting(cluster: str) -> tuple[str, ...]:
 
 def build(stated: dict[str, Any], folder: Path) -> Design:
     design = stated["design"]
+    is_by_visit = "visit" in design and design["subject"] and not stated["models"]
     settled = {
         "clusters": tuple(map(_nesting, design["clusters"])),
-        "ladder": design["ladder"] and bool(design["focal"] or "time" in design),
+        "ladder": design["ladder"] and bool(design["focal"] or "time" in design or is_by_visit),
         "family": design.get("family", "binomial" if "trials" in design else None),
     }
     return msgspec.convert(design | settled, Design)
