@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 from datasets import read, reference
 
-from mixladder.bayes.parameters import build_parameters
+from mixladder.bayes.parameters import build_model
 from mixladder.bayes.sampling.sampler import run_sampler
 from mixladder.model.design import build_design
-from mixladder.model.options import Options
-from mixladder.study.spec.bayes import Sampling
+from mixladder.study.model_spec import model_spec
+from mixladder.study.spec import Sampling
 from mixladder.syntax.formula import parse_formula
 
 SAMPLING = Sampling(chains=4, draws=1000, tune=300, target_accept=0.85)
@@ -27,9 +27,10 @@ CASES = {
 }
 
 
-def model_of(formula, frame, priors=None, family=None):
-    design = build_design(parse_formula(formula), frame, Options(family=family))
-    return design, build_parameters(design, priors or {})
+def model_of(formula, frame, priors=None, family=None, **options):
+    return build_model(
+        build_design(parse_formula(formula), frame, model_spec(family=family, **options)), priors or {}
+    )
 
 
 @cache
@@ -38,7 +39,7 @@ def reference_run(name):
     frame = read(stem)
     frame = frame[frame.Site.isin(SITES)] if name == "penguin" else frame
     formula = reference("posteriors")[name]["formula"].replace("0 + Intercept", "1")
-    return run_sampler(*model_of(formula, frame, priors, family), SAMPLING, np.random.default_rng(1))
+    return run_sampler(model_of(formula, frame, priors, family), SAMPLING, np.random.default_rng(1))
 
 
 def brms_name(name):

@@ -1,18 +1,28 @@
 """`mixladder.sample` and `mixladder.pymc_model`, as a user calls them."""
 
+import _thread
+import threading
+import time
+
+import arviz as az
 import numpy as np
 import pandas as pd
 import pymc as pm
 import pytest
 import xarray as xr
 from datasets import read, reference
-from posteriors import WEAK, assert_matches_reference, model_of
+from posteriors import SAMPLING, WEAK, assert_matches_reference, model_of
 from scipy import stats
 
 import mixladder
 from mixladder.bayes.hypotheses import hypothesis
 from mixladder.bayes.priors import draw_prior
+from mixladder.bayes.sampling.gaussian import GaussianTarget
+from mixladder.bayes.sampling.sampler import run_sampler
+from mixladder.bayes.summary import sensitivity
+from mixladder.bayes.validation.loo import importance_sampled
 from mixladder.errors import MixladderError
+from mixladder.seeds import generator
 
 SLEEP = "Reaction ~ Days + (Days | Subject)"
 
@@ -91,6 +101,41 @@ def test_a_run_that_falls_short_is_repeated_with_more_care(capsys):
     assert tree.posterior.attrs["converged"] == "true" and tree.posterior["Days"].shape == (4, 1000)
 
 
+@pytest.mark.parametrize("cores", [1, 2])
+def test_ctrl_c_stops_every_chain_and_starts_no_second_run(sleep, monkeypatch, capsys, cores):
+    density, calls = GaussianTarget.density, []
+
+    def interrupting(target, position):
+        if threading.current_thread() is not threading.main_thread():
+            calls.append(None)
+            if len(calls) == 500:
+                _thread.interrupt_main()
+        return density(target, position)
+
+    monkeypatch.setattr(GaussianTarget, "density", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        mixladder.sample(SLEEP, read("sleepstudy"), draws=20_000, cores=cores)
+    stopped_at = len(calls)
+    time.sleep(0.3)
+    assert len(calls) == stopped_at < 4 * 20_000
+    assert "again" not in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("ignore:Estimated shape", "ignore:DataTree.ds")
+def test_arviz_finds_the_same_loo_limit_and_sensitivity_from_the_tree():
+    frame, options = read("sleepstudy"), {"chains": 2, "draws": 500}
+    tree = mixladder.sample(SLEEP, frame, **options)
+    sampling = type(SAMPLING)(**options, tune=300, target_accept=0.85)
+    posterior = run_sampler(model_of(SLEEP, frame), sampling, generator(1)).posterior
+    theirs, ours = az.loo(tree, pointwise=True), importance_sampled(posterior, None)
+    assert ours.k_limit[0] == theirs.good_k == pytest.approx(2 / 3)
+    assert ours.k.to_numpy() == pytest.approx(theirs.pareto_k.values)
+    assert ours.elpd.to_numpy() == pytest.approx(theirs.elpd_i.values)
+    names = list(posterior.table)
+    moves = az.psense(tree, var_names=names, group="prior")
+    assert sensitivity(posterior) == pytest.approx([float(moves[name]) for name in names])
+
+
 def test_terms_named_like_other_things_keep_their_own_draws():
     frame = read("sleepstudy").rename(columns={"Days": "sigma"}).assign(chain=np.arange(180) % 7)
     tree = mixladder.sample("Reaction ~ sigma + chain + I(chain^2/2) + (sigma | Subject)", frame)
@@ -164,10 +209,8 @@ def test_a_grouping_too_large_to_store_is_summarised(monkeypatch):
 
 
 def test_lkj_draws_have_the_known_marginals():
-    design, parameters = model_of(
-        "Reaction ~ (Days + I(Days^2) | Subject)", read("sleepstudy"), {"correlation": "lkj(2)"}
-    )
-    table = draw_prior(design, parameters, 4000, np.random.default_rng(0)).table.filter(like="cor(")
+    model = model_of("Reaction ~ (Days + I(Days^2) | Subject)", read("sleepstudy"), {"correlation": "lkj(2)"})
+    table = draw_prior(model, 4000, np.random.default_rng(0)).table.filter(like="cor(")
     assert table.shape[1] == 3
     assert all(
         stats.kstest(draws, stats.beta(2.5, 2.5, -1, 2).cdf).pvalue > 0.001 for _, draws in table.items()

@@ -6,15 +6,18 @@ import pytest
 from datasets import read
 from posteriors import model_of
 
-from mixladder.bayes.groups import effect_table
+from mixladder.bayes.answers import effect_table
 from mixladder.bayes.posterior import Posterior
-from mixladder.bayes.priors import SENSITIVE, draw_prior, sensitivity
-from mixladder.bayes.record import Convergence, Record
+from mixladder.bayes.priors import draw_prior
+from mixladder.bayes.record import SENSITIVE, Convergence, Record
+from mixladder.bayes.summary import sensitivity
 from mixladder.bayes.validation.comparison import loo_table, stacking_weights
 
 
 def record(name, outcome="y", divergences=0):
-    return Record(name, convergence=Convergence(4, 1000, 0.85, divergences, 1.0, 2000, 2000), outcome=outcome)
+    return Record(
+        name, convergence=Convergence(4, 1000, 300, 0.85, divergences, 1.0, 2000, 2000), outcome=outcome
+    )
 
 
 def test_stacking_weighs_each_model_by_the_points_that_only_it_explains():
@@ -28,7 +31,13 @@ def test_only_converged_runs_of_one_outcome_are_ranked_together():
     scores = [[-1.0, -2, -3, -4], [-1.0, -1, -1, -1], [0.0] * 4, [0.0] * 4]
     pointwise = {
         (each.name, "row", "loo"): pd.DataFrame(
-            {"elpd": elpd, "fitted": 0.0, "k": [0.1, 0.2, 0.8, 0.9], "refitted": [False] * 3 + [True]}
+            {
+                "elpd": elpd,
+                "fitted": 0.0,
+                "k_limit": 0.7,
+                "k": [0.1, 0.2, 0.8, 0.9],
+                "refitted": [False] * 3 + [True],
+            }
         )
         for each, elpd in zip(records, scores, strict=True)
     }
@@ -46,8 +55,8 @@ def test_rank_one_is_the_highest_effect():
 
 
 def test_a_posterior_that_is_still_its_prior_is_sensitive_and_a_much_narrower_one_is_not():
-    design, parameters = model_of("Reaction ~ Days", read("sleepstudy"))
-    values = draw_prior(design, parameters, 4000, np.random.default_rng(0)).values
+    model = model_of("Reaction ~ Days", read("sleepstudy"))
+    values = draw_prior(model, 4000, np.random.default_rng(0)).values
     values[:, 1] /= 50
-    moves = sensitivity(Posterior(design, parameters, values))
+    moves = sensitivity(Posterior(model, values))
     assert moves["Days"] < SENSITIVE < moves["(Intercept)"]

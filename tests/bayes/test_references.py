@@ -15,7 +15,7 @@ UNSTABLE = ["alcohol_E", "epil_poisson"]  # where brms leaves many Pareto k abov
 def refitter(posterior):
     def refit(counted):
         generator = np.random.default_rng(2)
-        return run_sampler(posterior.design, posterior.parameters, SAMPLING, generator, counted).posterior
+        return run_sampler(posterior.model, SAMPLING, generator, counted).posterior
 
     return refit
 
@@ -30,15 +30,15 @@ def test_the_posterior_is_that_of_brms(name):
 @pytest.mark.parametrize("name", UNSTABLE)
 def test_no_pareto_k_above_the_limit_is_left(name):
     posterior = reference_run(name).posterior
-    table = leave_one_out(posterior, subject_units(posterior.design, ()), refitter(posterior), 10)
+    table = leave_one_out(posterior, subject_units(posterior.model, ()), refitter(posterior), 10)
     assert table.k[~table.refitted].max() < 0.7
-    assert (table.k[table.refitted] > 0.7).all()
+    assert table.refitted.equals(table.k > table.k_limit)
 
 
 @pytest.mark.parametrize("name", UNSTABLE)
 def test_both_kinds_of_loo_agree_with_exact_refits_where_leaving_out_matters_most(name):
     posterior = reference_run(name).posterior
-    subjects, refit = subject_units(posterior.design, ()), refitter(posterior)
+    subjects, refit = subject_units(posterior.model, ()), refitter(posterior)
     table = importance_sampled(posterior, subjects).eval("gap = fitted - elpd").query("k < 0.7")
     row, subject = (table[table.unit == unit].nlargest(1, "gap").iloc[0] for unit in ("row", "subject"))
     exact_row = held_out_row(refit(np.arange(len(subjects.codes)) != row.point), row.point)
@@ -53,7 +53,7 @@ def test_both_kinds_of_loo_agree_with_exact_refits_where_leaving_out_matters_mos
 @pytest.mark.slow
 def test_the_whole_of_loo_agrees_with_refitting_for_every_row_and_subject():
     posterior = reference_run("alcohol_E").posterior
-    subjects, refit = subject_units(posterior.design, ()), refitter(posterior)
+    subjects, refit = subject_units(posterior.model, ()), refitter(posterior)
     totals, rows = importance_sampled(posterior, subjects).groupby("unit").elpd.sum(), np.arange(246)
     assert totals["row"] == pytest.approx(sum(held_out_row(refit(rows != row), row) for row in rows), abs=0.5)
     exact = sum(held_out_subjects(refit(subjects.codes != j), subjects, np.array([j]))[0] for j in range(82))
@@ -62,7 +62,7 @@ def test_the_whole_of_loo_agrees_with_refitting_for_every_row_and_subject():
 
 def test_refits_stop_at_the_cap_and_a_failed_one_is_not_used():
     posterior = reference_run("penguin").posterior
-    sites, asked = subject_units(posterior.design, ()), []
+    sites, asked = subject_units(posterior.model, ()), []
     table = leave_one_out(posterior, sites, asked.append, 1)
     assert len(asked) == 1 and not table.refitted.any()
     assert set(sites.codes[~asked[0]]) == {table.point[table.k.idxmax()]}

@@ -3,29 +3,29 @@
 import warnings
 from collections.abc import Mapping
 from numbers import Integral
+from typing import Any
 
 import msgspec
 import pandas as pd
 import pymc as pm
 import xarray as xr
 
-from mixladder.bayes.parameters import Parameter, build_parameters, prior_keys, require_used
-from mixladder.bayes.sampling.limits import require_no_structure
+from mixladder.bayes.parameters import BayesianModel, build_model, require_used
 from mixladder.bayes.sampling.named_model import named_model
 from mixladder.bayes.sampling.sampler import run_sampler
+from mixladder.bayes.validation.loo import add_log_likelihood
 from mixladder.errors import MixladderError
-from mixladder.fitting.api import choice
-from mixladder.model.design import Design, build_design
-from mixladder.model.options import FAMILY_NAMES, Options
+from mixladder.model.design import build_design
 from mixladder.seeds import generator
+from mixladder.study.model_spec import model_spec
 from mixladder.study.schema import conform
-from mixladder.study.spec.bayes import Sampling
+from mixladder.study.spec import Sampling
 from mixladder.syntax.formula import parse_formula
 
 
 def _model(
-    formula: str, data: pd.DataFrame, priors: Mapping[str, str] | None, family: str | None
-) -> tuple[Design, tuple[Parameter, ...]]:
+    formula: str, data: pd.DataFrame, priors: Mapping[str, str] | None, options: dict[str, Any]
+) -> BayesianModel:
     if not isinstance(formula, str) or not isinstance(data, pd.DataFrame):
         raise MixladderError('Give a formula and then a pandas DataFrame: sample("y ~ x + (1 | id)", frame).')
     priors = {} if priors is None else priors
@@ -33,10 +33,10 @@ def _model(
         isinstance(each, str) for pair in priors.items() for each in pair
     ):
         raise MixladderError('priors must be a mapping of text, such as {"fixed": "normal(0, 2)"}.')
-    options = Options(family=None if family is None else choice("family", family, FAMILY_NAMES))
-    design = build_design(parse_formula(formula), data, options)
-    require_used(priors, prior_keys(design))
-    return design, build_parameters(design, priors)
+    spec = model_spec(**options)
+    model = build_model(build_design(parse_formula(formula), data, spec), priors)
+    require_used(priors, model.keys)
+    return model
 
 
 def sample(
@@ -47,44 +47,40 @@ def sample(
     seed: int = 1,
     *,
     priors: Mapping[str, str] | None = None,
-    family: str | None = None,
     tune: int | None = None,
     target_accept: float | None = None,
     cores: int | None = None,
     progress: bool = True,
-    residuals: str | None = None,
-    variance_by: str | None = None,
+    **options: Any,
 ) -> xr.DataTree:
     """Sample a mixed model's posterior, as ArviZ's DataTree. It warns if the run has not converged.
 
-    A fixed effect is under its term's name. The others are "sd(term | group)", "cor(term, term | group)",
-    "sigma" or "overdispersion", and "effects(group)".
+    A fixed effect is under its term's name. Others are "sd(term | group)", "cor(term, term | group)", "sigma" or
+    "overdispersion", "threshold(a|b)", "zero(term)", "dispersion(term)" and "effects(group)".
 
     priors: by class or by parameter, such as {"fixed": "normal(0, 2)", "sd": "exponential(1)"}.
-    family: as for `fit`.
     tune, target_accept: by default, as in a study's `bayes` block.
     cores: how many chains run at once. The draws do not depend on it.
-    residuals, variance_by: refused, since such models have only a likelihood fit.
+    options: as for `fit`, such as family, link, zero_inflation, hurdle, dispersion and censored.
     """
-    require_no_structure(Options(residuals=residuals, variance_by=variance_by))
     if cores is not None and not (isinstance(cores, Integral) and cores > 0):
         raise MixladderError(f"cores is {cores!r}, and must be a whole number above zero.")
     block = {"chains": chains, "draws": draws, "tune": tune, "target_accept": target_accept}
     # The study file's schema has the limits and the defaults.
     stated = conform({"data": {"path": "-"}, "bayes": block, "seed": seed})
-    design, parameters = _model(formula, data, priors, family)
-    sampling = msgspec.convert(stated["bayes"], Sampling)
-    run = run_sampler(design, parameters, sampling, generator(stated["seed"]), cores=cores, progress=progress)
+    model, sampling = _model(formula, data, priors, options), msgspec.convert(stated["bayes"], Sampling)
+    run = run_sampler(model, sampling, generator(stated["seed"]), cores=cores, progress=progress)
     if not run.convergence.converged:
         warnings.warn(f"{run.convergence.verdict} Try more draws, or firmer priors.", stacklevel=2)
-    return run.tree()
+    add_log_likelihood(tree := run.tree(), run.posterior)
+    return tree
 
 
 def pymc_model(
-    formula: str, data: pd.DataFrame, *, priors: Mapping[str, str] | None = None, family: str | None = None
+    formula: str, data: pd.DataFrame, *, priors: Mapping[str, str] | None = None, **options: Any
 ) -> pm.Model:
     """The posterior that `sample` draws from, as a PyMC model whose variables have the same names.
 
-    A Gaussian model's random effects are integrated out, and its likelihood is a Potential.
+    A plain Gaussian model's random effects are integrated out, and its likelihood is a Potential.
     """
-    return named_model(*_model(formula, data, priors, family))
+    return named_model(_model(formula, data, priors, options))

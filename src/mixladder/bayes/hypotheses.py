@@ -73,17 +73,12 @@ def hypothesis(posterior: xr.DataTree | xr.Dataset, text: str) -> pd.Series:
     return pd.Series(values, COLUMNS[2:], name=text)
 
 
-def hypothesis_table(texts: Sequence[str], posteriors: Mapping[str, xr.Dataset]) -> pd.DataFrame:
-    """Each hypothesis in each model that has its parameters. One that no model can answer is an error."""
-    rows = []
-    for text in texts:
-        found, complaint = [], "No model was sampled."
-        for model, draws in posteriors.items():
-            try:
-                found.append({"model": model, "hypothesis": text, **hypothesis(draws, text)})
-            except MixladderError as error:
-                complaint = f"In model {model}: {error}"
-        if not found:
-            raise MixladderError(f'hypotheses: no sampled model can answer "{text}". {complaint}')
-        rows += found
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"draws": int})
+def answer_all(text: str, posteriors: Mapping[str, xr.DataTree]) -> tuple[list[dict[str, object]], str]:
+    """A row for each model that has the hypothesis's parameters, and what the last one that has not lacks."""
+    rows, complaint = [], "No model was sampled."
+    for model, draws in posteriors.items():
+        try:
+            rows.append({"model": model, "hypothesis": text, **hypothesis(draws, text)})
+        except MixladderError as error:
+            complaint = f"In model {model}: {error}"
+    return rows, complaint

@@ -3,30 +3,45 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from mixladder.errors import MixladderError, did_you_mean, listing
-from mixladder.model.basis import inverse_triangle, orthogonaliser
+from mixladder.fitting.estimates import Estimates, in_part
+from mixladder.model.basis import inverse_triangle, orthogonaliser, triangle
 from mixladder.model.design import Design
 from mixladder.model.encoding import INTERCEPT
+from mixladder.model.groupings import Grouping
 from mixladder.syntax.priors import CLASSES, Prior, parse_prior
 
-_WIDTH = 2.5  # of a fixed effect's default prior, in standard deviations of the outcome
-_RESERVED = {*CLASSES, "chain", "draw"}
+COEFFICIENTS = {"mean": "fixed", "dispersion": "dispersion", "zero": "zero"}
+"""The class of each linear predictor's coefficients, in the order in which a family takes the predictors."""
+
+DISPERSION_POWERS = {"sigma": 1.0, "overdispersion": -2.0}
+"""A family's constant dispersion is this power of the parameter."""
+
+_WIDTH = 2.5  # of a coefficient's default prior, in standard deviations of the outcome
+_LOG_SIZE = 1.0  # with that width, it gives the log dispersion about the prior that a constant one has
+_RESERVED = {"fixed", "sd", "correlation", *DISPERSION_POWERS, "chain", "draw"}
 
 
 @dataclass(frozen=True)
 class Parameter:
-    name: str  # "coa", "sd(age | id)", "cor((Intercept), age | id)", "sigma" or "overdispersion"
+    name: str  # such as "coa", "zero(coa)", "threshold(1|2)", "sd(age | id)" or "sigma"
     kind: str  # its class of prior
     prior: Prior
     terms: tuple[str, ...] = ()
     grouping: int | None = None
     block: tuple[int, ...] = ()  # the positions of the grouping's terms that are correlated with its own
-    positions: tuple[int, ...] = ()  # of its own terms
-    source: str | None = None  # the key of `priors` that set its prior
+    positions: tuple[int, ...] = ()  # of its own terms, among its grouping's or its kind's
+    keys: tuple[str, ...] = ()  # those of `priors` that can set its prior, the most particular first
+    source: str | None = None  # the one that did
+    typical: float = 1.0  # where the search for a positive one starts
+
+    @property
+    def positive(self) -> bool:
+        return self.kind == "sd" or self.kind in DISPERSION_POWERS
 
     @property
     def beta_shape(self) -> float:
@@ -40,71 +55,148 @@ def spelling(name: str) -> str:
     return ":".join(sorted(plain.split(":")))
 
 
-def _outcome_scale(design: Design) -> tuple[float, float]:
-    """The outcome's mean and standard deviation, on the scale of the linear predictor."""
-    if design.family.name == "gaussian":
+def coefficient_basis(design: Design, part: str) -> np.ndarray:
+    """T such that a predictor's columns X T are orthonormal on average. Thresholds add a first column of -1."""
+    own = design.predictors[part]
+    ordered = part == "mean" and design.family.ordered
+    upper = triangle(np.vstack([-np.ones(len(design.y)), own.x.T])) if ordered else own.upper[:-1, :-1]
+    return inverse_triangle(upper) * np.sqrt(len(design.y))
+
+
+def residual_spread(design: Design, part: str) -> float:
+    """That of the outcome about its least-squares line, or 1 on a scale without units."""
+    has_units = part == "mean" and design.family.scale == "outcome"
+    return abs(design.upper[-1, -1]) / len(design.y) ** 0.5 if has_units else 1.0
+
+
+def _middle_and_spread(design: Design, part: str) -> tuple[float, float]:
+    """Of a linear predictor less its offset, as far as the outcome alone shows them."""
+    family, y = design.family, design.y
+    if part == "dispersion":
+        return float(
+            np.log(design.shared[-1].std(ddof=1))
+        ) if family.dispersion_name == "sigma" else _LOG_SIZE, 1.0
+    if part == "zero" or family.ordered:
+        return 0.0, 1.0
+    if family.scale == "outcome":
         return float(design.shared[-1].mean()), float(design.shared[-1].std(ddof=1))
-    trials = np.broadcast_to(design.response.trials, len(design.y))
-    mean = design.family.link(np.array((design.y.sum() + 0.5) / (trials.sum() + 1)))
-    return float(mean - design.offset.mean()), 1.0
+    trials = np.broadcast_to(design.response.trials, len(y))[y > 0 if family.zero_part else ...].sum()
+    mean = (y.sum() + family.discrete / 2) / (trials + family.discrete)
+    return float(family.link(np.array(mean)) - design.offset.mean()), 1.0
 
 
-def _defaults(design: Design) -> Iterator[Parameter]:
-    """A term's scale is the outcome's over the spread that its column has beyond the others.
+def _coefficients(design: Design, part: str) -> tuple[list[Parameter], float]:
+    """With the spread that the part's other priors are scaled to.
 
-    So the intercept's prior widens with the distance from the data to the origin.
+    A term's scale is that spread over what its column has beyond the others. So the intercept's prior widens with
+    the distance from the data to the origin.
     """
-    rows, (mean, spread) = len(design.y), _outcome_scale(design)
-    basis = inverse_triangle(design.upper[:-1, :-1]) * np.sqrt(rows)
-    constant = basis @ (basis.T @ design.x.mean(axis=0))
-    if np.allclose(design.x @ constant, 1):
-        centres = mean * np.where(np.abs(constant * design.x.mean(axis=0)) > 1e-6, constant, 0.0)
-    else:  # The fixed effects cannot carry the mean, so the other parts of the model must be free to.
-        centres, spread = np.zeros(len(basis)), float(np.hypot(mean, spread))
-    for term, centre, scale in zip(design.terms, centres, np.linalg.norm(basis, axis=1), strict=True):
-        prior = Prior("normal", (float(centre), float(_WIDTH * spread * scale)))
-        yield Parameter(f"`{term}`" if term in _RESERVED else term, "fixed", prior, (term,))
-    for k, grouping in enumerate(design.groupings):
-        for block in grouping.blocks:
-            scales = np.linalg.norm(orthogonaliser(grouping.z.T[list(block)], rows), axis=1)
-            for a, scale in zip(block, scales, strict=True):
-                prior, term = Prior("half_student_t", (3.0, float(spread * scale))), grouping.terms[a]
-                yield Parameter(f"sd({term} | {grouping.name})", "sd", prior, (term,), k, block, (a,))
-            for pair in combinations(block, 2):
-                terms = tuple(grouping.terms[a] for a in pair)
-                name = f"cor({', '.join(terms)} | {grouping.name})"
-                yield Parameter(name, "correlation", Prior("lkj", (1.0,)), terms, k, block, pair)
-    if design.family.name == "gaussian":
-        yield Parameter("sigma", "sigma", Prior("half_student_t", (3.0, spread)))
-    if design.family.has_dispersion:
-        yield Parameter("overdispersion", "overdispersion", Prior("exponential", (1.0,)))
+    own, kind, basis = design.predictors[part], COEFFICIENTS[part], coefficient_basis(design, part)
+    (middle, spread), scales = _middle_and_spread(design, part), np.linalg.norm(basis, axis=1)
+    centres, thresholds = np.zeros(len(own.terms)), []
+    if len(basis) > len(own.terms):
+        prior, scales = (
+            Prior("student_t", (3.0, float(own.offset.mean()), float(_WIDTH * scales[0]))),
+            scales[1:],
+        )
+        thresholds = [
+            Parameter(f"threshold({low}|{high})", "threshold", prior, positions=(at,), keys=("threshold",))
+            for at, (low, high) in enumerate(pairwise(design.response.categories))
+        ]
+    elif np.allclose(own.x @ (constant := basis @ (basis.T @ own.x.mean(axis=0))), 1):
+        centres = middle * np.where(np.abs(constant * own.x.mean(axis=0)) > 1e-6, constant, 0.0)
+    else:  # The coefficients cannot carry the middle, so the rest of the model must be free to.
+        spread = float(np.hypot(middle, spread))
+    found = []
+    for at, term in enumerate(own.terms):
+        name = f"{kind}({term})" if part != "mean" else f"`{term}`" if term in _RESERVED else term
+        prior = Prior("normal", (float(centres[at]), float(_WIDTH * spread * scales[at])))
+        found.append(Parameter(name, kind, prior, (term,), positions=(at,), keys=(name, kind)))
+    return found + thresholds, spread
 
 
-def _keys(parameter: Parameter, design: Design) -> list[str]:
-    """The keys that can set its prior, the most particular first. Correlations have theirs together."""
-    if parameter.grouping is None:
-        return [parameter.name, parameter.kind]
-    group = design.groupings[parameter.grouping].name
-    own = [parameter.name, f"sd({group})"] if parameter.kind == "sd" else [f"cor({group})"]
-    return [*own, parameter.kind]
+def _spreads(k: int, grouping: Grouping, spread: float, typical: float) -> Iterator[Parameter]:
+    """A grouping's standard deviations and correlations. The latter have their prior together."""
+    for block in grouping.blocks:
+        scales = np.linalg.norm(orthogonaliser(grouping.z.T[list(block)], len(grouping.z)), axis=1)
+        for a, scale in zip(block, scales, strict=True):
+            prior, term = Prior("half_student_t", (3.0, float(spread * scale))), grouping.terms[a]
+            name, size = f"sd({term} | {grouping.name})", np.sqrt(np.mean(grouping.z[:, a] ** 2)) or 1.0
+            keys = name, f"sd({grouping.name})", "sd"
+            yield Parameter(name, "sd", prior, (term,), k, block, (a,), keys, typical=typical / size)
+        for pair in combinations(block, 2):
+            terms, both = tuple(grouping.terms[a] for a in pair), (f"cor({grouping.name})", "correlation")
+            name = f"cor({', '.join(terms)} | {grouping.name})"
+            yield Parameter(name, "correlation", Prior("lkj", (1.0,)), terms, k, block, pair, both)
 
 
-def build_parameters(design: Design, priors: Mapping[str, str]) -> tuple[Parameter, ...]:
-    """The fixed effects, each block's standard deviations and correlations, then any σ or overdispersion.
-
-    Keys of `priors` that name nothing in this model are passed over; see `require_used`.
-    """
-    stated, parameters = {spelling(key): key for key in priors}, []
-    for parameter in _defaults(design):
-        keys = (stated.get(spelling(key)) for key in _keys(parameter, design))
-        if source := next(filter(None, keys), None):
-            parameter = replace(parameter, prior=parse_prior(priors[source], parameter.kind), source=source)
-        parameters.append(parameter)
-    return tuple(parameters)
+def _with_prior(parameter: Parameter, priors: Mapping[str, str]) -> Parameter:
+    stated = {spelling(key): key for key in priors}
+    if source := next(filter(None, (stated.get(spelling(key)) for key in parameter.keys)), None):
+        return replace(parameter, prior=parse_prior(priors[source], parameter.kind), source=source)
+    return parameter
 
 
-def prior_keys(design: Design) -> list[str]:
-    return [key for parameter in _defaults(design) for key in _keys(parameter, design)]
+@dataclass(frozen=True, eq=False)
+class BayesianModel:
+    design: Design
+    parameters: tuple[
+        Parameter, ...
+    ]  # the coefficients, each grouping's spreads, then any constant dispersion
+    groupings: tuple[
+        Grouping, ...
+    ]  # of every linear predictor, the mean's first; the others' names say whose
+    parts: tuple[str, ...]  # the predictor of each
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for parameter in self.parameters for key in parameter.keys]
+
+    @property
+    def random(self) -> range:
+        """The positions of the groupings that the formulas have."""
+        return range(len(self.groupings))
+
+    def places(self, *kinds: str) -> list[int]:
+        return [at for at, parameter in enumerate(self.parameters) if parameter.kind in kinds]
+
+    def estimates(self, fit: Estimates) -> np.ndarray:
+        """The parameters as a likelihood fit has them."""
+        covariances = [each for part in fit.predictors.values() for each in part.random_covariances]
+        vectors = {COEFFICIENTS[name]: part.coefficients for name, part in fit.predictors.items()}
+        vectors["threshold"] = np.array(fit.threshold_values)
+
+        def estimate(parameter: Parameter) -> float:
+            if parameter.kind in DISPERSION_POWERS:
+                return fit.dispersion ** (1 / DISPERSION_POWERS[parameter.kind])
+            if parameter.grouping is None:
+                return vectors[parameter.kind][parameter.positions]
+            covariance = covariances[parameter.grouping]
+            product = np.sqrt(covariance.diagonal()[list(parameter.positions)].prod())
+            return product if parameter.positive else covariance[parameter.positions] / (product or np.nan)
+
+        return np.array([estimate(parameter) for parameter in self.parameters])
+
+
+def build_model(design: Design, priors: Mapping[str, str]) -> BayesianModel:
+    """Keys of `priors` that name nothing in this model are passed over; see `require_used`."""
+    if design.structure:
+        raise MixladderError("A model with a residual structure cannot be sampled. Use its likelihood fit.")
+    parameters: list[Parameter] = []
+    spreads, groupings, parts = {}, [], []
+    for part, predictor in design.predictors.items():
+        coefficients, spreads[part] = _coefficients(design, part)
+        parameters += coefficients
+        groupings += [replace(each, name=in_part(each.name, part)) for each in predictor.groupings]
+        parts += [part] * len(predictor.groupings)
+    for k, (grouping, part) in enumerate(zip(groupings, parts, strict=True)):
+        parameters += _spreads(k, grouping, spreads[part], residual_spread(design, part) / 2)
+    if (name := design.family.dispersion_name) and "dispersion" not in design.parts:
+        sigma = name, Prior("half_student_t", (3.0, spreads["mean"]))
+        name, prior = sigma if name == "sigma" else ("overdispersion", Prior("exponential", (1.0,)))
+        parameters.append(Parameter(name, name, prior, keys=(name,), typical=residual_spread(design, "mean")))
+    stated = tuple(_with_prior(each, priors) for each in parameters)
+    return BayesianModel(design, stated, tuple(groupings), tuple(parts))
 
 
 def require_used(priors: Mapping[str, str], keys: list[str]) -> None:

@@ -1,6 +1,6 @@
 """Draws from a model's posterior, as plain arrays."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,53 +8,52 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mixladder.bayes.parameters import Parameter
-from mixladder.model.design import Design
+from mixladder.bayes.parameters import COEFFICIENTS, DISPERSION_POWERS, BayesianModel
+from mixladder.families import Given
 
 MOST_STORED_LEVELS = 2_000
 _HELD_EFFECTS, _FEWEST_HELD, _MOST_HELD = 40_000_000, 100, 1_000
 
 
-def effect_stride(design: Design, draws: int) -> int:
+def effect_stride(model: BayesianModel, draws: int) -> int:
     """A grouping with too many levels to store has its effects drawn at every so many draws."""
-    effects = sum(each.effects for each in design.groupings if each.count > MOST_STORED_LEVELS)
+    effects = sum(each.effects for each in model.groupings if each.count > MOST_STORED_LEVELS)
     return -(-draws // int(np.clip(_HELD_EFFECTS / effects, _FEWEST_HELD, _MOST_HELD))) if effects else 1
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    design: Design
-    parameters: tuple[Parameter, ...]
+    model: BayesianModel
     values: np.ndarray  # (draws, parameters), one chain after another
     effects: tuple[np.ndarray, ...] = ()  # for each grouping, (draws, levels, terms); see `strides`
     strides: tuple[int, ...] = ()
+    chains: int = 1
 
     def __len__(self) -> int:
         return len(self.values)
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.values, columns=[parameter.name for parameter in self.parameters])
+        return pd.DataFrame(self.values, columns=[parameter.name for parameter in self.model.parameters])
 
-    @property
-    def coefficients(self) -> np.ndarray:
-        return self.values[:, : len(self.design.terms)]
+    def of_kind(self, kind: str) -> np.ndarray:
+        return self.values[:, self.model.places(kind)]
 
-    @property
-    def dispersions(self) -> np.ndarray:
-        """σ, the negative binomial's size, or 1."""
-        if self.design.family.name == "gaussian":
-            return self.values[:, -1].copy()
-        return self.values[:, -1] ** -2 if self.design.family.has_dispersion else np.ones(len(self))
+    @cached_property
+    def log_dispersions(self) -> np.ndarray:
+        """Zero unless the family has one, and it is the same in all rows."""
+        return sum(
+            power * np.log(self.of_kind(kind)).sum(axis=1) for kind, power in DISPERSION_POWERS.items()
+        )
 
     @cached_property
     def roots(self) -> list[np.ndarray]:
         """For each grouping, a matrix R for each draw whose R R' is the covariance of a level's effects."""
         roots = []
-        for k, grouping in enumerate(self.design.groupings):
+        for k, grouping in enumerate(self.model.groupings):
             q = len(grouping.terms)
             sds, correlations = np.empty((len(self), q, 1)), np.tile(np.eye(q), (len(self), 1, 1))
-            for parameter, draws in zip(self.parameters, self.values.T, strict=True):
+            for parameter, draws in zip(self.model.parameters, self.values.T, strict=True):
                 if parameter.grouping == k and parameter.kind == "sd":
                     sds[:, parameter.positions[0], 0] = draws
                 elif parameter.grouping == k:
@@ -71,12 +70,27 @@ class Posterior:
             draws[:0] if k in without else draws[:: step // stride]
             for k, (draws, stride) in enumerate(zip(self.effects, self.strides, strict=True))
         )
-        return replace(self, values=self.values[::step], effects=effects, strides=(1,) * len(effects))
+        return replace(
+            self, values=self.values[::step], effects=effects, strides=(1,) * len(effects), chains=1
+        )
 
-    def linear_predictor(self, rows: np.ndarray, without: Container[int] = ()) -> np.ndarray:
-        """η (rows, draws) of a thinned posterior."""
-        eta = self.design.x[rows] @ self.coefficients.T + self.design.offset[rows, None]
-        for k, (grouping, effects) in enumerate(zip(self.design.groupings, self.effects, strict=True)):
+    def given_at(self, etas: Mapping[str, np.ndarray]) -> Given:
+        """What fixes the distribution of one uncensored trial at these linear predictors, each (rows, draws)."""
+        thresholds = self.of_kind("threshold") if self.model.design.family.ordered else None
+        dispersion = etas.get(
+            "dispersion", self.log_dispersions if self.model.design.family.dispersion_name else 0.0
+        )
+        return Given(etas["mean"], dispersion, etas.get("zero", 0.0), thresholds=thresholds)
+
+    def given(self, rows: np.ndarray, without: Container[int] = ()) -> Given:
+        """The same for rows of the model, less the effects of some groupings. The others must be at every draw."""
+        model, response = self.model, self.model.design.response.rows(rows)
+        etas = {
+            name: part.x[rows] @ self.of_kind(COEFFICIENTS[name]).T + part.offset[rows, None]
+            for name, part in model.design.predictors.items()
+        }
+        for k, (grouping, effects) in enumerate(zip(model.groupings, self.effects, strict=True)):
             for a in range(len(grouping.terms) if k not in without else 0):
-                eta += grouping.z[rows, a, None] * effects[:, grouping.codes[rows], a].T
-        return eta
+                etas[model.parts[k]] += grouping.z[rows, a, None] * effects[:, grouping.codes[rows], a].T
+        known = {name: np.reshape(getattr(response, name), (-1, 1)) for name in ("trials", "below", "above")}
+        return self.given_at(etas)._replace(**known)

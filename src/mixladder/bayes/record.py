@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 LARGEST_RHAT, FEWEST_EFFECTIVE = 1.01, 400  # as Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) advise
-LARGEST_K = 0.7
+SENSITIVE = 0.05  # the threshold of Kallioinen, Paananen, Bürkner and Vehtari (2024)
 
 
 class Summary(Struct, frozen=True):
@@ -17,11 +17,18 @@ class Summary(Struct, frozen=True):
     ess_bulk: float
     ess_tail: float
     prior: str = ""
+    source: str | None = None  # the key of `priors` that set it
+    terms: tuple[str, ...] = ()
+    group: str = ""  # the grouping whose spread it describes
+    part: str = "mean"  # that grouping's linear predictor
+    likelihood: float | None = None  # the likelihood fit's estimate
+    sensitivity: float | None = None  # to the priors
 
 
 class Convergence(Struct, frozen=True):
     chains: int
     draws: int
+    tune: int
     target_accept: float
     divergences: int
     rhat: float | None  # the worst over the parameters, as are the next two
@@ -54,7 +61,6 @@ class Record(Struct, frozen=True):
     skipped: str | None = None  # why there is no posterior
     convergence: Convergence | None = None
     summary: tuple[Summary, ...] = ()
-    prior_keys: tuple[str, ...] = ()  # all that `priors` could name in this model
     outcome: str = ""  # equal for models whose predictive densities can be compared
     unit: str | None = None  # the grouping that "a new subject" means
 

@@ -6,71 +6,59 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mixladder.bayes.models import StudyModel
-from mixladder.bayes.parameters import prior_keys
 from mixladder.bayes.posterior import Posterior
 from mixladder.bayes.record import Record
 from mixladder.bayes.sampling.sampler import Run, run_sampler
-from mixladder.bayes.summary import summarise_derived
+from mixladder.bayes.steps import FoldSettings, SampleSettings
+from mixladder.bayes.stored import StudyModel
+from mixladder.bayes.summary import in_full
 from mixladder.bayes.validation.densities import subject_units
 from mixladder.bayes.validation.loo import held_out_subjects, leave_one_out
-from mixladder.errors import MixladderError
+from mixladder.results import Results
 from mixladder.seeds import generator
-from mixladder.study.spec.bayes import Sampling
+from mixladder.steps import Outputs
+from mixladder.study.spec import Sampling
 from mixladder.threads import allowed_threads
 
 
-def _run(model: StudyModel, sampling: Sampling, counted: np.ndarray | None, *keys: str | int) -> Run:
-    try:
-        return run_sampler(
-            model.fit.design,
-            model.parameters,
-            sampling,
-            model.generator(*keys),
-            counted,
-            cores=allowed_threads(),
-        )
-    except MixladderError as error:
-        raise MixladderError(
-            f"Model {model.name}: {error} To sample other models, list them in bayes.models."
-        ) from None
+def _run(own: StudyModel, sampling: Sampling, counted: np.ndarray | None, *keys: str | int) -> Run:
+    return run_sampler(own.model, sampling, own.generator(*keys), counted, cores=allowed_threads())
 
 
-def _refit(model: StudyModel, sampling: Sampling, counted: np.ndarray) -> Posterior | None:
-    print(f"Refitting without {(~counted).sum():,} of the rows", flush=True)
-    run = _run(model, sampling, counted, "refit", int(counted.argmin()), int(counted.sum()))
+def _refit(own: StudyModel, sampling: Sampling, counted: np.ndarray) -> Posterior | None:
+    run = _run(own, sampling, counted, "refit", int(counted.argmin()), int(counted.sum()))
     return run.posterior if run.convergence.converged else None
 
 
-def sample_model(
-    model: StudyModel, sampling: Sampling, refits: int
-) -> tuple[xr.DataTree, pd.DataFrame, Record]:
-    """The posterior, its pointwise cross-validation, and its record."""
-    design, run = model.fit.design, _run(model, sampling, None, "sample")
-    print(f"{run.convergence.verdict}\nCross-validating", flush=True)
-    subjects = subject_units(design, model.subject)
-    most_refits = refits if run.convergence.converged else 0
-    pointwise = leave_one_out(run.posterior, subjects, partial(_refit, model, sampling), most_refits)
+def sample(settings: SampleSettings, results: Results) -> Outputs:
+    own = StudyModel(settings.model, results)
+    if skipped := own.skipped:
+        return {"posterior": xr.DataTree(), "sampled": Record(own.name, skipped)}
+    run, subjects = _run(own, settings.sampling, None, "sample"), subject_units(own.model, own.subject)
+    most_refits = settings.refits if run.convergence.converged else 0
+    pointwise = leave_one_out(run.posterior, subjects, partial(_refit, own, settings.sampling), most_refits)
+    family = own.fit.family_object
+    measure = "probability" if family.discrete else "mixed" if family.zero_part else "density"
     record = Record(
-        name=model.name,
+        name=own.name,
         convergence=run.convergence,
-        summary=(*run.summary, *summarise_derived(run.posterior, sampling.chains)),
-        prior_keys=tuple(prior_keys(design)),
-        outcome=f"{model.fit.rows_digest} {'density' if design.family.name == 'gaussian' else 'probability'}",
+        summary=in_full(run.summary, run.posterior, own.fit),
+        outcome=f"{own.fit.rows_digest} {measure}",
         unit=subjects.name if subjects else None,
     )
-    return run.tree(), pointwise, record
+    return {"posterior": run.tree(), "pointwise": pointwise, "sampled": record}
 
 
-def cross_validate(model: StudyModel, sampling: Sampling, fold: int, folds: int) -> pd.DataFrame:
+def fold(settings: FoldSettings, results: Results) -> Outputs:
     """For each subject (`point`) of one fold: its `elpd`, and whether the run without the fold `converged`."""
-    subjects = subject_units(model.fit.design, model.subject)
-    if subjects is None:
-        return pd.DataFrame()
-    if subjects.count < folds:
-        raise MixladderError(f"bayes.folds is {folds}, but {subjects.name} has only {subjects.count} levels.")
-    places = generator(model.settings.seed, model.layout.key, "folds").permutation(subjects.count)
-    held = places % folds == fold - 1
-    run, points = _run(model, sampling, ~held[subjects.codes], "fold", fold), np.flatnonzero(held)
+    own = StudyModel(settings.model, results)
+    if own.skipped or not (subjects := subject_units(own.model, own.subject)):
+        return {}
+    places = generator(own.settings.seed, results.key, "folds").permutation(subjects.count)
+    held = places % settings.folds == settings.fold - 1
+    run, points = (
+        _run(own, settings.sampling, ~held[subjects.codes], "fold", settings.fold),
+        np.flatnonzero(held),
+    )
     elpd = held_out_subjects(run.posterior, subjects, points)
-    return pd.DataFrame({"point": points, "elpd": elpd, "converged": run.convergence.converged})
+    return {"held_out": pd.DataFrame({"point": points, "elpd": elpd, "converged": run.convergence.converged})}

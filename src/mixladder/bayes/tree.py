@@ -1,16 +1,15 @@
-"""A posterior as ArviZ's DataTree, and as the NetCDF file of one."""
+"""A posterior as ArviZ's DataTree, and back."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from mixladder.bayes.parameters import BayesianModel
 from mixladder.bayes.posterior import MOST_STORED_LEVELS, Posterior
-from mixladder.files import writing
 
-_DRAWS = ("chain", "draw")
+DRAWS = ("chain", "draw")
 
 
 def variable_name(name: str) -> str:
@@ -33,21 +32,21 @@ def to_tree(
 
     That is for Gaussian models, whose effects can be drawn again. Other families have a limit on their number.
     """
-    shape = next(iter(statistics.values())).shape
-    places = {name: np.arange(size) for name, size in zip(_DRAWS, shape, strict=True)}
+    model, shape = posterior.model, (posterior.chains, len(posterior) // posterior.chains)
+    places = {name: np.arange(size) for name, size in zip(DRAWS, shape, strict=True)}
     drawn, summarised = xr.Dataset(coords=places, attrs=dict(attributes)), xr.Dataset()
     drawn.update(
         {
-            variable_name(parameter.name): (_DRAWS, draws.reshape(shape), {"prior": str(parameter.prior)})
-            for parameter, draws in zip(posterior.parameters, posterior.values.T, strict=True)
+            variable_name(parameter.name): (DRAWS, draws.reshape(shape), {"prior": str(parameter.prior)})
+            for parameter, draws in zip(model.parameters, posterior.values.T, strict=True)
         }
     )
-    for grouping, effects in zip(posterior.design.groupings, posterior.effects, strict=True):
+    for grouping, effects in zip(model.groupings, posterior.effects, strict=True):
         dimensions, name = level_dimensions(grouping.name), effects_name(grouping.name)
         labels = dict(zip(dimensions, (grouping.levels.to_numpy(object), list(grouping.terms)), strict=True))
-        if grouping.count <= MOST_STORED_LEVELS or posterior.design.family.name != "gaussian":
+        if grouping.count <= MOST_STORED_LEVELS or not model.design.family.exact:
             draws = effects.reshape(*shape, *effects.shape[1:])
-            drawn[name] = xr.DataArray(draws, labels, (*_DRAWS, *dimensions))
+            drawn[name] = xr.DataArray(draws, labels, (*DRAWS, *dimensions))
         else:
             moments = [effects.mean(axis=0, dtype=float), effects.std(axis=0, ddof=1)]
             summarised[name] = xr.DataArray(
@@ -55,17 +54,19 @@ def to_tree(
             )
     groups = {
         "posterior": drawn,
-        "sample_stats": xr.Dataset({name: (_DRAWS, each) for name, each in statistics.items()}, places),
-        "observed_data": xr.Dataset({"y": ("row", posterior.design.y)}),
+        "sample_stats": xr.Dataset({name: (DRAWS, each) for name, each in statistics.items()}, places),
+        "observed_data": xr.Dataset({"y": ("row", model.design.y)}),
         "effects_summary": summarised,
     }
     return xr.DataTree.from_dict({name: group for name, group in groups.items() if group.data_vars})
 
 
-def write_tree(path: Path, tree: xr.DataTree) -> None:
-    with writing(path) as partial:
-        tree.to_netcdf(partial, engine="h5netcdf")
-
-
-def open_draws(path: Path) -> xr.Dataset:
-    return xr.open_dataset(path, group="posterior", engine="h5netcdf")
+def from_tree(model: BayesianModel, tree: xr.DataTree) -> Posterior:
+    """It has no effects if any were only summarised."""
+    draws, names = tree["posterior"], [effects_name(grouping.name) for grouping in model.groupings]
+    values = np.column_stack(
+        [draws[variable_name(each.name)].to_numpy().ravel() for each in model.parameters]
+    )
+    stored = [draws[name].to_numpy() for name in names] if all(name in draws for name in names) else []
+    effects = tuple(each.reshape(len(values), *each.shape[2:]) for each in stored)
+    return Posterior(model, values, effects, (1,) * len(effects), draws.sizes["chain"])

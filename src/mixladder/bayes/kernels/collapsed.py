@@ -7,20 +7,25 @@ n log σ² + log det V - Σ log λ + log det C over the columns of X + the squar
 The coordinates are those of the random terms, then log σ, then log λ for each Student prior.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from mixladder.bayes.kernels.coordinates import BLOCKS, coordinates, fill_factors, finish, pull_factors
-from mixladder.bayes.kernels.packing import Packed, at_addresses, integer_part, number_part
+from mixladder.bayes.kernels.coordinates import Coordinates, add_prior, fill_factors, pull_factors, unwhiten
 from mixladder.bayes.kernels.triangles import backward, cholesky, times
 from mixladder.engines.kernels.compiled import inlined, kernel
 from mixladder.engines.kernels.elimination import differentiate, eliminate, new_workspace
-from mixladder.engines.kernels.pattern import FACTOR, Pattern
+from mixladder.engines.kernels.pattern import Pattern
 
-# MAPPING takes the flattened factors from the model's order and units to the system's. MIXING has the coordinate
-# of each λ, or -1. SIZES are the pattern's, and then the coordinate of σ. CONSTANTS are n and y's scale in S.
-TABLE, SIZES, LINK_STARTS, LINK_COLUMNS, VALUES, MAPPING, CONSTANTS, PRIOR_ROWS, MIXING = range(4, 13)
+
+class Collapsed(NamedTuple):
+    values: np.ndarray  # the cross-products
+    mapping: np.ndarray  # takes the flattened factors from the model's order and units to the system's
+    prior_rows: np.ndarray
+    mixing: np.ndarray  # the coordinate of each λ, or -1
+    at_sigma: int  # the coordinate of σ
+    rows: int
+    unit: float  # y's scale in S
 
 
 @inlined
@@ -30,16 +35,9 @@ def _no() -> bool:
 
 
 @inlined
-def _pattern(packed: Packed) -> Pattern:
-    table, sizes = integer_part(packed, TABLE), integer_part(packed, SIZES)
-    starts, columns = integer_part(packed, LINK_STARTS), integer_part(packed, LINK_COLUMNS)
-    return Pattern(table.reshape(len(table) // 8, 8), sizes[0], sizes[1], starts, columns)
-
-
-@inlined
-def _mapped(packed: Packed, factors: np.ndarray, scale: float, flip: bool) -> np.ndarray:
+def _mapped(mapping: np.ndarray, factors: np.ndarray, scale: float, flip: bool) -> np.ndarray:
     out = np.empty(len(factors))
-    times(out, number_part(packed, MAPPING).reshape(len(out), len(out)), factors, flip)
+    times(out, mapping, factors, flip)
     for i in range(len(out)):
         out[i] *= scale
     return out
@@ -57,17 +55,15 @@ def factorise_with_prior(corner: np.ndarray, sigma: float, rows: np.ndarray, pre
 
 
 @kernel
-def log_posterior(position_at: Any, packed_at: Any, out_at: Any) -> None:
-    position, packed, out = at_addresses(position_at, packed_at, out_at)
-    pattern, values, mixing = _pattern(packed), number_part(packed, VALUES), integer_part(packed, MIXING)
-    n, unit = number_part(packed, CONSTANTS)[0], number_part(packed, CONSTANTS)[1]
-    p, at_sigma = len(mixing), integer_part(packed, SIZES)[2]
-    rows = number_part(packed, PRIOR_ROWS).reshape(p, p + 1)
-    x = coordinates(position, packed)
+def log_posterior(
+    position: np.ndarray, coordinates: Coordinates, pattern: Pattern, model: Collapsed
+) -> tuple[float, np.ndarray]:
+    values, mapping, rows, mixing, at_sigma, n, unit = model
+    x, p = unwhiten(position, coordinates)[0], len(mixing)
     by_x, sigma = np.zeros(len(x)), np.exp(x[at_sigma])
-    factors, space = np.zeros(pattern.groupings[-1, FACTOR]), new_workspace(pattern)
-    fill_factors(x, integer_part(packed, BLOCKS), factors)
-    relative = _mapped(packed, factors, 1 / sigma, False)
+    factors, space, gradient = np.zeros(len(mapping)), new_workspace(pattern), np.empty(len(x))
+    fill_factors(x, coordinates.blocks, factors)
+    relative = _mapped(mapping, factors, 1 / sigma, False)
     deviance, corner = eliminate(pattern, values, relative, space)
     precisions = np.empty(p)
     for k in range(p):
@@ -93,30 +89,28 @@ def log_posterior(position_at: Any, packed_at: Any, out_at: Any) -> None:
         for b in range(p + 1):
             roots[a, b] /= sigma * unit
     by_relative = differentiate(pattern, values, relative, space, 1.0, roots, _no())
-    by_factors = _mapped(packed, by_relative, -0.5 / sigma, True)
-    pull_factors(x, packed, factors, by_factors, by_x)
+    by_factors = _mapped(mapping, by_relative, -0.5 / sigma, True)
+    pull_factors(x, coordinates.blocks, factors, by_factors, by_x)
     by_x[at_sigma] = explained - n
     for i in range(len(factors)):
         by_x[at_sigma] -= by_factors[i] * factors[i]
-    out[0] = -deviance / 2
-    finish(x, packed, by_x, out)
+    return add_prior(x, x, coordinates, by_x, gradient) - deviance / 2, gradient
 
 
 @kernel
-def log_likelihood(position_at: Any, packed_at: Any, out_at: Any) -> None:
+def log_likelihood(position: np.ndarray, pattern: Pattern, model: Collapsed) -> tuple[float, np.ndarray]:
     """With only the random effects integrated out. The position is the factors, the weights on S that give the
     residual y - Xβ, and σ."""
-    position, packed, out = at_addresses(position_at, packed_at, out_at)
-    pattern, values, n = _pattern(packed), number_part(packed, VALUES), number_part(packed, CONSTANTS)[0]
-    length, sigma, space = pattern.groupings[-1, FACTOR], position[-1], new_workspace(pattern)
-    relative = _mapped(packed, position[:length], 1 / sigma, False)
+    values, mapping, n, gradient = model.values, model.mapping, model.rows, np.empty(len(position))
+    length, sigma, space = len(mapping), position[-1], new_workspace(pattern)
+    relative = _mapped(mapping, position[:length], 1 / sigma, False)
     logdet, corner = eliminate(pattern, values, relative, space)
     root, pulled = position[length:-1] / sigma, np.empty(len(corner))
     times(pulled, corner, root, False)
     square = (root * pulled).sum()
     by_relative = differentiate(pattern, values, relative, space, 1.0, root.reshape(1, -1), _no())
-    by_factors = _mapped(packed, by_relative, -0.5 / sigma, True)
-    out[0] = -(n * np.log(2 * np.pi * sigma**2) + logdet + square) / 2
+    by_factors = _mapped(mapping, by_relative, -0.5 / sigma, True)
     for i in range(len(position) - 1):
-        out[1 + i] = by_factors[i] if i < length else -pulled[i - length] / sigma
-    out[-1] = (square - n - (by_factors * position[:length]).sum()) / sigma
+        gradient[i] = by_factors[i] if i < length else -pulled[i - length] / sigma
+    gradient[-1] = (square - n - (by_factors * position[:length]).sum()) / sigma
+    return -(n * np.log(2 * np.pi * sigma**2) + logdet + square) / 2, gradient

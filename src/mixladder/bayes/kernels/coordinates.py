@@ -1,36 +1,39 @@
 """From the sampler's whitened position to the parameters, their prior, and the way back for the gradient.
 
-The coordinates are x = centre + root z. A positive parameter is exp x. A block of random terms has its log standard
-deviations and then, for each pair, the inverse tanh of a canonical partial correlation. Under the LKJ distribution
-those are independent betas (Lewandowski, Kurowicka and Joe, 2009).
+The coordinates are x = centre + root z. A positive parameter is exp x, and a threshold is exp x above the one before.
+A block of random terms has its log standard deviations and then, for each pair, the inverse tanh of a canonical
+partial correlation. Under the LKJ distribution those are independent betas (Lewandowski, Kurowicka and Joe, 2009).
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from mixladder.bayes.kernels.packing import Packed, integer_part, number_part
 from mixladder.bayes.kernels.triangles import times
 from mixladder.engines.kernels.compiled import inlined, routine
 
-# The parts that every density's data start with.
-CENTRE, ROOT, PRIORS, BLOCKS = range(4)
-# A row of PRIORS is one of these, then its arguments.
-STUDENT, POSITIVE_STUDENT, GAMMA, PARTIAL_CORRELATION = range(4)
+STUDENT, POSITIVE_STUDENT, GAMMA, PARTIAL_CORRELATION, FIRST_THRESHOLD, LATER_THRESHOLD = range(6)
 
 
-@inlined
-def _root(packed: Packed) -> np.ndarray:
-    size = len(number_part(packed, CENTRE))
-    return number_part(packed, ROOT).reshape(size, size)
+class Coordinates(NamedTuple):
+    centre: np.ndarray
+    root: np.ndarray
+    priors: np.ndarray  # a row for each coordinate: one of the kinds above, then its arguments
+    blocks: (
+        np.ndarray
+    )  # a row for each: its first coordinate, its size, and its place and row length in the factors
 
 
 @routine
-def coordinates(position: np.ndarray, packed: Packed) -> np.ndarray:
-    centre = number_part(packed, CENTRE)
-    x = np.empty(len(centre))
-    times(x, _root(packed), position[: len(x)], False)
+def unwhiten(position: np.ndarray, coordinates: Coordinates) -> tuple[np.ndarray, np.ndarray]:
+    """x, and a copy that has the thresholds themselves."""
+    x = np.empty(len(coordinates.centre))
+    times(x, coordinates.root, position[: len(x)], False)
+    ordered = np.empty(len(x))
     for i in range(len(x)):
-        x[i] += centre[i]
-    return x
+        x[i] += coordinates.centre[i]
+        ordered[i] = ordered[i - 1] + np.exp(x[i]) if coordinates.priors[i, 0] == LATER_THRESHOLD else x[i]
+    return x, ordered
 
 
 @inlined
@@ -42,23 +45,30 @@ def _student(value: float, df: float, location: float, scale: float) -> tuple[fl
 
 
 @routine
-def finish(x: np.ndarray, packed: Packed, by_x: np.ndarray, out: np.ndarray) -> None:
-    """Add the prior, with its Jacobian, to the log-likelihood in out[0], and set the gradient by z after it."""
-    priors = number_part(packed, PRIORS).reshape(len(x), 4)
-    for i in range(len(x)):
+def add_prior(
+    x: np.ndarray, ordered: np.ndarray, coordinates: Coordinates, by_x: np.ndarray, gradient: np.ndarray
+) -> float:
+    """The log prior with its Jacobian. `gradient` is set from the log-likelihood's, by `ordered`, in `by_x`."""
+    priors, total, by_later = coordinates.priors, 0.0, 0.0
+    for i in range(len(x) - 1, -1, -1):
         kind, first, second, third = priors[i, 0], priors[i, 1], priors[i, 2], priors[i, 3]
-        if kind == STUDENT:
-            value, slope = _student(x[i], first, second, third)
-        elif kind == POSITIVE_STUDENT:
+        if kind == POSITIVE_STUDENT:
             value, slope = _student(np.exp(x[i]), first, second, third)
             value, slope = value + x[i], slope * np.exp(x[i]) + 1
         elif kind == GAMMA:
             value, slope = first * x[i] - second * np.exp(x[i]), first - second * np.exp(x[i])
-        else:
+        elif kind == PARTIAL_CORRELATION:
             value, slope = -2 * first * np.log(np.cosh(x[i])), -2 * first * np.tanh(x[i])
-        out[0] += value
+        else:
+            value, slope = _student(ordered[i], first, second, third)
+        total += value
         by_x[i] += slope
-    times(out[1 : len(x) + 1], _root(packed), by_x, True)
+        if kind >= FIRST_THRESHOLD:
+            by_x[i] = by_later = by_later + by_x[i]
+        if kind == LATER_THRESHOLD:
+            total, by_x[i] = total + x[i], by_x[i] * np.exp(x[i]) + 1
+    times(gradient[: len(x)], coordinates.root, by_x, True)
+    return total
 
 
 @inlined
@@ -68,9 +78,8 @@ def _pair(size: int, row: int, column: int) -> int:
 
 @routine
 def fill_factors(x: np.ndarray, blocks: np.ndarray, factors: np.ndarray) -> None:
-    """Each block has four integers: its first coordinate, its size, and its place and row length in `factors`."""
-    for k in range(0, len(blocks), 4):
-        start, size, place, stride = blocks[k], blocks[k + 1], blocks[k + 2], blocks[k + 3]
+    for k in range(len(blocks)):
+        start, size, place, stride = blocks[k, 0], blocks[k, 1], blocks[k, 2], blocks[k, 3]
         for i in range(size):
             rest = np.exp(x[start + i])
             for j in range(i):
@@ -82,11 +91,10 @@ def fill_factors(x: np.ndarray, blocks: np.ndarray, factors: np.ndarray) -> None
 
 @routine
 def pull_factors(
-    x: np.ndarray, packed: Packed, factors: np.ndarray, by_factors: np.ndarray, by_x: np.ndarray
+    x: np.ndarray, blocks: np.ndarray, factors: np.ndarray, by_factors: np.ndarray, by_x: np.ndarray
 ) -> None:
-    blocks = integer_part(packed, BLOCKS)
-    for k in range(0, len(blocks), 4):
-        start, size, place, stride = blocks[k], blocks[k + 1], blocks[k + 2], blocks[k + 3]
+    for k in range(len(blocks)):
+        start, size, place, stride = blocks[k, 0], blocks[k, 1], blocks[k, 2], blocks[k, 3]
         for i in range(size):
             row = place + i * stride
             later, rest = by_factors[row + i] * factors[row + i], factors[row + i]

@@ -1,27 +1,35 @@
-"""The posterior of a binomial or count model, with its random effects among the sampler's coordinates.
+"""The posterior of any family, with the random effects among the sampler's coordinates.
 
 Effects are b = Λu, and the sampler moves v, with u = M⁻¹Λ'r + L⁻ᵀv. Here M = I + Λ'AΛ = L L', A = Z'WZ, and
 r = Z'(t - Wη) for the part η of the linear predictor that the fixed effects and the groupings with fewer levels give.
 Each grouping's weights W and working outcome t are fixed. That is only a change of variables, so the posterior is
 exact, but it leaves v close to standard normal whether the data say much or little about a level.
 
-The coordinates are the fixed effects, those of the random terms, and any log overdispersion.
+`place` goes from a position to the linear predictors. The family scores those, and `pull` brings the scores back.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from mixladder.bayes.kernels.coordinates import BLOCKS, coordinates, fill_factors, finish, pull_factors
-from mixladder.bayes.kernels.packing import Packed, at_addresses, integer_part, number_part
-from mixladder.bayes.kernels.rows import NEGATIVE_BINOMIAL, rising, row_terms
+from mixladder.bayes.kernels.coordinates import Coordinates, add_prior, fill_factors, pull_factors, unwhiten
 from mixladder.bayes.kernels.triangles import backward, forward, level_precision, times
 from mixladder.engines.kernels.compiled import inlined, kernel, routine
 from mixladder.engines.kernels.lanes import clear
 
-# SIZES are the family's code, then each grouping's terms and levels. COLUMNS are X and each Z, one a row. ROWS are
-# y, trials, offset and whether the row counts. WORKING is each W and t. TALLY is each value of y, and its count.
-SIZES, CODES, COLUMNS, ROWS, WORKING, LEVEL_BLOCKS, TALLY = range(4, 11)
+TERMS, EFFECTS, FACTOR, BLOCKS, PREDICTOR = range(5)
+
+
+class Latent(NamedTuple):
+    offsets: np.ndarray  # (predictors, rows), the mean's first
+    x: np.ndarray  # the fixed columns of every predictor, one a row
+    roles: np.ndarray  # for each of those, its predictor and its coordinate
+    shares: np.ndarray  # by coordinate: the average of the thresholds that acts as minus an intercept
+    groupings: np.ndarray  # where each one's TERMS, EFFECTS, FACTOR and BLOCKS start, and its PREDICTOR
+    z: np.ndarray
+    codes: np.ndarray
+    working: np.ndarray  # each grouping's W and t
+    blocks: np.ndarray  # each level's A
 
 
 @routine
@@ -105,82 +113,84 @@ def _pull_levels(
         times(sums[at : at + q], factor, pulled, False)
 
 
-@routine
-def _score_rows(
-    family: int, rows: np.ndarray, tally: np.ndarray, size: float, eta: np.ndarray
-) -> tuple[float, float]:
-    """The log-likelihood and its derivative by log size. The derivative by η replaces η."""
-    value = by_size = 0.0
-    for i in range(len(eta)):
-        own = score = 0.0
-        if rows[3, i]:
-            own, score, _ = row_terms(family, rows[0, i], rows[1, i], eta[i], size)
-            if family == NEGATIVE_BINOMIAL:
-                by_size += (own - rows[0, i] * eta[i]) * size / (rows[0, i] + size) + rows[0, i] - score
-        value, eta[i] = value + own, score
-    for k in range(0, len(tally) if family == NEGATIVE_BINOMIAL else 0, 2):
-        own, slope = rising(tally[k], size)
-        value, by_size = value + tally[k + 1] * own, by_size + tally[k + 1] * slope
-    return value, by_size
-
-
 @inlined
-def _factor(flat: np.ndarray, starts: np.ndarray, k: int) -> np.ndarray:
-    return flat[starts[k, 2] : starts[k + 1, 2]].reshape(starts[k + 1, 0] - starts[k, 0], -1)
+def _grouping(model: Latent, k: int, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Z, Λ, and each level's A."""
+    start, stop = model.groupings[k], model.groupings[k + 1]
+    q = stop[TERMS] - start[TERMS]
+    blocks = model.blocks[start[BLOCKS] : stop[BLOCKS]].reshape(-1, q, q)
+    return model.z[start[TERMS] : stop[TERMS]], factors[start[FACTOR] : stop[FACTOR]].reshape(q, q), blocks
 
 
 @kernel
-def evaluate(position: np.ndarray, packed: Packed, out: np.ndarray) -> np.ndarray:
-    """Set the log density and its gradient in `out`, and return the random effects."""
-    sizes, rows = integer_part(packed, SIZES), number_part(packed, ROWS).reshape(4, -1)
-    n, count = rows.shape[1], len(sizes) // 2
-    codes = integer_part(packed, CODES).reshape(count, n)
-    columns = number_part(packed, COLUMNS).reshape(-1, n)
-    working, blocks = number_part(packed, WORKING).reshape(count, 2, n), number_part(packed, LEVEL_BLOCKS)
-    starts = np.zeros((count + 1, 4), np.int64)  # of each grouping's terms, effects, factor and blocks
-    for k in range(count):
-        q, levels = sizes[1 + 2 * k], sizes[2 + 2 * k]
-        for field, length in enumerate((q, q * levels, q * q, q * q * levels)):
-            starts[k + 1, field] = starts[k, field] + length
-    x, p = coordinates(position, packed), len(columns) - starts[-1, 0]
-    v, by_v, by_x = position[len(x) :], out[1 + len(x) :], np.zeros(len(x))
-    factors, by_factors = np.zeros(starts[-1, 2]), np.zeros(starts[-1, 2])
-    fill_factors(x, integer_part(packed, BLOCKS), factors)
-    eta, spare, value = rows[2].copy(), np.empty(n), 0.0
-    effects, sums, by_effects = np.empty(len(v)), np.zeros(len(v)), np.zeros(len(v))
-    for a in range(p):
-        for i in range(n):
-            eta[i] += columns[a, i] * x[a]
-    for k in range(count - 1, -1, -1):
-        z, at = columns[p + starts[k, 0] : p + starts[k + 1, 0]], starts[k, 1]
-        for i in range(n):
-            spare[i] = working[k, 1, i] - working[k, 0, i] * eta[i]
-        _gather(sums[at:], spare, z, codes[k])
-        own = blocks[starts[k, 3] : starts[k + 1, 3]].reshape(-1, len(z), len(z))
-        value += _place_levels(_factor(factors, starts, k), own, sums[at:], v[at:], effects[at:])
-        _spread(eta, z, codes[k], effects[at:])
-    loglik, by_size = _score_rows(sizes[0], rows, number_part(packed, TALLY), np.exp(-2 * x[-1]), eta)
-    by_x[-1] -= 2 * by_size
-    for k in range(count):
-        z, at = columns[p + starts[k, 0] : p + starts[k + 1, 0]], starts[k, 1]
-        _gather(by_effects[at:], eta, z, codes[k])
-        own = blocks[starts[k, 3] : starts[k + 1, 3]].reshape(-1, len(z), len(z))
-        factor, by_factor = _factor(factors, starts, k), _factor(by_factors, starts, k)
-        _pull_levels(factor, own, sums[at:], v[at:], by_effects[at:], by_factor, by_v[at:])
+def place(
+    position: np.ndarray, coordinates: Coordinates, model: Latent
+) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The effects' log density, the linear predictors, the coordinates with thresholds in order, b and r."""
+    x, ordered = unwhiten(position, coordinates)
+    v, factors = position[len(x) :], np.zeros(model.groupings[-1, FACTOR])
+    fill_factors(x, coordinates.blocks, factors)
+    predictors, value, shift = model.offsets.copy(), 0.0, 0.0
+    effects, sums, spare = np.empty(len(v)), np.zeros(len(v)), np.empty(predictors.shape[1])
+    for a in range(len(x)):
+        shift += model.shares[a] * ordered[a]
+    for a in range(len(model.x)):
+        eta, column, coefficient = predictors[model.roles[a, 0]], model.x[a], x[model.roles[a, 1]]
+        for i in range(len(eta)):
+            eta[i] += column[i] * coefficient
+    for k in range(len(model.codes) - 1, -1, -1):
+        (z, factor, blocks), at = _grouping(model, k, factors), model.groupings[k, EFFECTS]
+        eta, weights, outcome = (
+            predictors[model.groupings[k, PREDICTOR]],
+            model.working[k, 0],
+            model.working[k, 1],
+        )
+        own_shift = 0.0 if model.groupings[k, PREDICTOR] else shift
+        for i in range(len(eta)):
+            spare[i] = outcome[i] - weights[i] * (eta[i] - own_shift)
+        _gather(sums[at:], spare, z, model.codes[k])
+        value += _place_levels(factor, blocks, sums[at:], v[at:], effects[at:])
+        _spread(eta, z, model.codes[k], effects[at:])
+    return value, predictors, ordered, effects, sums
+
+
+@kernel
+def pull(
+    position: np.ndarray,
+    coordinates: Coordinates,
+    model: Latent,
+    sums: np.ndarray,
+    scores: np.ndarray,
+    by_x: np.ndarray,
+) -> tuple[float, np.ndarray]:
+    """The log prior and the whole gradient, from the derivatives by the linear predictors and by any thresholds.
+
+    It overwrites those, and `sums`.
+    """
+    x, ordered = unwhiten(position, coordinates)
+    gradient, v = np.empty(len(position)), position[len(x) :]
+    factors, by_factors = np.zeros(model.groupings[-1, FACTOR]), np.zeros(model.groupings[-1, FACTOR])
+    fill_factors(x, coordinates.blocks, factors)
+    by_effects, spare, by_shift = np.zeros(len(v)), np.empty(scores.shape[1]), 0.0
+    for k in range(len(model.codes)):
+        (z, factor, blocks), at = _grouping(model, k, factors), model.groupings[k, EFFECTS]
+        score, weights = scores[model.groupings[k, PREDICTOR]], model.working[k, 0]
+        _gather(by_effects[at:], score, z, model.codes[k])
+        by_factor = _grouping(model, k, by_factors)[1]
+        _pull_levels(factor, blocks, sums[at:], v[at:], by_effects[at:], by_factor, gradient[len(x) + at :])
         clear(spare)
-        _spread(spare, z, codes[k], sums[at:])
-        for i in range(n):
-            eta[i] -= working[k, 0, i] * spare[i]
-    for a in range(p):
-        for i in range(n):
-            by_x[a] += columns[a, i] * eta[i]
-    pull_factors(x, packed, factors, by_factors, by_x)
-    out[0] = value + loglik
-    finish(x, packed, by_x, out)
-    return effects
-
-
-@kernel
-def log_posterior(position_at: Any, packed_at: Any, out_at: Any) -> None:
-    position, packed, out = at_addresses(position_at, packed_at, out_at)
-    evaluate(position, packed, out)
+        _spread(spare, z, model.codes[k], sums[at:])
+        total = 0.0
+        for i in range(len(score)):
+            score[i] -= weights[i] * spare[i]
+            total += weights[i] * spare[i]
+        by_shift += 0.0 if model.groupings[k, PREDICTOR] else total
+    for a in range(len(x)):
+        by_x[a] += model.shares[a] * by_shift
+    for a in range(len(model.x)):
+        score, column, total = scores[model.roles[a, 0]], model.x[a], 0.0
+        for i in range(len(score)):
+            total += column[i] * score[i]
+        by_x[model.roles[a, 1]] += total
+    pull_factors(x, coordinates.blocks, factors, by_factors, by_x)
+    return add_prior(x, ordered, coordinates, by_x, gradient), gradient

@@ -1,29 +1,38 @@
 """The same posterior as a PyMC model with named variables, for a user to sample or to build on."""
 
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from mixladder.bayes.parameters import Parameter
+from mixladder.bayes.parameters import COEFFICIENTS, DISPERSION_POWERS, BayesianModel, Parameter
 from mixladder.bayes.sampling.gaussian import GaussianTarget
-from mixladder.bayes.sampling.operation import log_density
+from mixladder.bayes.sampling.operation import Density
 from mixladder.bayes.tree import effects_name, level_dimensions, variable_name
-from mixladder.model.design import Design
+from mixladder.families import Given
 
 
-def _variable(parameter: Parameter) -> Any:
-    name, prior = variable_name(parameter.name), parameter.prior
+def _variable(parameter: Parameter, name: str = "", **options: Any) -> Any:
+    name, prior = name or variable_name(parameter.name), parameter.prior
     if prior.student is None:
         return pm.Gamma(name, *prior.gamma)
     df, location, scale = prior.student
     shape = {"sigma": scale} if np.isinf(df) else {"nu": df, "sigma": scale}
     whole, half = (pm.Normal, pm.HalfNormal) if np.isinf(df) else (pm.StudentT, pm.HalfStudentT)
-    if parameter.kind == "fixed":
-        return whole(name, mu=location, **shape)
+    if not parameter.positive:
+        return whole(name, mu=location, **shape, **options)
     return pm.Truncated(name, whole.dist(mu=location, **shape), lower=0) if location else half(name, **shape)
+
+
+def _thresholds(parameters: list[Parameter]) -> Any:
+    start, ordered = np.linspace(-1, 1, len(parameters)), pm.distributions.transforms.ordered
+    thresholds = _variable(
+        parameters[0], "ordered_thresholds", shape=len(start), transform=ordered, initval=start
+    )
+    for at, parameter in enumerate(parameters):
+        pm.Deterministic(variable_name(parameter.name), thresholds[at])
+    return thresholds
 
 
 def _factor(parameters: list[Parameter], size: int) -> Any:
@@ -44,23 +53,22 @@ def _factor(parameters: list[Parameter], size: int) -> Any:
     return factor
 
 
-def _collapsed(
-    design: Design, parameters: tuple[Parameter, ...], fixed: list[Any], factors: list[Any]
-) -> None:
-    target = GaussianTarget(design, parameters, np.ones(len(design.y), bool))
-    weights = target.residual_weights() @ pt.stack([*(-each for each in fixed), np.float64(1)])
-    position = pt.concatenate(
-        [*(factor.ravel() for factor in factors), weights, _variable(parameters[-1])[None]]
-    )
-    packed = target.packed(int(target.offsets[-1]) + len(fixed) + 2)
-    pm.Potential("likelihood", log_density("collapsed.log_likelihood", position, packed))
+def _collapsed(model: BayesianModel, factors: list[Any]) -> None:
+    target = GaussianTarget(model, np.ones(len(model.design.y), bool))
+    fixed = [-_variable(model.parameters[at]) for at in model.places("fixed")]
+    weights = target.residual_weights() @ pt.stack([*fixed, np.float64(1)])
+    position = [*(factor.ravel() for factor in factors), weights, _variable(model.parameters[-1])[None]]
+    pm.Potential("likelihood", Density(target.likelihood)(pt.concatenate(position))[0])
 
 
-def _with_effects(
-    design: Design, parameters: tuple[Parameter, ...], fixed: list[Any], factors: list[Any]
-) -> None:
-    eta = design.offset + design.x @ pt.stack(fixed) if fixed else design.offset
-    for grouping, factor in zip(design.groupings, factors, strict=True):
+def _with_effects(model: BayesianModel, factors: list[Any]) -> None:
+    design, response, parameters, etas = model.design, model.design.response, model.parameters, {}
+    for name, part in design.predictors.items():
+        coefficients = [_variable(parameters[at]) for at in model.places(COEFFICIENTS[name])]
+        etas[name] = part.offset + part.x @ pt.stack(coefficients) if coefficients else part.offset
+    for at in model.places(*DISPERSION_POWERS):
+        etas["dispersion"] = DISPERSION_POWERS[parameters[at].kind] * pt.log(_variable(parameters[at]))
+    for grouping, owner, factor in zip(model.groupings, model.parts, factors, strict=True):
         name, dimensions = effects_name(grouping.name), level_dimensions(grouping.name)
         pm.modelcontext(None).add_coords(
             dict(zip(dimensions, (grouping.levels, grouping.terms), strict=True))
@@ -68,25 +76,18 @@ def _with_effects(
         effects = pm.Deterministic(
             name, pm.Normal(f"standard_{name}", dims=dimensions) @ factor.T, dims=dimensions
         )
-        eta = eta + (effects[grouping.codes] * grouping.z).sum(axis=1)
-    name = "observed(y)"
-    if design.family.name == "binomial":
-        pm.Binomial(name, np.asarray(design.response.trials, int), logit_p=eta, observed=design.y)
-    elif design.family.has_dispersion:
-        pm.NegativeBinomial(name, mu=pt.exp(eta), alpha=_variable(parameters[-1]) ** -2, observed=design.y)
-    else:
-        pm.Poisson(name, pt.exp(eta), observed=design.y)
+        etas[owner] = etas[owner] + (effects[grouping.codes] * grouping.z).sum(axis=1)
+    cuts = [parameters[at] for at in model.places("threshold")]
+    known = {"trials": response.trials, "below": response.below, "above": response.above}
+    given = Given(etas.pop("mean"), thresholds=_thresholds(cuts) if cuts else None, **etas, **known)
+    design.family.observed("observed(y)", design.y, given)
 
 
-def named_model(design: Design, parameters: tuple[Parameter, ...]) -> pm.Model:
-    with pm.Model() as model:
-        fixed = [_variable(each) for each in parameters if each.kind == "fixed"]
+def named_model(model: BayesianModel) -> pm.Model:
+    with pm.Model() as named:
         factors = [
-            _factor(list(own), len(design.groupings[k].terms))
-            for k, own in groupby(parameters, lambda each: each.grouping)
-            if k is not None
+            _factor([each for each in model.parameters if each.grouping == k], len(grouping.terms))
+            for k, grouping in enumerate(model.groupings)
         ]
-        (_collapsed if design.family.name == "gaussian" else _with_effects)(
-            design, parameters, fixed, factors
-        )
-    return model
+        (_collapsed if model.design.family.exact else _with_effects)(model, factors)
+    return named

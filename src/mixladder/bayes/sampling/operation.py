@@ -1,57 +1,43 @@
 """A compiled density as one PyTensor operation."""
 
-import hashlib
-import inspect
+from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
-import pytensor
 import pytensor.tensor as pt
-from numba import types
-from pytensor.gradient import grad_undefined
 from pytensor.graph import Apply, Op
-from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
-
-from mixladder.bayes.kernels.packing import SIGNATURE, Packed
-from mixladder.bayes.sampling.target import bound, evaluate
+from pytensor.link.numba.dispatch import numba_funcify
 
 
 class Density(Op):
-    """From a position and the packed data, to the log density and its gradient."""
+    """From a position to a log density and its gradient."""
 
-    __props__ = ("kernel",)
-
-    def __init__(self, kernel: str) -> None:
-        self.kernel = kernel
+    def __init__(self, function: Callable[[np.ndarray], tuple[float, np.ndarray]]) -> None:
+        self.function = function
 
     def make_node(self, *inputs: Any) -> Apply:
-        return Apply(self, [pt.as_tensor(each) for each in inputs], [pt.dscalar(), pt.dvector()])
+        return Apply(self, [pt.as_tensor(inputs[0])], [pt.dscalar(), pt.dvector()])
 
     def perform(self, node: Apply, inputs: Any, output_storage: Any) -> None:
-        out = evaluate(self.kernel, inputs[0], inputs[1])
-        output_storage[0][0], output_storage[1][0] = np.asarray(out[0]), out[1:]
+        value, output_storage[1][0] = self.function(inputs[0])
+        output_storage[0][0] = np.asarray(value)
 
     def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> Any:
-        return [cotangents[0] * outputs[1], grad_undefined(self, 1, inputs[1])]
+        return [cotangents[0] * outputs[1]]
 
 
-def log_density(kernel: str, position: Any, packed: Packed) -> Any:
-    """The data are the shared variable "packed". `pm.Data` would narrow its integers."""
-    return Density(kernel)(position, pytensor.shared(packed, "packed"))[0]  # type: ignore[index]
+@numba_funcify.register(Density)
+def _call_from_numba(op: Density, **_: Any) -> Any:
+    """For a user who samples `pymc_model`. The kernel behind it is compiled already, and holds the data."""
 
+    def function(position: np.ndarray) -> tuple[float, np.ndarray]:
+        return op.function(position)
 
-@register_funcify_and_cache_key(Density)
-def _call_by_name(op: Density, **_: Any) -> tuple[Any, str]:
-    """The kernel stays outside PyTensor's code, which is therefore quick to compile and safe to keep on disk."""
-    bound(op.kernel)
-    kernel = types.ExternalFunction(f"mixladder.{op.kernel}", SIGNATURE)
+    @numba.njit
+    def density(position: np.ndarray) -> Any:
+        with numba.objmode(value="float64", gradient="float64[::1]"):
+            value, gradient = function(position)
+        return np.asarray(value), gradient
 
-    @numba_njit
-    def density(position: np.ndarray, packed: Packed) -> Any:
-        out = np.empty(len(position) + 1)
-        kernel(position.copy().ctypes, packed.ctypes, out.ctypes)
-        return np.asarray(out[0]), out[1:]
-
-    # PyTensor's cache outlives an upgrade, and what it keeps imports this module by name.
-    source = f"{__name__} {op.kernel} {inspect.getsource(_call_by_name)}"
-    return density, f"mixladder_{hashlib.sha256(source.encode()).hexdigest()}"
+    return density

@@ -3,30 +3,28 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import nutpie
 import pymc as pm
 import xarray as xr
-from numba.extending import register_jitable
+from nutpie.compiled_pyfunc import from_pyfunc
+from pytensor.compile import Mode
 
-from mixladder.bayes.kernels.packing import pack
-from mixladder.bayes.parameters import Parameter
+from mixladder.bayes.parameters import BayesianModel
 from mixladder.bayes.posterior import Posterior
+from mixladder.bayes.priors import log_prior
 from mixladder.bayes.record import FEWEST_EFFECTIVE, Convergence, Summary
 from mixladder.bayes.sampling.gaussian import GaussianTarget
 from mixladder.bayes.sampling.general import GeneralTarget
 from mixladder.bayes.sampling.limits import require_sampleable
-from mixladder.bayes.sampling.operation import log_density
+from mixladder.bayes.sampling.operation import Density
 from mixladder.bayes.sampling.target import Target
-from mixladder.bayes.summary import judge, summarise_parameters
-from mixladder.bayes.tree import to_tree
-from mixladder.model.design import Design
+from mixladder.bayes.summary import judge, summarise
+from mixladder.bayes.tree import DRAWS, to_tree
 from mixladder.progress import progress_lines
-from mixladder.study.spec.bayes import Sampling
+from mixladder.study.spec import Sampling
 from mixladder.threads import one_blas_thread
 
 # A run that has not converged is repeated at these acceptance rates, and longer if its draws fit in memory.
@@ -42,59 +40,74 @@ class Run:
     convergence: Convergence
 
     def tree(self) -> xr.DataTree:
-        design, convergence = self.posterior.design, self.convergence
+        design, convergence = self.posterior.model.design, self.convergence
         attributes = {
             "formula": design.formula.text,
             "family": design.family.name,
             "inference_library": "nutpie",
         }
         attributes |= {"converged": str(convergence.converged).lower(), "verdict": convergence.verdict}
-        return to_tree(self.posterior, self.statistics, attributes)
+        tree = to_tree(self.posterior, self.statistics, attributes)
+        logs = log_prior(self.posterior).reshape(convergence.chains, -1)
+        tree["log_prior"] = xr.Dataset({"parameters": (DRAWS, logs)}, tree["sample_stats"].coords)
+        return tree
 
 
-@register_jitable
-def _refuse_shapes(source: Any, target: Any) -> None:
-    raise ValueError("cannot assign slice from input of different size")
-
-
-# So that nothing in PyTensor's cache, which others share, needs mixladder.
-_refuse_shapes.__module__ = "numba"
-
-
-@lru_cache(maxsize=32)
-def _compiled(density: str, dimensions: int) -> Any:
-    """The data and the priors are all in the packed arrays, so one compiled model serves any of its size."""
+def _for_nutpie(target: Target) -> Any:
+    """The graph is one operation that is compiled already, so PyTensor has only to call it."""
+    size = target.dimensions
     with pm.Model() as model:
-        pm.Potential(
-            "posterior", log_density(density, pm.Flat("position", shape=dimensions), pack(dimensions, []))
-        )
-    # Half of the compiling would go on a message that spells out two shapes, for a mismatch that cannot occur.
-    with patch("numba.np.arrayobj.raise_with_shape_context", _refuse_shapes, create=True):
-        compiled = nutpie.compile_pymc_model(model)
-    return replace(
-        compiled, initial_point_func=lambda seed: np.random.default_rng(seed).uniform(-2, 2, dimensions)
+        pm.Potential("posterior", Density(target.density)(pm.Flat("position", shape=size))[0])
+    outputs = [model.logp(), model.dlogp()]
+    compiled = model.compile_fn(outputs, mode=Mode("py", "fast_run"), point_fn=False, trust_input=True)
+
+    def for_chain() -> Callable[[np.ndarray], tuple[float, np.ndarray]]:
+        own = compiled.copy()
+
+        def density(position: np.ndarray) -> tuple[float, np.ndarray]:
+            value, gradient = own(position)
+            return float(value), gradient
+
+        return density
+
+    return from_pyfunc(
+        size,
+        for_chain,
+        make_expand_fn=lambda *_: lambda position: {"position": position},
+        expanded_dtypes=[np.dtype(float)],
+        expanded_shapes=[(size,)],
+        expanded_names=["position"],
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-2, 2, size),
     )
 
 
-def _progress_lines() -> Callable[[list[Any]], None]:
-    """For a log, where a bar cannot be drawn."""
-    show = progress_lines("Sampling", "draws")
-    return lambda chains: show(
-        sum(each.finished_draws for each in chains), sum(each.total_draws for each in chains)
+def _trace(compiled: Any, progress: bool, **options: Any) -> xr.DataTree:
+    """Left to wait by itself, nutpie would answer Ctrl-C with the draws so far, as if it had finished."""
+    bar, show = (
+        progress and (sys.stderr.isatty() or "ipykernel" in sys.modules),
+        progress_lines("Sampling", "draws"),
     )
 
+    def log(chains: list[Any]) -> None:
+        show(sum(each.finished_draws for each in chains), sum(each.total_draws for each in chains))
 
-def build_target(
-    design: Design, parameters: tuple[Parameter, ...], counted: np.ndarray | None = None
-) -> Target:
-    kind = GaussianTarget if design.family.name == "gaussian" else GeneralTarget
-    return kind(design, parameters, np.ones(len(design.y), bool) if counted is None else counted)
+    shown = {"progress_bar": bar, "progress_callback": log if progress and not bar else None}
+    running = nutpie.sample(compiled, blocking=False, save_warmup=False, **shown, **options)
+    try:
+        return running.wait()
+    except KeyboardInterrupt:
+        running.cancel()
+        raise
+
+
+def build_target(model: BayesianModel, counted: np.ndarray | None = None) -> Target:
+    kind = GaussianTarget if model.design.family.exact else GeneralTarget
+    return kind(model, np.ones(len(model.design.y), bool) if counted is None else counted)
 
 
 @one_blas_thread()
 def run_sampler(
-    design: Design,
-    parameters: tuple[Parameter, ...],
+    model: BayesianModel,
     sampling: Sampling,
     generator: np.random.Generator,
     counted: np.ndarray | None = None,
@@ -103,36 +116,29 @@ def run_sampler(
     progress: bool = True,
 ) -> Run:
     """Rows that `counted` marks false are held out. The draws do not depend on `cores`."""
-    require_sampleable(design, sampling.chains * (sampling.draws + sampling.tune))
-    target = build_target(design, parameters, counted)
+    require_sampleable(model, sampling)
+    target, chains = build_target(model, counted), sampling.chains
     target.whiten()
-    model = _compiled(target.density, target.dimensions).with_data(packed=target.packed())
-    bar = progress and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    compiled = _for_nutpie(target)
 
     def attempt(accept: float, step: int) -> Run:
-        trace = nutpie.sample(
-            model,
-            chains=sampling.chains,
-            draws=sampling.draws * step,
-            tune=sampling.tune * step,
-            cores=cores,
-            seed=int(generator.integers(2**63)),
-            target_accept=accept,
-            save_warmup=False,
-            progress_bar=bar,
-            progress_callback=_progress_lines() if progress and not bar else None,
+        lengths = {"draws": sampling.draws * step, "tune": sampling.tune * step}
+        seed = int(generator.integers(2**63))
+        trace = _trace(
+            compiled, progress, chains=chains, cores=cores, seed=seed, target_accept=accept, **lengths
         )
         statistics = {name: trace.sample_stats[name].to_numpy()[:, ::step] for name in _STATISTICS}
         # A divergence counts even if its draw is not kept.
-        diverging = trace.sample_stats["diverging"].to_numpy().reshape(sampling.chains, -1, step).any(axis=2)
+        diverging = trace.sample_stats["diverging"].to_numpy().reshape(chains, -1, step).any(axis=2)
         positions = np.ascontiguousarray(trace.posterior["position"].to_numpy()[:, ::step])
-        posterior = target.posterior(positions.reshape(-1, target.dimensions), generator)
-        summary = summarise_parameters(posterior, sampling.chains)
-        return Run(
-            posterior, statistics | {"diverging": diverging}, summary, judge(summary, diverging, accept)
+        posterior = replace(
+            target.posterior(positions.reshape(-1, target.dimensions), generator), chains=chains
         )
+        summary = summarise(posterior)
+        convergence = judge(summary, diverging, lengths["tune"], accept)
+        return Run(posterior, statistics | {"diverging": diverging}, summary, convergence)
 
-    run, enough = attempt(sampling.target_accept, 1), sampling.chains * sampling.draws >= 2 * FEWEST_EFFECTIVE
+    run, enough = attempt(sampling.target_accept, 1), chains * sampling.draws >= 2 * FEWEST_EFFECTIVE
     for accept in _CAUTIOUS:
         if run.convergence.converged or not (enough or run.convergence.divergences):
             break

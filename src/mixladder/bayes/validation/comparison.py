@@ -1,61 +1,26 @@
-"""Sampled models side by side: their summaries, and how well each predicts what it has not seen."""
+"""Sampled models side by side: how well each predicts what it has not seen."""
 
 from collections.abc import Mapping, Sequence
 
-import msgspec
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from mixladder.bayes.record import LARGEST_K, Record
+from mixladder.bayes.record import Record
 
-SUMMARY_COLUMNS = (
-    "model",
-    "parameter",
-    "mean",
-    "sd",
-    "lower",
-    "upper",
-    "rhat",
-    "ess_bulk",
-    "ess_tail",
-    "kind",
-    "prior",
-    "converged",
+CLEAR_ERRORS, CLEAR_DIFFERENCE = 2, 4  # a lead must be this many standard errors, and this large
+_COLUMNS = (
+    *("model", "unit", "elpd", "se", "unreliable", "method", "grouping", "points", "p_loo", "largest_k"),
+    *("refitted", "converged", "set", "rank", "elpd_diff", "se_diff", "weight", "k_limit"),
 )
-LOO_COLUMNS = (
-    "model",
-    "unit",
-    "elpd",
-    "se",
-    "unreliable",
-    "method",
-    "grouping",
-    "points",
-    "p_loo",
-    "largest_k",
-    "refitted",
-    "converged",
-    "set",
-    "rank",
-    "elpd_diff",
-    "se_diff",
-    "weight",
-)
-
-
-def summary_table(records: Sequence[Record]) -> pd.DataFrame:
-    rows = [
-        msgspec.structs.asdict(row) | {"model": record.name, "converged": record.converged}
-        for record in records
-        for row in record.summary
-    ]
-    return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
 
 
 def stacking_weights(elpd: np.ndarray) -> np.ndarray:
-    """The mixture of models (columns) that best predicts the points (Yao, Vehtari, Simpson and Gelman, 2018)."""
+    """The mixture of models (columns) that best predicts the points (Yao, Vehtari, Simpson and Gelman, 2018).
+
+    ArviZ's own takes the exponential of each elpd, which is zero for a unit of many rows.
+    """
     scaled, models = softmax(elpd, axis=1), elpd.shape[1]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -80,9 +45,10 @@ def _own_row(record: Record, unit: str, method: str, points: pd.DataFrame) -> di
     row |= {"elpd": points["elpd"].sum(), "se": _error_of_sum(points["elpd"].to_numpy())}
     if method != "loo":
         return row | {"unreliable": (~points["converged"]).sum(), "refitted": len(points)}
-    left = points.loc[~points["refitted"], "k"]
+    left, limit = points.loc[~points["refitted"], "k"], points["k_limit"].iloc[0]
     row |= {
-        "unreliable": (left > LARGEST_K).sum(),
+        "unreliable": (left > limit).sum(),
+        "k_limit": limit,
         "refitted": points["refitted"].sum(),
         "largest_k": left.max(),
     }
@@ -97,7 +63,7 @@ def loo_table(
     rows = [
         _own_row(by_name[name], unit, method, points) for (name, unit, method), points in pointwise.items()
     ]
-    table = pd.DataFrame(rows, columns=LOO_COLUMNS)
+    table = pd.DataFrame(rows, columns=_COLUMNS)
     table["set"] = pd.factorize(np.array([by_name[name].outcome for name in table["model"]]))[0] + 1
     for _, peers in table[table["converged"].astype(bool)].groupby(["set", "unit", "method", "grouping"]):
         keys = peers[["model", "unit", "method"]].itertuples(index=False, name=None)
@@ -107,4 +73,6 @@ def loo_table(
         table.loc[peers.index, "elpd_diff"] = differences.sum(axis=0)
         table.loc[peers.index, "se_diff"] = _error_of_sum(differences)
         table.loc[peers.index, "weight"] = stacking_weights(elpd)
-    return table.astype({"rank": "Int64"})
+    behind = -table["elpd_diff"] >= (CLEAR_ERRORS * table["se_diff"]).clip(lower=CLEAR_DIFFERENCE)
+    standing = np.select([table["rank"] == 1, behind, table["rank"] > 1], ["best", "behind", "close"], "")
+    return table.astype({"rank": "Int64"}).assign(standing=standing)
