@@ -114,6 +114,7 @@ def test_the_outcomes_own_lag_is_fitted_by_ml(source, stated, method):
     [
         {"method": "reml"},
         {"level": 0.9},
+        {"models": {"m": "Reaction ~ I(Days^2) + (1 | Subject)"}},
         {"inference": {"robust": True}},
         {"models": {"m": {"formula": "Reaction ~ factor(Days) + (1 | Subject)", "residuals": "ar1"}}},
     ],

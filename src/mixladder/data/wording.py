@@ -24,7 +24,7 @@ def in_rows(numbers: Sequence[int]) -> str:
 def as_typed(text: str) -> str:
     """A name or a label as a study file must spell it."""
     is_plain = re.fullmatch(r"\w([\w. -]*\w)?", text) and text != "null"
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
+    return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())
 
 
 def recode_entry(name: str, pairs: Iterable[tuple[str, str]]) -> str:
