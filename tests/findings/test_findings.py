@@ -156,6 +156,7 @@ def test_within_and_between_clusters_are_the_two_regressions_of_a_balanced_desig
         analyse(frame.assign(rich=5 - 2 * means[school]), design=design | {"context": ["rich"]}, primary="F"),
         own(frame, "y ~ x + usual + (1 | school)", design, variables=variables),
         own(frame, "y ~ own + usual + (1 | school)", design, variables=variables),
+        own(frame, "y ~ own + usual + (1 | school)", {}, variables=variables),
     ):
         assert asked(analysis)[:2] == [("within", "x"), ("between_clusters", "x")]
         np.testing.assert_allclose(numbers(analysis, 1, 2)[:, 0], expected, rtol=0.05)

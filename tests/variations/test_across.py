@@ -56,7 +56,7 @@ def test_estimates_share_a_panel_only_when_they_mean_the_same():
     panels = (
         differences.reset_index().groupby(["effect", "units"], sort=False)["variation"].agg(" ".join).tolist()
     )
-    assert panels == ["(as stated) able later", "centred", "raw", "boys"]  # G has no interaction with time
+    assert panels == ["(as stated) able centred later", "raw", "boys"]
     fixed = {row["term"]: row["estimate"] for row in reference("jsp_default")["models"]["D"]["fixed"]}
     last = fixed["gendergirl"] + 2 * next(
         fixed[term] for term in fixed if "gendergirl" in term and ":" in term

@@ -126,7 +126,9 @@ def _joint_tests(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
         if len(sums) > 1:
             predictions, weights = predict(averaging, sums, level)
             test = predictions.joint_test(weights[predictions.estimable(weights)])
-            if test.df > 1:
+            # Two straight lines differ in a level and a slope, each of which is a finding.
+            is_lines = kind != "difference_in_change" and bool(wanted.get(("difference_in_change", name)))
+            if test.df > 1 + is_lines:
                 yield pd.DataFrame([{"kind": kind, "predictor": name} | test._asdict()])
 
 

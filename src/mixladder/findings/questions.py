@@ -86,7 +86,7 @@ def _uncontrolled(prototypes: Prototypes) -> list[str]:
         sample.first_outcome,
         *(each for group in sample.groupings for each in group.columns),
     }
-    names = dict.fromkeys(map(sample.predictor_behind, prototypes.predictors))
+    names = dict.fromkeys(map(prototypes.behind, prototypes.predictors))
     return [name for name in names if name not in controls and not prototypes.identifies(name)]
 
 
@@ -207,7 +207,7 @@ def _described(
             del case[name]
     if others:
         column, facts["value"], facts["reference"] = others[0]
-        facts["predictor"] = prototypes.sample.predictor_behind(column)
+        facts["predictor"] = prototypes.behind(column)
         parts = prototypes.stand_ins(column) or prototypes.parts(facts["predictor"])
         part = next(
             (each for each in parts if each.column == column or each in prototypes.stand_ins(column)), None

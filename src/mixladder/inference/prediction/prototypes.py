@@ -123,6 +123,14 @@ class Prototypes:
         counts = {each.name: each.count for each in self.sample.groupings}
         return sorted(held.values(), key=lambda part: (part.kind != "within", -counts.get(part.group, 0)))
 
+    def behind(self, name: str) -> str:
+        """The predictor that a column is a part of, or else the column."""
+        made = self.transforms.get(name)
+        if name in self.sample.columns and (found := self.sample.predictor_behind(name)) != name:
+            return found
+        is_named = name in self.sample.focal + self.sample.controls + self.sample.context
+        return made.source if isinstance(made, Centre | Mean) and made.within and not is_named else name
+
     def stand_ins(self, name: str) -> list[Part]:
         """For a predictor that the model holds only in parts, the finest of them."""
         parts = [] if name in self.settable else self.parts(name)
