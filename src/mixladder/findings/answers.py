@@ -86,7 +86,7 @@ def coefficient_weights(questions: Sequence[Question], fit: Fit, results: Result
 def outcome_sd(fit: Fit, prototypes: Prototypes) -> float:
     """The outcome's standard deviation at one time, on the model's scale. docs/findings.md defines it."""
     if fit.is_linear:
-        values, latent = fit.design.y, 0.0
+        values, latent = prototypes.response(fit.spec).y, 0.0
     else:
         values = fit.design.x @ fit.coefficients
         latent = fit.residual_variance + sum(grouping.mean_variance for grouping in fit.groupings)

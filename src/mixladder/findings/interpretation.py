@@ -62,9 +62,8 @@ def _drawn(prototypes: Prototypes, name: str, over_time: bool) -> list[Value]:
     return [value + usual for value in prototypes.grid(parts[0].column)]
 
 
-def _curves(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
+def _curves(averaging: Averaging, times: list[Value], level: float) -> Iterator[pd.DataFrame]:
     prototypes = averaging.prototypes
-    times = _times(prototypes)
     for name in (*asked_about(prototypes), *[""] * bool(times)):
         over_time = bool(times) and (not name or changes_of(prototypes, name)[0].kind == "difference")
         axes = {name: _drawn(prototypes, name, over_time)} if name else {}
@@ -86,14 +85,14 @@ def _visits(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
     )
     if not (name and prototypes.time and 0 < len(times := visits(prototypes)) <= MOST_VISITS):
         return
-    levels, design = compared_levels(prototypes, name), averaging.fit.design
+    levels, response = compared_levels(prototypes, name), prototypes.response(averaging.fit.spec)
     cases = pd.DataFrame(product(times, levels), columns=[time, name])
     predictions = Predictions(averaging, cases, level)
     against_first = np.eye(len(levels)) - np.eye(len(levels))[0]
     table = predictions.contrasts(np.kron(np.eye(len(times)), against_first)).assign(
         reference=label_of(levels[0])
     )
-    rows = pd.Series(design.y / design.response.trials + design.family.ordered, prototypes.data.index)
+    rows = pd.Series(response.y / response.trials + response.family.ordered, prototypes.data.index)
     seen = rows.groupby([prototypes.data[time], prototypes.data[name]], observed=True).agg(
         ["size", "mean", "std"]
     )
@@ -104,10 +103,9 @@ def _visits(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
     yield table.assign(**about, n=np.nan_to_num(counts).astype(int), observed_mean=means, observed_sd=sds)
 
 
-def _joint_tests(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
+def _joint_tests(averaging: Averaging, times: list[Value], level: float) -> Iterator[pd.DataFrame]:
     """Those that say more than one finding does: over three or more levels, or over a curve."""
     prototypes, time = averaging.prototypes, str(averaging.prototypes.time)
-    times = _times(prototypes)
     if not prototypes.time_is_label:
         times = times[:: -(-len(times) // MOST_VISITS) or 1]
     each_time = [(Case(1.0, {time: at}),) for at in times] or [(Case(),)]
@@ -144,10 +142,11 @@ def interpret(settings: FindingsSettings, results: Results) -> Outputs:
     if model.usable:
         fit = model.fit(data=results.data)
         averaging = Averaging(fit, prototypes_of(results, model.name), AS_SAMPLED)
+        times = _times(averaging.prototypes)
         found = {
-            "predictions": _curves(averaging, level),
+            "predictions": _curves(averaging, times, level),
             "visits": _visits(averaging, level),
-            "finding_tests": _joint_tests(averaging, level),
+            "finding_tests": _joint_tests(averaging, times, level),
             "ratios": _ratios(fit, results, level),
         }
     outputs = {}

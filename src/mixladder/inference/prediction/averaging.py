@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mixladder.data.groups import groups_of
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.inference.prediction.prototypes import Prototypes, mean_of
@@ -85,11 +86,12 @@ class Averaging:
         varied = sorted(names.difference(held))
         if self._weights == "equal" or not varied:
             cells = self._equal_shares(varied)
+            shares = cells.pop("").to_numpy()
         else:
-            cells = data[varied].assign(**{"": prototypes.row_weights if sampled else 1.0})
-            if any(map(prototypes.is_factor, varied)):
-                cells = cells.groupby(varied, observed=True, as_index=False).sum()
-        shares = cells.pop("").to_numpy()
+            cells, shares = data[varied], prototypes.row_weights if sampled else np.ones(len(data))
+            if any(map(prototypes.is_factor, varied)):  # or every row would have a column for each level
+                groups = groups_of(data, varied)
+                cells, shares = cells.iloc[groups.representatives], np.bincount(groups.codes, shares)
         return cells.assign(**{name: mean_of(data[name]) for name in held}), shares / shares.sum()
 
     def _coded(self, variable: _Variable, cases: pd.DataFrame) -> np.ndarray:

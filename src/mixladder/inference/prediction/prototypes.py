@@ -12,6 +12,9 @@ from mixladder.errors import MixladderError
 from mixladder.exploration.subjects import Subjects
 from mixladder.fitting.fit import Fit
 from mixladder.model.design import Design
+from mixladder.model.encoding import Encoding
+from mixladder.model.response import Response, build_response
+from mixladder.study.model_spec import ModelSpec
 from mixladder.syntax.labels import as_labels, is_number, label_of
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import Call, Node, columns_of
@@ -168,6 +171,10 @@ class Prototypes:
     def identifies(self, name: str) -> bool:
         """Whether the column's values name the subjects, which no report may."""
         return name in identifiers(self.sample) or name in self.sample.identifying
+
+    def response(self, spec: ModelSpec) -> Response:
+        """The outcome as the model codes it, without the cost of its whole design."""
+        return build_response(self.formula.response, self.data, Encoding(), spec)
 
     @cached_property
     def row_weights(self) -> np.ndarray:
