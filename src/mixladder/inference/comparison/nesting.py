@@ -83,7 +83,7 @@ def _indicators(codes: np.ndarray) -> np.ndarray:
 def _serial_space(design: Design, constant: np.ndarray) -> SerialSpace | None:
     if not design.structure or not design.structure.correlation:
         return None
-    kind, series = str(design.options.residuals), design.structure.correlation.series
+    kind, series = str(design.spec.residuals), design.structure.correlation.series
     if kind == "unstructured":
         clock = _indicators(series.times)
     elif kind == "compound":
