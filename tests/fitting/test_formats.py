@@ -42,6 +42,15 @@ def test_a_stored_study_still_opens_with_its_data_and_derives_its_columns(folder
     assert normal.predict(pd.DataFrame({"Days": [4.5]}))[0] == pytest.approx(0, abs=1e-9)
 
 
+def test_a_stored_model_with_further_parts_derives_their_columns_too():
+    """The reference is glmmTMB's location-scale model, with the days standardised."""
+    fit = mixladder.load(Path(__file__).with_name("formats") / "2/study/models/spread")
+    assert fit.loglik == pytest.approx(-859.665028, abs=0.01)
+    logs = fit.given(pd.DataFrame({"Days": [0, 10]})).dispersion
+    assert list(logs) == pytest.approx([2.944034, 2.944034 + 0.209867], abs=2e-3)
+    assert set(fit.random_effects.group) == {"Subject", "Subject (dispersion)"}
+
+
 FIRST = Path(__file__).with_name("formats") / "1"
 
 

@@ -282,7 +282,9 @@ def test_a_part_that_is_estimated_at_its_limit_is_named(formula, options, status
 
 def test_holding_a_coefficient_at_its_estimate_loses_nothing():
     result = fit("y ~ arm + t + (1 | id)", clinics(), "ml")
-    held = fit_design(result.design.holding("t", result.fixed.estimate["t"]), ["ml"])[0]
+    held = fit_design(result.design.constrained(np.array([0, 0, 2]), 2 * result.fixed.estimate["t"]), ["ml"])[
+        0
+    ]
     assert held.terms == ("(Intercept)", "armb") and held.loglik == pytest.approx(result.loglik, abs=1e-7)
 
 

@@ -1,7 +1,7 @@
 """What is stored of a fit, and all that follows from it without the data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Any, Literal
@@ -14,7 +14,7 @@ from mixladder.errors import MixladderError
 from mixladder.families import Family
 from mixladder.fitting.strata import Stratum, stratum_df
 from mixladder.fitting.wald import CONFIDENCE, FTest, f_test, satterthwaite, t_table, variances
-from mixladder.model.design import Design, complete_rows
+from mixladder.model.design import complete_rows
 from mixladder.model.drawing import Parameters, PartValues
 from mixladder.model.encoding import INTERCEPT, Encoding
 from mixladder.model.groupings import random_blocks
@@ -118,18 +118,8 @@ class FittedPredictor:
         spanning = np.column_stack([full[:, 0], kept]) if len(self.aliases) > len(self.terms) else kept
         return kept, full[:, list(self.dropped)] - spanning @ self.aliases
 
-    def fixed_uncentring(self, encoding: Encoding, aliases: np.ndarray) -> np.ndarray:
-        """The matrix that takes its coefficients to those for origins of zero, whose `aliases` these are.
-
-        With thresholds, a first row gives what that adds to the linear predictor.
-        """
-        change = np.delete(encoding.uncentring(self.parsed.fixed), self.dropped, axis=1)
-        kept = np.delete(change, self.dropped, axis=0)
-        constant = np.zeros((len(aliases) - len(kept), len(kept)))
-        return np.vstack([constant, kept]) + aliases @ change[list(self.dropped)]
-
     def random_uncentring(self, encoding: Encoding) -> list[np.ndarray]:
-        """The same for each grouping's effects."""
+        """For each grouping, the matrix that takes its effects from these origins to origins of zero."""
         blocks = random_blocks(self.parsed)
         return [block_diag(*map(encoding.uncentring, blocks[each.name][1])) for each in self.groupings]
 
@@ -167,6 +157,7 @@ class Estimates(FittedPredictor):
     joint_covariance: np.ndarray | None = None  # of `all_coefficients`, unless the likelihood is exact
     strata: tuple[Stratum, ...] = ()
     from_middle: Estimates | None = None  # if some numbers are far from zero; see model.origins
+    change_of_origin: np.ndarray | None = None  # then, `all_uncentring`
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -261,14 +252,11 @@ class Estimates(FittedPredictor):
         size = len(self.all_coefficients)
         return self.covariance if self.joint_covariance is None else self.joint_covariance.reshape(size, size)
 
-    @cached_property
+    @property
     def all_uncentring(self) -> np.ndarray:
         """The matrix that takes `all_coefficients` of the centred fit to this one's."""
-        if self.from_middle is None:
-            return np.eye(len(self.all_coefficients))
-        return _all_uncentring(
-            self.from_middle, {name: part.aliases for name, part in self.predictors.items()}
-        )
+        size = len(self.all_coefficients)
+        return np.eye(size) if self.change_of_origin is None else self.change_of_origin.reshape(size, size)
 
     @property
     def uncentring(self) -> np.ndarray:
@@ -371,21 +359,11 @@ class Estimates(FittedPredictor):
     def joint_test(self, contrasts: np.ndarray) -> FTest:
         """The F test that every such row of weights gives zero."""
         own, contrasts = self._centred_weights(contrasts)
-        df = None
+        covariance, df = own.all_covariance, None
         if not self.is_linear:
-            df = float(
-                stratum_df(own.strata, contrasts, variances(contrasts, own.all_covariance)).min(
-                    initial=np.inf
-                )
-            )
-        return f_test(
-            contrasts,
-            own.all_coefficients,
-            own.all_covariance,
-            own.covariance_changes,
-            own.adjusted_covariance,
-            df,
-        )
+            df = min(stratum_df(own.strata, contrasts, variances(contrasts, covariance)), default=np.inf)
+        changes, adjusted = own.covariance_changes, own.adjusted_covariance
+        return f_test(contrasts, own.all_coefficients, covariance, changes, adjusted, df)
 
     def _split(self, full: np.ndarray, part: FittedPredictor) -> tuple[np.ndarray, np.ndarray]:
         """`estimable`, without rounding error. A dropped term of numbers alone counts as never having been there."""
@@ -417,87 +395,10 @@ class Estimates(FittedPredictor):
         complete = complete_rows(new, own.parsed.fixed.columns)
         matrix = np.full((len(new), len(own.terms)), np.nan)
         if complete.any():
-            matrix[complete], error = self._split(
-                self.encoding.evaluated(own.parsed.fixed, new[complete]).T, own
-            )
+            full = self.encoding.evaluated(own.parsed.fixed, new[complete]).T
+            matrix[complete], error = self._split(full, own)
             if self.from_middle and own.dropped:
                 matrix[np.isnan(self.from_middle.fixed_matrix(new, part)).any(axis=1)] = np.nan
             else:
                 matrix[np.flatnonzero(complete)[error.any(axis=1)]] = np.nan
         return matrix
-
-    def summary(self) -> str:
-        family, number = self.family_object, "{:.5g}".format
-        sizes = "".join(f", {grouping.count:,} levels of {grouping.name}" for grouping in self.groupings)
-        points = f" with {self.quadrature_points} quadrature points" * (self.quadrature_points > 1)
-        title = family.title[0].upper() + family.title[1:]
-        lines = [
-            self.formula,
-            *(f"{key}: {getattr(self.spec, key)}" for key in self.spec.parts),
-            f"{title} model by {self.method.upper()}{points}: {self.n:,} rows{sizes}",
-            f"Log-likelihood {self.loglik:.3f}, AIC {self.aic:.1f}, BIC {self.bic:.1f}, {self.parameters} parameters",
-            f"Status: {self.status.replace('_', ' ')}. {self.explanation}".strip(),
-            *self.notes,
-        ]
-        tables = {"Fixed effects, with 95% intervals": self.fixed, "Thresholds": self.thresholds}
-        words = {
-            "zero": "Log-odds of the zero part",
-            "dispersion": f"Logarithm of the {family.dispersion_name}",
-        }
-        tables |= {words[name]: self.other_effects.query("part == @name").droplevel(0) for name in self.parts}
-        for heading, table in tables.items():
-            lines += ["", heading, table.rename_axis(None).to_string(float_format=number)] * (not table.empty)
-        if not (components := self.variance_components).empty:
-            lines += [
-                "",
-                "Variance components",
-                components.to_string(index=False, na_rep="", float_format=number),
-            ]
-        if family.dispersion_name and not family.normal and "dispersion" not in self.parts:
-            lines.append(
-                f"{family.dispersion_name.capitalize()} of the {family.title}: {number(self.dispersion)}"
-            )
-        return "\n".join(lines)
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-
-def _all_uncentring(centred: Estimates, aliases: dict[str, np.ndarray]) -> np.ndarray:
-    matrix, positions = np.eye(len(centred.all_coefficients)), centred.positions
-    for name, part in centred.predictors.items():
-        change = part.fixed_uncentring(centred.encoding, aliases[name])
-        if len(change) > len(part.terms):
-            matrix[positions["thresholds"], positions[name]], change = -change[0], change[1:]
-        matrix[positions[name], positions[name]] = change
-    return matrix
-
-
-def uncentred(centred: Estimates, design: Design) -> dict[str, Any]:
-    """The fields of the same fit as the user wrote it, which `design` is, with every number measured from zero."""
-    matrix = _all_uncentring(centred, {name: part.aliases for name, part in design.predictors.items()})
-    coefficients, positions, changed = matrix @ centred.all_coefficients, centred.positions, {}
-    for name, part in centred.predictors.items():
-        pairs = zip(part.groupings, part.random_uncentring(centred.encoding), strict=True)
-        changed[name] = {
-            "coefficients": coefficients[positions[name]],
-            "aliases": design.predictors[name].aliases,
-            "groupings": tuple(
-                replace(each, covariance=(b @ each.covariance @ b.T).tolist()) for each, b in pairs
-            ),
-        }
-    corner = matrix[positions["mean"], positions["mean"]]
-    changes = {
-        "covariance": corner,
-        "covariance_changes": corner,
-        "adjusted_covariance": corner,
-        "joint_covariance": matrix,
-    }
-    found = centred.stored | changed["mean"]
-    return found | {
-        **{name: by @ found[name] @ by.T for name, by in changes.items() if found[name] is not None},
-        "threshold_values": tuple(coefficients[positions.get("thresholds", slice(0))].tolist()),
-        "parts": {name: replace(part, **changed[name]) for name, part in centred.parts.items()},
-        "encoding": design.encoding,
-        "from_middle": Estimates(**centred.stored),
-    }

@@ -11,9 +11,11 @@ import pandas as pd
 from mixladder.errors import MixladderError
 from mixladder.families import Given
 from mixladder.fitting.estimates import Estimates, in_part
+from mixladder.fitting.summary import summarise
 from mixladder.model.basis import independent
 from mixladder.model.design import Design, build_design, complete_rows, offset_of
 from mixladder.model.drawing import draw_outcome, given_at, linear_predictors, row_effects
+from mixladder.model.encoding import INTERCEPT
 from mixladder.model.groupings import random_blocks, random_matrix
 from mixladder.study.model_spec import model_spec
 from mixladder.syntax.evaluate import evaluate
@@ -213,15 +215,24 @@ class Fit(Estimates):
             outcome[:] = draw_outcome(self.centred.design, self.centred.values, generator)
         return outcomes
 
+    def summary(self) -> str:
+        return summarise(self)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
     def _rebuilt(self, data: pd.DataFrame | None, formula: str | None, changes: dict[str, Any]) -> Design:
         parsed = parse_formula(formula or self.formula)
         family = self.family if parsed.response == self.parsed.response else self.spec.family
         current = msgspec.structs.asdict(self.spec) | {"family": family}
-        current["schedule"] *= not changes.keys() & {"time", "visit"}
+        if changes.keys() & {"time", "visit"}:
+            current["schedule"] = ()
         wanted = current | changes
+        # A stored fit may have these in forms that `fit` does not take.
         unchecked = {name: wanted.pop(name) for name in {"keep", "schedule"} | {"residuals"} - changes.keys()}
         spec = msgspec.structs.replace(model_spec(**wanted), **unchecked)
-        origins = None if formula else self.centred.encoding.origins
+        # A centred fit keeps its origins, so that the two fits' coefficients compare.
+        origins = None if formula else self.encoding.origins or None
         design = build_design(parsed, self.design.table if data is None else data, spec, origins)
         if data is None:  # so that fits of the same rows can be told to be so
             used = self.design.used.copy()
@@ -246,18 +257,15 @@ class Fit(Estimates):
         """
         from mixladder.fitting.solving import fit_design
 
-        design = (
-            self._rebuilt(data, formula, changes) if data is not None or formula or changes else self.design
-        )
+        as_it_is = data is None and not formula and not changes
+        design = self.design if as_it_is else self._rebuilt(data, formula, changes)
         if outcome is not None:
             design = design.with_outcome(np.asarray(outcome, dtype=float))
         if rows is not None:
             design = design.rows(rows)
             design = design.with_outcome(design.y) if self.categories else design
             for part in design.centred.predictors.values():
-                kept = independent(
-                    part.upper[:-1, :-1], centred=part.formula.fixed.intercept and not self.categories
-                )[0]
+                kept = independent(part.upper[:-1, :-1], centred=INTERCEPT in part.terms)[0]
                 if lost := [term for j, term in enumerate(part.terms) if j not in kept]:
                     raise MixladderError(f"{lost[0]} cannot be estimated from those rows.")
         return fit_design(design, (method or self.method,), near=self)[0]

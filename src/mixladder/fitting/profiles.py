@@ -26,7 +26,6 @@ from mixladder.progress import with_progress
 
 type Interval = tuple[float, float]
 
-HEIGHT = float(special.ndtri((1 + CONFIDENCE) / 2))
 MOST_WORK = 300_000
 _TINY, _COMPLEX_STEP = 1e-150, 1e-30
 _MOST_DOUBLINGS = 10
@@ -170,10 +169,8 @@ def _gaussian_intervals(fit: Fit, height: float) -> Iterator[Interval]:
 def _integrated_intervals(fit: Fit, height: float) -> Iterator[Interval]:
     centred = fit.centred
     model = Parametrisation(integrated_problem(centred.design))
-    likelihood, optimum = (
-        Likelihood(model, fit.quadrature_points),
-        model.parameters(integrated_values(centred.values)),
-    )
+    likelihood = Likelihood(model, fit.quadrature_points)
+    optimum = model.parameters(integrated_values(centred.values))
     unit_sigma, parts = np.zeros(len(optimum) + 1), list(fit.predictors)
     profile = Profile(
         lambda at: likelihood.evaluate(at)._replace(extra=unit_sigma), model.factors, optimum, height
@@ -261,7 +258,3 @@ class CoefficientProfile:
     def interval(self, level: float = CONFIDENCE) -> Interval:
         """An end that could not be found is NaN."""
         return self._end(-self.se, _height(level)), self._end(self.se, _height(level))
-
-
-def coefficient_interval(fit: Fit, weights: np.ndarray, level: float = CONFIDENCE) -> Interval:
-    return CoefficientProfile(fit, weights).interval(level)

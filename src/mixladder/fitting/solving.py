@@ -1,7 +1,7 @@
 """From a design to its Fit."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
@@ -22,10 +22,10 @@ from mixladder.fitting.estimates import (
     FittedScale,
     FittedStructure,
     Optimiser,
-    uncentred,
 )
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.strata import find_strata
+from mixladder.fitting.uncentring import uncentred
 from mixladder.model.design import Design, LinearPredictor
 from mixladder.model.drawing import Parameters, PartValues, linear_predictors
 from mixladder.model.groupings import Grouping
@@ -72,9 +72,8 @@ def _fitted_structure(structure: Structure, values: np.ndarray) -> FittedStructu
 
 
 def _residual_variance(design: Design, values: Parameters) -> float:
-    variance = design.family.latent_variance(
-        float(np.mean(design.y / np.maximum(design.response.trials, 1))), values.dispersion
-    )
+    mean = float(design.y.mean() / np.mean(design.response.trials))
+    variance = design.family.latent_variance(mean, values.dispersion)
     if design.structure:
         variance *= float(np.mean(design.structure.row_scales(values.residual_values) ** 2))
     return variance
@@ -84,9 +83,7 @@ def _digest(design: Design) -> str:
     digest = hashlib.sha256(np.ascontiguousarray(design.y))
     digest.update(np.packbits(design.used))
     digest.update(np.ascontiguousarray(design.response.trials))
-    if (
-        design.family.censored
-    ):  # The chance of a limit is no density, so likelihoods with others do not compare.
+    if design.family.censored:  # Likelihoods compare only where the same rows are at a limit.
         digest.update(np.packbits([design.y <= design.response.below, design.y >= design.response.above]))
     return digest.hexdigest()[:32]
 
@@ -194,9 +191,8 @@ def _parameters(design: Design, estimate: integrated.Estimate) -> Parameters:
         return replace(values, dispersion=float(np.exp(estimate.coefficients.get("dispersion", [0.0])[0])))
     # One number for all rows: the root of the mean variance for σ, and otherwise the geometric mean.
     logs = linear_predictors(design, values)["dispersion"]
-    for grouping, covariance in zip(
-        design.parts["dispersion"].groupings, own["dispersion"].random_covariances, strict=True
-    ):
+    groupings = design.parts["dispersion"].groupings
+    for grouping, covariance in zip(groupings, estimate.covariances["dispersion"], strict=True):
         logs += design.family.normal * ((grouping.z @ covariance) * grouping.z).sum(axis=1)
     typical = np.exp(2 * logs).mean() ** 0.5 if design.family.normal else np.exp(logs.mean())
     return replace(values, dispersion=float(typical))
@@ -208,11 +204,8 @@ def _integrated_fit(design: Design, near: Estimates | None) -> Fit:
     estimate = integrated.solve(
         integrated_problem(design), 1 if problem else asked, integrated_values(near.values) if near else None
     )
-    values, covariance, p = (
-        _parameters(design, estimate),
-        estimate.errors @ estimate.errors.T,
-        len(design.terms),
-    )
+    values, p = _parameters(design, estimate), len(design.terms)
+    covariance = estimate.errors @ estimate.errors.T
     verdict = status.judge_integrated(design, values, estimate, problem)
     fit = _fit(
         design,
@@ -231,10 +224,10 @@ def _integrated_fit(design: Design, near: Estimates | None) -> Fit:
     return replace(fit, strata=find_strata(design, fit.positions, covariance))
 
 
-def _shape(model: Design | Estimates, parts: Mapping[str, LinearPredictor | FittedPredictor]) -> list[object]:
+def _shape(model: Design | Estimates) -> list[object]:
     return [
         (name, part.terms, [(grouping.name, grouping.terms, grouping.blocks) for grouping in part.groupings])
-        for name, part in parts.items()
+        for name, part in model.predictors.items()
     ] + [model.spec.residuals, model.spec.variance_by, model.encoding.origins]
 
 
@@ -242,7 +235,7 @@ def _can_start(design: Design, near: Estimates) -> bool:
     """Whether the fit's parameters mean for this design what they did for its own."""
     return (
         near.status == "converged"
-        and _shape(design, design.predictors) == _shape(near, near.predictors)
+        and _shape(design) == _shape(near)
         and (design.family, design.response.categories) == (near.family_object, near.categories)
         and (design.structure.count if design.structure else 0) == len(near.values.residual_values)
     )
@@ -261,4 +254,4 @@ def fit_design(design: Design, methods: Sequence[str], near: Fit | None = None) 
             fits = list(_gaussian_fits(centred, methods, start))
         else:
             fits = [_integrated_fit(centred, start)] * len(methods)
-    return fits if centred is design else [Fit(**uncentred(fit, design), source=design) for fit in fits]
+    return fits if centred is design else [uncentred(fit, design) for fit in fits]

@@ -140,9 +140,6 @@ class Design(LinearPredictor):
             aliases=np.delete(self.aliases, pivot + self.family.ordered, axis=0),
         )
 
-    def holding(self, term: str, value: float) -> Design:
-        return self.constrained(np.eye(len(self.terms))[self.terms.index(term)], value)
-
 
 def complete_rows(table: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:
     require_columns(columns, table.columns)
@@ -222,14 +219,12 @@ class _Rows:
         formula, plain, dropped = centred.formula, replace(encoding, origins={}), list(centred.dropped)
         shared = np.delete(self._columns(formula, plain)[1], dropped, axis=0)
         change = encoding.uncentring(formula.fixed)
-        kept = [0] * (len(centred.aliases) > len(centred.terms)) + [
-            j for j in range(len(change)) if j not in dropped
-        ]
+        thresholds = len(centred.aliases) > len(centred.terms)
+        kept = [j for j in range(len(change)) if j not in dropped[thresholds:]]
         # X B times these combinations is zero.
         null = change[:, kept] @ centred.aliases - change[:, dropped]
-        proper = [k for k, j in enumerate(dropped) if j not in kept]
-        aliases, null = centred.aliases.copy(), null[:, proper]
-        aliases[:, proper] = -null[kept] @ np.linalg.inv(null[np.array(dropped, int)[proper]])
+        aliases, null = centred.aliases.copy(), null[:, thresholds:]
+        aliases[:, thresholds:] = -null[kept] @ np.linalg.inv(null[dropped[thresholds:]])
         groupings = tuple(build_groupings(formula, self.table, plain, self.values))
         return replace(centred, shared=shared, upper=triangle(shared), aliases=aliases, groupings=groupings)
 
