@@ -152,3 +152,21 @@ def test_identifiers_reach_the_key_as_text_and_nothing_else(tmp_path):
     assert set(pd.read_csv(folder / "data/subject_key.csv")["Subject"]) == set("'" + sleep["Subject"])
     shown = [*folder.glob("figures/*.svg"), *folder.glob("tables/*.csv")]
     assert len(shown) > 10 and not [path for path in shown if "NHS" in path.read_text(encoding="utf-8")]
+
+
+def test_running_numbers_cannot_be_undone_without_the_outcomes_and_outlast_a_further_model():
+    def key(frame, **more):
+        return (
+            analyse(frame, design=sleep_study()["design"], **more).output("subject_key")["Subject"].tolist()
+        )
+
+    sleep = read("sleepstudy")
+    assert key(sleep, variables={"late": "Days > 4"}, models={"m": "Reaction ~ late"}) == key(sleep)
+    assert key(sleep.assign(Reaction=sleep["Reaction"] + (sleep.index == 0))) != key(sleep)
+
+
+def test_a_normalised_variable_is_drawn_beside_its_source_through_the_files(tmp_path):
+    study = sleep_study(variables={"z": {"normalise": "Reaction"}})
+    study["design"]["outcome"] = "z"
+    picture = run_study(study, tmp_path, ["draw_exploration"]).folder / "figures/normalised.svg"
+    assert ">Reaction<" in (text := picture.read_text(encoding="utf-8")) and ">z<" in text

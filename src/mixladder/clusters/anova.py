@@ -14,7 +14,7 @@ from mixladder.data.groups import Groups
 from mixladder.errors import MixladderError
 from mixladder.model.basis import independent, triangle
 from mixladder.model.design import Design, build_design
-from mixladder.model.options import Options
+from mixladder.study.model_spec import ModelSpec
 from mixladder.syntax.formula import parse_formula
 from mixladder.syntax.tree import quote
 
@@ -39,7 +39,7 @@ def clustered_design(
     """The complete rows as columns of numbers, and their clusters."""
     group = ":".join(map(quote, [cluster] if isinstance(cluster, str) else cluster))
     formula = f"{quote(outcome)} ~ {' + '.join(['1', *map(quote, covariates)])} + (1 | {group})"
-    design = build_design(parse_formula(formula), data, Options(family="gaussian"))
+    design = build_design(parse_formula(formula), data, ModelSpec(family="gaussian"))
     groups = Groups(design.groupings[0].codes, design.groupings[0].count)
     if groups.hold_constant(design.y):
         raise MixladderError(

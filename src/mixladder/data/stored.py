@@ -102,8 +102,3 @@ def read_analysis(layout: Layout, columns: Iterable[str] | None = None) -> pd.Da
 
 def read_sample(layout: Layout) -> Sample:
     return read_json(layout.sample, Sample)
-
-
-def read_flow(layout: Layout) -> pd.DataFrame:
-    """The sample flow, with the columns of `flow.Step`."""
-    return pd.read_csv(layout.sample_flow, dtype={"subjects": "Int64", "subjects_removed": "Int64"})

@@ -38,11 +38,14 @@ def mean_trajectories(
     subject: np.ndarray, time: np.ndarray, outcome: np.ndarray, waves: Bands, group: np.ndarray
 ) -> pd.DataFrame:
     """`group_means` by group and wave, with the mean `time`. A subject counts once in a wave."""
-    rows = pd.DataFrame({"time": time, "outcome": outcome})
-    visits = rows.groupby([group, waves.codes, subject], sort=False).mean()
-    by = [visits.index.get_level_values(level).to_numpy() for level in (0, 1)]
-    means = group_means(visits["outcome"].to_numpy(), *by)
-    return means.assign(time=visits["time"].groupby(by).mean())
+    size = len(waves.lowest)
+    cell = group.astype(np.intp) * size + waves.codes
+    visit = pd.factorize(subject * (cell.max() + 1) + cell)[0]
+    if len(rows := np.bincount(visit)) < len(visit):
+        cell, time, outcome = (np.bincount(visit, each) / rows for each in (cell, time, outcome))
+    means = group_means(outcome, cell := cell.astype(np.intp))
+    means["time"] = np.bincount(cell, time)[means.index] / means["count"]
+    return means.set_axis(pd.MultiIndex.from_arrays(np.divmod(means.index.to_numpy(), size)))
 
 
 def means_by_cell(subject: np.ndarray, waves: Bands, outcome: np.ndarray, subjects: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Checks on what the data mean, and the codebook."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -129,6 +130,13 @@ def test_the_codebook_gives_type_level_range_and_share_missing(sleep):
     assert rows.loc["Reaction", "missing"] == pytest.approx(0.1)
 
 
+def test_digits_of_full_width_are_numbers_and_a_power_is_not(prepared):
+    text, models = "y,t\n－２．５,0\n1.25,1\n{},2\n", {"m": "y ~ t"}
+    assert prepared(text.format("１０"), models=models).table["y"].tolist() == [-2.5, 1.25, 10]
+    with pytest.raises(MixladderError, match="10²"):
+        prepared(text.format("10²"), models=models)
+
+
 def test_years_in_two_digits_are_no_codes():
     assert verdict([95, 95, 96, 96, 97, 97]) == "real"
 
@@ -139,7 +147,8 @@ def test_years_in_two_digits_are_no_codes():
 def test_near_twin_labels_are_named_and_never_extra_arms(prepared, sleep, twin):
     sleep["arm"] = np.where(sleep.Subject % 2, "control", "treated")
     sleep.loc[sleep.Subject == 309, "arm"] = twin
-    with pytest.raises(MixladderError, match=f'"control" and "{twin.strip()}"') as caught:
+    shown = twin.strip().replace("\u200b", r"\u200b")
+    with pytest.raises(MixladderError, match=re.escape(f'"control" and "{shown}"')) as caught:
         prepared(sleep, design=DESIGN | {"focal": "arm"})
     recode = yaml.safe_load(str(caught.value).splitlines()[1])
     mended = prepared(sleep, design=DESIGN | {"focal": "arm"}, variables=recode)

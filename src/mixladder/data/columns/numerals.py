@@ -23,6 +23,7 @@ _TRIAL_ROWS, _SAMPLED_ROWS = 1000, 5000
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _GAP = "[ \u00a0\u202f\u2009'’]"
+_FULL_WIDTH = r"^[-+.,\d\x{FF0B}-\x{FF19}]+$"  # as East Asian keyboards type digits
 _OTHER = {".": ",", ",": "."}
 
 
@@ -169,6 +170,7 @@ class Notation:
     def _respelt(self, name: str, text: pa.Array, rows: np.ndarray) -> pa.Array:
         """Distinct values with decimal points. `rows` holds each row's place among them."""
         text = pc.replace_substring(_observed(text), "−", "-")
+        text = pc.if_else(matching(text, _FULL_WIDTH), pc.utf8_normalize(text, "NFKC"), text)
         text = _replaced(text, _grouped(_GAP, ".,"), _GAP, "")
         mark = self.stated or self._mark(name, text, rows)
         text = _replaced(text, _grouped(f"[{_OTHER[mark]}]", mark), f"[{_OTHER[mark]}]", "")

@@ -1,11 +1,13 @@
-"""Labels that are all but the same, and would otherwise count as different levels."""
+"""Labels that are all but the same, and identifiers that a spreadsheet has damaged."""
 
 from collections.abc import Collection
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mixladder.data.columns.missing import Missing
 from mixladder.data.sample import Note
 from mixladder.data.wording import as_typed, blank, in_rows, quoted, recode_entry
 from mixladder.errors import MixladderError
@@ -19,6 +21,9 @@ _SLIPS = {
     r"([\pL\pN)])[.,;:_。]+$": r"\1",
     r"(\pL)[._\p{Pd}]+(\pL)": r"\1\2",
 }
+_TRIAL_LEVELS, _FEWEST_LEVELS, _MOST_WORDS = 5000, 10, 3
+_ROUNDED = r"\d(?:[.,]\d+)?[eE]\+\d\d"
+ROUNDED = "has numbers too long to have been saved in full, so that several may have become one"
 
 
 def _lookalikes(levels: pd.Index, identifiers: bool) -> list[list[str]]:
@@ -66,8 +71,31 @@ def check_spellings(name: str, column: pd.Series, stated: Collection[str], ident
         ]
         return [Note(text, "concern", f"variables: {{{_recode(name, blanks)}}}")]
     levels = ", ".join(as_typed(label) for each in sets for label in each)
+    visible = (label if label.isprintable() else ascii(label)[1:-1] for label in sets[0])
     raise MixladderError(
-        f'"{name}" has the labels {quoted(sets[0])}, which differ only in case or spacing, punctuation or the '
+        f'"{name}" has the labels {quoted(visible)}, which differ only in case or spacing, punctuation or the '
         f"width of letters ({rows}). To make them one, write under variables\n  {_recode(name, sets)}\n"
         f"If they really differ, write under data\n  categorical: {{{as_typed(name)}: [{levels}]}}"
     )
+
+
+def were_rounded(column: pd.Series) -> bool:
+    """As to 1.23457E+11, or to Excel's 15 digits."""
+    levels = column.cat.categories[-_TRIAL_LEVELS:]
+    if len(levels) >= _FEWEST_LEVELS and levels.str.fullmatch(r"\d{15}0").all():
+        return True
+    return bool(levels.str.fullmatch(_ROUNDED).any())
+
+
+def note_identifiers(name: str, column: pd.Series, missing: Missing) -> list[Note]:
+    if were_rounded(column):
+        return [Note(f'"{name}" {ROUNDED}. Export it again as text.', "warning")]
+    if not _FEWEST_LEVELS <= len(levels := column.cat.categories) <= _TRIAL_LEVELS:
+        return []
+    words = levels[~levels.str.fullmatch(r"[A-Za-z]*[-_ ]?\d+")]
+    if not 0 < len(words) <= _MOST_WORDS or words.str.contains(r"\d").any():
+        return []
+    rows = in_rows((np.flatnonzero(column.isin(words)) + 1).tolist())
+    text = f'"{name}" is numbered, but is a word {rows}. If that is a total or a trial run, remove it.'
+    blanks = [as_typed(blank(name, int(np.argmax(column == word)) + 1)) for word in words]
+    return [Note(text, "concern", f"data: {{{missing.line(name, blanks)}}}")]

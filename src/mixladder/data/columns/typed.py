@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mixladder.data.columns.identifiers import note_identifiers
 from mixladder.data.columns.levels import ValueLabels, as_levels, labelled, labels_by_code, numeric_codes
 from mixladder.data.columns.missing import Missing, check_labelled_codes, note_labels
 from mixladder.data.columns.numerals import (
@@ -21,6 +20,7 @@ from mixladder.data.columns.numerals import (
     widened,
     without,
 )
+from mixladder.data.columns.spellings import note_identifiers
 from mixladder.data.columns.times import note_coded_time, refuse_dates, refuse_labels_as_time
 from mixladder.data.ingest.settings import LABEL_ROLES, NUMERIC_ROLES, Role
 from mixladder.data.sample import Note

@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 from clevercsv import Sniffer
 
 from mixladder.data.columns.numerals import plain_fractions
-from mixladder.data.formats.footer import FOOTER_ROWS, count_footer, note_footer
-from mixladder.data.formats.heading import TOP_ROWS, find_heading
+from mixladder.data.formats.heading import FOOTER_ROWS, TOP_ROWS, count_footer, find_heading, note_footer
 from mixladder.data.formats.opened import ITS_ENCODING, STATED_ENCODING, Opened, require_within_limits
 from mixladder.data.formats.rows import Dialect, Parser, records
 from mixladder.data.formats.text import TextFile, lines_of

@@ -1,4 +1,4 @@
-"""Finding the header among the first rows of a text file or a sheet, which may start with a title."""
+"""Where the table lies in a text file or a sheet: below any title, and above any totals and remarks."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, repeat
 
 from mixladder.data.sample import Note
+from mixladder.data.wording import counted
 from mixladder.errors import MixladderError
 from mixladder.study.spec import Reading
 
@@ -13,6 +14,12 @@ TOP_ROWS = 100
 NUMBER = re.compile(r"[-+]?[\d.,]+")
 _QUALTRICS = re.compile(r"{.ImportId")  # starts the cells of a third row, below the names and the questions
 PROSE = re.compile(r"[^\W\d]\S* +\S|[^\W\d]:$")
+FOOTER_ROWS = 100
+_SUMMARY = re.compile(
+    r"(?i)((grand|overall|group|column) )?(totals?|sum|means?|average|avg|median|variance|summe|gesamt|"
+    r"mittelwert|moyenne|promedio|gemiddelde|totaa?le?|(st|std|standard)\W*(dev\w*|err\w*))\W*(\(.*\))?"
+)
+_SHORT_SUMMARY = re.compile(r"(?i)(m|n|sd|sem?|count|min(imum)?|max(imum)?)\W*")
 
 
 @dataclass(frozen=True)
@@ -77,3 +84,36 @@ def find_heading(top: list[list[str]], reading: Reading) -> Heading:
     if reading.label_rows is None and described == 1:
         notes.append(Note("The row below the header is taken as labels; label_rows: 0 makes it data."))
     return Heading(names, {name: text for name, text in labels.items() if text}, place + 1 + described, notes)
+
+
+def _filled(row: list[str]) -> list[tuple[int, str]]:
+    return [(place, text) for place, cell in enumerate(row) if (text := cell.strip(" \t\x1a"))]
+
+
+def count_footer(last: list[list[str]], first: list[list[str]], reading: Reading) -> int:
+    """How many of the last rows are empty, remarks, or summaries such as totals. `first` are the first of data."""
+    if reading.footer_rows is not None:
+        filled = [place for place, row in enumerate(last) if _filled(row)]
+        return len(last) - filled[-reading.footer_rows :][0] if reading.footer_rows and filled else 0
+    width, footer = max((len(_filled(row)) for row in first[:10]), default=0), 0
+    for count, row in enumerate(reversed(last), 1):
+        cells = _filled(row)
+        place, word = cells[0] if cells else (0, "")
+        above = [each[place].strip() for each in first[:1] + last[:-count] if place < len(each)]
+        is_odd = mostly_numbers(above) and not NUMBER.fullmatch(word)
+        is_bare = len(cells) == 1 or (is_odd and (len(row) < width or not any(map(NUMBER.fullmatch, row))))
+        is_remark = is_bare and 2 * len(cells) <= width and PROSE.search(word)
+        is_short = _SHORT_SUMMARY.fullmatch(word)
+        if cells and (word in above or not (is_remark or is_short or _SUMMARY.fullmatch(word))):
+            break
+        # SD and Max may be people, unless they stand below numbers, an empty row or a plainer summary.
+        if not is_short or is_odd:
+            footer = count
+    return footer
+
+
+def note_footer(rows: list[list[str]], reading: Reading) -> list[Note]:
+    if reading.footer_rows is not None or not (count := sum(bool(_filled(row)) for row in rows)):
+        return []
+    text = f"A footer of {counted(count, 'row')}, such as totals or remarks, is passed over"
+    return [Note(f"{text}; footer_rows: 0 would read it as data.")]

@@ -18,8 +18,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from mixladder.data.formats.footer import FOOTER_ROWS, count_footer, note_footer
-from mixladder.data.formats.heading import TOP_ROWS, Heading, find_heading
+from mixladder.data.formats.heading import (
+    FOOTER_ROWS,
+    TOP_ROWS,
+    Heading,
+    count_footer,
+    find_heading,
+    note_footer,
+)
 from mixladder.data.formats.opened import Opened
 from mixladder.data.formats.workbook_xml import Cell, hidden_in
 from mixladder.data.sample import Note

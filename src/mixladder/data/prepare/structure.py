@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from mixladder.data.columns.identifiers import ROUNDED, were_rounded
+from mixladder.data.columns.spellings import ROUNDED, were_rounded
 from mixladder.data.groups import Groups, groups_of, repeated_visits, values_of
 from mixladder.data.sample import Grouping, Note, grouping_name
 from mixladder.data.wording import as_typed, counted, in_rows, quoted

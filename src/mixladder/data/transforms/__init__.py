@@ -7,7 +7,7 @@ for new data. Those that can be undone have `undo`. A row of a group that the sa
 from mixladder.data.transforms.elapsed import Elapsed
 from mixladder.data.transforms.expression import Expression
 from mixladder.data.transforms.moments import Centre, Mean, Standardise
-from mixladder.data.transforms.normalise import Normalise
+from mixladder.data.transforms.orq import Normalise
 from mixladder.data.transforms.recode import Recode
 from mixladder.data.transforms.timed import Baseline, Lag
 from mixladder.data.transforms.usual import Usual
