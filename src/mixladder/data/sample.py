@@ -131,6 +131,7 @@ class Sample(Struct, frozen=True):
     notes: tuple[Note, ...]
     predictors: dict[str, Predictor] = {}  # empty without a ladder
     subject_slopes: bool = True  # whether subjects have enough rows for random slopes
+    most_rows: int = 0  # of a subject in the ladder, which gets no more random effects than that
     subject_intercepts: bool = True  # false where the residual structure expresses them, and slopes of time
     context: tuple[str, ...] = ()
     time_as: str = "linear"

@@ -64,7 +64,9 @@ def _add_predictors(model: _Model, sample: Sample, names: tuple[str, ...]) -> _M
         predictor = sample.predictors[name]
         if sample.over_time and predictor.parts:
             effects += (_Effect(part.column) for part in predictor.parts)
-            if name in sample.focal and not sample.periods:
+            effects_of_unit = 1 + sum(group == unit for group, _ in slopes) + len(predictor.within)
+            has_rows = sample.occasions or effects_of_unit <= sample.most_rows
+            if name in sample.focal and has_rows and not sample.periods:
                 slopes += [(unit, column) for column in predictor.within]
         else:
             effects.append(_Effect(name, () if unit in predictor.varies_within else model.time))

@@ -69,6 +69,14 @@ def test_a_crossover_has_no_between_part_although_some_leave(prepared):
     assert formula(prepared(frame, design=DESIGN | {"focal": ["x"]})) == "y ~ x_within + t + (1 | id)"
 
 
+def test_a_subject_gets_no_more_random_effects_than_rows(prepared):
+    frame = panel(waves=3).assign(x=lambda frame: np.array([*"ABC"])[(frame["t"] + frame["id"]) % 3])
+    assert (
+        formula(prepared(frame, design=DESIGN | {"focal": ["x"]}))
+        == "y ~ xB_within + xC_within + t + (t | id)"
+    )
+
+
 def test_age_beside_time_enters_as_a_difference_between_subjects(prepared):
     frame = panel(gaps=0.3).assign(age=lambda frame: np.floor(20 + frame["id"] / 7 + frame["t"] * 1.05))
     result = prepared(frame, design=DESIGN | {"controls": ["age"]})
@@ -152,6 +160,8 @@ def test_repeats_get_an_intercept_for_each_occasion(prepared):
         == "y ~ t + (t | id) + (1 | id:t)"
     )
     assert formula(prepared(panel(), design=design)) == "y ~ t + (t | id)"
+    compound = prepared(pd.concat([panel(), panel(seed=1)]), design=design | {"residuals": "compound"})
+    assert formula(compound) == "y ~ t"
     two = pd.concat([panel(waves=2), panel(waves=2, seed=1)])
     assert formula(prepared(two, design=design)) == "y ~ t + (1 | id) + (1 | id:t)"
 

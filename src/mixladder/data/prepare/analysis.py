@@ -175,6 +175,7 @@ def _describe_sample(
         relative_within=relative_within(table, design.outcome, settings.variables, compared),
         notes=(*notes, *structure.notes, *ladder_options.family_notes(table, design, family)),
         subject_slopes=structure.subject_slopes,
+        most_rows=structure.most_rows,
         subject_intercepts=structure.subject_intercepts,
         context=design.context,
         time_as=design.time_as or ("categorical" if structure.is_stepped else "linear"),

@@ -40,6 +40,7 @@ class Structure:
     occasions: Level | None  # with repeats, each subject at each time
     periods: Level | None  # each cluster at each time, where a focal predictor is set for those
     is_stepped: bool
+    most_rows: int  # of a subject; with repeats, its occasions
 
     @property
     def levels(self) -> tuple[Level, ...]:
@@ -229,7 +230,7 @@ def find_structure(table: pd.DataFrame, design: Design, apart: tuple[str, ...] =
     notes = _check_subjects(table, design, subject, clusters, apart) if subject else []
     slopes = intercepts = True
     occasions = periods = None
-    is_stepped = False
+    is_stepped, most_rows = False, 0
     if design.ladder and subject:
         most_rows = int(subject.groups.sizes.max())
         if design.repeats and design.over_time:
@@ -259,4 +260,8 @@ def find_structure(table: pd.DataFrame, design: Design, apart: tuple[str, ...] =
                 "Otherwise any bend in the trend would pass for an effect."
             )
             notes.append(Note(text))
-    return Structure(subject, clusters, slopes, intercepts, tuple(notes), occasions, periods, is_stepped)
+    if design.residuals:  # which needs all of a subject's rows in one group of each grouping
+        occasions = periods = None
+    return Structure(
+        subject, clusters, slopes, intercepts, tuple(notes), occasions, periods, is_stepped, most_rows
+    )
