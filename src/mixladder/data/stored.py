@@ -1,6 +1,7 @@
 """The tables and records that ingest and prepare leave in a results folder."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -52,19 +53,27 @@ def _as_frame(table: pa.Table) -> pd.DataFrame:
     return frame
 
 
-def write_ingested(layout: Layout, table: pd.DataFrame, origins: tuple[Origin, ...]) -> None:
+def write_rows(path: Path, table: pd.DataFrame, origins: tuple[Origin, ...] = ()) -> None:
     """As an Arrow file, which is read back without decoding or copying."""
     columns = _as_table(table)
     schema = columns.schema.with_metadata(columns.schema.metadata | {_ORIGINS: msgspec.json.encode(origins)})
-    with writing(layout.ingested) as partial, pa.ipc.new_file(partial, schema) as file:
+    with writing(path) as partial, pa.ipc.new_file(partial, schema) as file:
         file.write_table(columns)
 
 
-def read_ingested(layout: Layout) -> tuple[pd.DataFrame, tuple[Origin, ...]]:
-    with pa.memory_map(str(layout.ingested)) as file:
+def read_rows(path: Path) -> tuple[pd.DataFrame, tuple[Origin, ...]]:
+    with pa.memory_map(str(path)) as file:
         table = pa.ipc.open_file(file).read_all()
     origins = msgspec.json.decode(table.schema.metadata[_ORIGINS], type=tuple[Origin, ...])
     return _as_frame(table), origins
+
+
+def write_ingested(layout: Layout, table: pd.DataFrame, origins: tuple[Origin, ...]) -> None:
+    write_rows(layout.ingested, table, origins)
+
+
+def read_ingested(layout: Layout) -> tuple[pd.DataFrame, tuple[Origin, ...]]:
+    return read_rows(layout.ingested)
 
 
 def write_analysis(layout: Layout, table: pd.DataFrame) -> None:

@@ -59,7 +59,8 @@ def _leavers(outcomes: np.ndarray, visits: pd.DataFrame, arms: Parts) -> pd.Data
     for group, rows in arms.items():
         own, ends = outcomes[rows], last[rows]
         for visit in np.intersect1d(ends, np.arange(len(visits) - 1)):
-            left, stayed = (pd.Series(own[x, visit]).dropna() for x in (ends == visit, ends > visit))
+            values = own[:, visit]
+            left, stayed = (pd.Series(values[x]) for x in (ends == visit, (ends > visit) & ~np.isnan(values)))
             squares = sum(((side - side.mean()) ** 2).sum() for side in (left, stayed))
             records.append(
                 (group, *visits.iloc[visit], len(left), left.mean(), len(stayed), stayed.mean(), squares)

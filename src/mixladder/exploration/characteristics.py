@@ -34,8 +34,10 @@ type Record = dict[str, Any]
 
 def _means(values: np.ndarray, parts: Parts) -> Iterator[Record]:
     for group, rows in parts.items():
-        own = pd.Series(values[rows], copy=False).dropna()
-        yield {"group": group, "n": len(own), "mean": own.mean(), "sd": own.std(), "median": own.median()}
+        own = (own := values[rows])[~np.isnan(own)]
+        sd = own.std(ddof=1) if len(own) > 1 else np.nan
+        centres = {"mean": own.mean(), "median": np.median(own)} if len(own) else {}
+        yield {"group": group, "n": len(own), "sd": sd, **centres}
 
 
 def _counts(chosen: np.ndarray, among: np.ndarray, parts: Parts) -> Iterator[Record]:

@@ -36,6 +36,8 @@ def parts_of(column: pd.Series | None) -> Parts:
 
 def per_subject(column: pd.Series, subjects: Groups, rows: np.ndarray | bool = True) -> pd.Series:
     """A value that each subject has in these rows, in the order of the subjects."""
+    if rows is True and not (values := column.iloc[subjects.representatives]).hasnans:
+        return values.reset_index(drop=True)
     known, places = np.flatnonzero(column.notna().to_numpy() & rows), np.full(subjects.count + 1, -1)
     places[subjects.codes[known]] = known
     return pd.Series(column.array.take(places[:-1], allow_fill=True))

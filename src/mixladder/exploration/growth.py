@@ -52,8 +52,11 @@ def means_by_cell(subject: np.ndarray, waves: Bands, outcome: np.ndarray, subjec
     """A row for each subject and a column for each wave, with the mean of the outcomes observed there."""
     seen, size = ~np.isnan(outcome), len(waves.lowest)
     cells = (subject * size + waves.codes)[seen]
-    counts, totals = (np.bincount(cells, weights, subjects * size) for weights in (None, outcome[seen]))
-    return (totals / np.where(counts, counts, np.nan)).reshape(subjects, size)
+    means = np.full(subjects * size, np.nan)
+    means[cells] = outcome = outcome[seen]
+    if np.count_nonzero(~np.isnan(means)) < len(cells):
+        means[cells] = np.bincount(cells, outcome)[cells] / np.bincount(cells)[cells]
+    return means.reshape(subjects, size)
 
 
 def choose(total: int, most: int, seed: int) -> np.ndarray:
