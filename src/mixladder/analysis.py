@@ -147,7 +147,7 @@ class Analysis(Results):
     def model(self, name: str) -> StoredModel:
         if name not in self._models:
             settings = fit_settings(self.study, name)
-            deciding = () if settings.model else rungs_needed(name)
+            deciding = () if settings.model else rungs_needed(name, self.sample.over_time)
             term_p = self.model(deciding[0]).term_p if deciding else None
             self._models[name] = fit_model(settings, self.sample, self.columns, term_p)[0]
         return self._models[name]

@@ -10,7 +10,7 @@ from mixladder.data.prepare.analysis import prepare
 from mixladder.data.stored import read_analysis, read_ingested, read_sample, write_analysis, write_ingested
 from mixladder.files import write_json
 from mixladder.layout import Layout
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 from mixladder.study.plan import prepare_settings
 
 

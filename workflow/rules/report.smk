@@ -37,6 +37,18 @@ rule draw_power:
     shell: "{params.job:q} {input.settings:q} {log:q}"
 
 
+rule draw_bayes:
+    input: unpack(RULES.inputs("draw_bayes"))
+    output: shown(RULES.outputs("draw_bayes"))
+    log: RULES.log("draw_bayes")
+    resources: **RULES.resources("draw_bayes")
+    localrule: RULES.is_small("draw_bayes")
+    message: RULES.message("draw_bayes")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
 rule draw_variations:
     input: unpack(RULES.inputs("draw_variations"))
     output: shown(RULES.outputs("draw_variations"))

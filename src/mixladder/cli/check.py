@@ -35,7 +35,7 @@ def _remarks(analysis: Analysis, name: str, jobs: Sequence[Job]) -> Iterator[str
     if any(job.name == f"sample_{name}" for job in jobs):
         yield "sampled"
     if analysis.study.design.ladder and name in RUNGS:
-        if analysis.sample.over_time and rungs_needed(name):
+        if rungs_needed(name, analysis.sample.over_time):
             yield "less any interaction with time that D's fit does not support"
         elif same := resolve_rung(name, analysis.sample, {}).same_as:
             yield f"the same as {same}"

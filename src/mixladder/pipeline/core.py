@@ -33,7 +33,7 @@ def public_address(url: str | None) -> str | None:
 def _fits(study: Study) -> Iterator[Task]:
     for name in model_names(study):
         settings = fit_settings(study, name)
-        deciding = () if settings.model else rungs_needed(name)
+        deciding = () if settings.model else rungs_needed(name, study.design.over_time)
         yield Task(settings, name, needs=tuple(f"fit_{rung}" for rung in deciding))
 
 
@@ -56,7 +56,7 @@ def first_steps(hashes: dict[str, str]) -> tuple[Step, ...]:
             lambda study: [Task(prepare_settings(study, hashes), needs=("ingest",))],
             {
                 "analysis": "data/analysis.parquet",
-                "enrolled": "data/enrolled.parquet",
+                "enrolled": "data/enrolled.arrow",
                 "sample": "data/sample.json",
                 "transforms": "data/transforms.json",
                 "sample_flow": "data/sample_flow.csv",

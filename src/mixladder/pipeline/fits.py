@@ -8,7 +8,7 @@ from mixladder.study.plan import FitSettings, rungs_needed
 
 
 def fit(settings: FitSettings, results: Results) -> Outputs:
-    deciding = () if settings.model else rungs_needed(settings.name)
+    deciding = () if settings.model else rungs_needed(settings.name, results.sample.over_time)
     term_p = results.model(deciding[0]).term_p if deciding else None
     model, fitted = fit_model(settings, results.sample, results.columns, term_p)
     if fitted is None:

@@ -1,20 +1,19 @@
 """How each kind of output is kept on disk. Its name or else its suffix decides."""
 
-import re
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import infer_dtype
 from pyarrow import feather
 
-from mixladder.data.stored import read_ingested, write_analysis, write_ingested
+from mixladder.data.stored import read_ingested, read_rows, write_analysis, write_ingested, write_rows
 from mixladder.files import write_json
 from mixladder.layout import Layout
 
-_FORMULA_START = r"^(?=[\t\r]|\s*[=+\-@])"
+_FORMULA_START = r"[\t\r]|\s*[=+\-@]"
 
 
 def _typed(layout: Layout, path: str) -> Path:
@@ -22,17 +21,24 @@ def _typed(layout: Layout, path: str) -> Path:
     return layout.home / Path(path).with_suffix(".arrow")
 
 
-def write_csv(path: Path, table: pd.DataFrame) -> None:
+def _as_text(cells: pd.Series) -> pd.Series:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    plain = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
-    safe = plain.replace(_FORMULA_START, "'", regex=True).rename(columns=partial(re.sub, _FORMULA_START, "'"))
+    return cells.mask(cells.str.match(_FORMULA_START, na=False), "'" + cells)
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    safe = table.copy(deep=False)
+    for name in table.select_dtypes(["category", "string", "object"]):
+        if infer_dtype(table[name]) in ("string", "categorical", "mixed"):
+            safe[name] = _as_text(table[name].astype("str"))
+    safe.columns = pd.Index(_as_text(pd.Series(table.columns, dtype="str")))
     safe.to_csv(path, index=False, lineterminator="\n")
 
 
 def _write_parquet(path: Path, name: str, table: pd.DataFrame) -> None:
-    """Rows of the data keep their numbers. Labels keep their order only while they fit in one dictionary page."""
+    """Residuals keep their rows' numbers. Labels keep their order only while they fit in one dictionary page."""
     labels = [*table.select_dtypes("category"), *table.columns.intersection(["group", "term"])]
-    index = None if name in ("residuals", "enrolled") else False
+    index = None if name == "residuals" else False
     options = {
         "use_dictionary": labels,
         "dictionary_pagesize_limit": (1 << 31) - 1,
@@ -45,7 +51,7 @@ def write_output(layout: Layout, name: str, path: str, value: Any) -> Iterator[P
     """Write it, and yield each file that this makes. An output that was not made is an empty table or file."""
     file = layout.folder / path
     file.parent.mkdir(parents=True, exist_ok=True)
-    if value is None and file.suffix in (".csv", ".parquet"):
+    if value is None and file.suffix in (".csv", ".parquet", ".arrow"):
         value = pd.DataFrame()
     match name, file.suffix:
         case "ingested", _:
@@ -64,6 +70,8 @@ def write_output(layout: Layout, name: str, path: str, value: Any) -> Iterator[P
             yield typed
         case _, ".parquet":
             _write_parquet(file, name, value)
+        case _, ".arrow":
+            write_rows(file, value)
         case _, ".json":
             write_json(file, value)
         case _, ".nc" if value is not None:
@@ -83,6 +91,8 @@ def read_output(layout: Layout, name: str, path: str) -> Any:
             return feather.read_table(_typed(layout, path), use_threads=False).to_pandas(use_threads=False)
         case _, ".parquet":
             return pd.read_parquet(file)
+        case _, ".arrow":
+            return read_rows(file)[0]
         case _, ".nc":
             import xarray as xr  # slow to import
 
