@@ -177,6 +177,16 @@ def test_a_crossover_compares_each_subject_with_itself(sleep):
     np.testing.assert_allclose(drawn["shown"], by_drug[["old", "new"]].mean())
 
 
+def test_a_policy_that_starts_for_everyone_at_once_is_told_from_the_trend(sleep):
+    frame = sleep.assign(policy=(sleep["Days"] > 4).astype(int))
+    analysis = analyse(frame, design=SLEEP | {"focal": ["policy"]}, means={"course": {"by": "Days"}})
+    assert asked(analysis) == [("within", "policy"), ("change", "Days")]
+    x = np.column_stack([frame["policy"], frame["Days"] / 9, np.ones(180)])
+    expected = np.linalg.lstsq(x, frame["Reaction"])[0]
+    np.testing.assert_allclose(analysis.findings["estimate"], expected[:2], rtol=1e-6)
+    np.testing.assert_allclose(analysis.tables["means"]["estimate"], x[:10] @ expected, rtol=1e-6)
+
+
 def test_a_carry_over_has_the_interval_of_the_likelihood_ratio(sleep):
     analysis = analyse(
         sleep, variables={"before": {"lag": "Reaction"}}, design=SLEEP | {"focal": ["before"]}, level=0.9

@@ -33,16 +33,16 @@ COLUMNS = (
 )
 
 
-def _tested(questions: Sequence[Question], averaging: Averaging) -> tuple[pd.DataFrame, np.ndarray]:
+def _tested(
+    questions: Sequence[Question], averaging: Averaging, prototypes: Prototypes
+) -> tuple[pd.DataFrame, np.ndarray]:
     """The tests of questions of one request, or that state the same columns; and their weights on the coefficients."""
     first = questions[0]
     if not first.request:
         predictions, weights = predict(averaging, [each.cases for each in questions], first.level)
         return predictions.contrasts(weights), weights @ predictions.x
-    grid, rows = (
-        Grid(averaging.fit, averaging.prototypes, first.request, first.level),
-        [each.row for each in questions],
-    )
+    grid = Grid(averaging.fit, prototypes, first.request, first.level)
+    rows = [each.row for each in questions]
     if not grid.comparisons:
         return grid.means().iloc[rows], grid.rows[rows] @ grid.predictions.x
     table = grid.contrasts().iloc[rows]
@@ -53,12 +53,12 @@ def _tested(questions: Sequence[Question], averaging: Averaging) -> tuple[pd.Dat
 def _tests(
     questions: Sequence[Question], fit: Fit, prototypes: Prototypes
 ) -> Iterator[tuple[dict, np.ndarray]]:
-    averaging = Averaging(fit, prototypes, AS_SAMPLED)
+    averaging = Averaging(fit, prototypes.holding_predictors(), AS_SAMPLED)
     for _, batch in groupby(questions, lambda each: each.request or {*each.cases[0].stated}):
         alike = list(batch)
         try:
             fit.require_usable()
-            table, weights = _tested(alike, averaging)
+            table, weights = _tested(alike, averaging, prototypes)
         except MixladderError as error:
             yield from [({"note": str(error)}, np.full(len(fit.terms), np.nan))] * len(alike)
         else:

@@ -141,7 +141,7 @@ def interpret(settings: FindingsSettings, results: Results) -> Outputs:
     found: dict[str, Iterable[pd.DataFrame]] = {}
     if model.usable:
         fit = model.fit(data=results.data)
-        averaging = Averaging(fit, prototypes_of(results, model.name), AS_SAMPLED)
+        averaging = Averaging(fit, prototypes_of(results, model.name).holding_predictors(), AS_SAMPLED)
         times = _times(averaging.prototypes)
         found = {
             "predictions": _curves(averaging, times, level),

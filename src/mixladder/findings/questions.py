@@ -269,7 +269,7 @@ def ask(settings: FindingsSettings, results: Results) -> tuple[Question, ...]:
             continue
         prototypes = prototypes_of(results, model.name)
         if entry is None:
-            own = list(_generated(prototypes, settings.margin))
+            own = list(_generated(prototypes.holding_predictors(), settings.margin))
         else:
             with naming(entry):
                 own = _declared(prototypes, entry)

@@ -39,7 +39,7 @@ _COLUMNS = {
         "status",
     ),
     "thresholds": ("term", *TEST_COLUMNS, "method", "status"),
-    "other_effects": ("part", "term", *TEST_COLUMNS, "method", "status"),
+    "other_effects": ("part", "term", *TEST_COLUMNS, "method", "status", "private"),
 }
 
 

@@ -1,7 +1,9 @@
 """Made-up cases to predict for, described in the user's own columns."""
 
 from collections.abc import Collection, Iterator, Mapping
+from copy import copy
 from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -78,8 +80,27 @@ class Prototypes:
         self._free = [name for name in sources if name not in self._computed]
         fixed = set(map(self._source, formula.fixed.columns))
         grouping = {*formula.groups, *(sample.subject.columns if sample.subject else ())} - {*sample.focal}
-        self.predictors = [name for name in self._free if name in fixed - grouping - {*self._clocks}]
+        self._fixed = [name for name in self._free if name in fixed - grouping]
         self.settable = list(dict.fromkeys(filter(None, [*self._free, self.time])))
+
+    @property
+    def predictors(self) -> list[str]:
+        return [name for name in self._fixed if name not in self._clocks]
+
+    def holding_predictors(self) -> Self:
+        """With a focal predictor or a label that only goes with time, such as a policy's start, no longer a clock."""
+        sample, held = self.sample, copy(self)
+        times = self.data[self.time].nunique() if self._clocks[1:] else 0
+        held._clocks = [
+            name
+            for name in self._clocks
+            if not (
+                self.behind(name) in sample.focal
+                or (self.behind(name) in sample.controls and self.is_discrete(name))
+            )
+            or self.data[name].nunique() >= times
+        ]
+        return held
 
     def _source(self, name: str) -> str:
         return self.sample.source_of(name) if name in self.sample.columns else name
