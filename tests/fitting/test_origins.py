@@ -73,6 +73,7 @@ def study(origin):
         ("y ~ I(t * t) + t + x:t + x + (1 | pupil)", {"degrees_of_freedom": "kenward_roger"}),
         ("y ~ arm * poly(t, 2, raw = TRUE) + (1 | pupil)", {"variance_by": "arm"}),
         ("y ~ 0 + arm + arm:t + (1 | pupil)", {}),
+        ("y ~ I(t / 8) + I(0.01 * t^2) + I((t / 10)^3) + (1 | pupil)", {}),
         ("y ~ arm / t + (1 | pupil)", {}),
         ("y ~ poly(t, 2) + (t | room)", {}),
         ("y ~ arm * late * t + (1 | pupil)", {}),
@@ -106,6 +107,7 @@ def test_nothing_that_a_model_implies_depends_on_the_origin(formula, options, tm
     [
         ("y ~ arm * late * t + (t | room)", {}),
         ("y ~ age + t + I(t^2) + (1 | pupil)", {}),
+        ("y ~ I(t / 8) + I(0.01 * t^2) + (I(2 * t) | room)", {}),
         ("y ~ t + age + I(age^2) + (1 | pupil)", {}),
         ("grade ~ arm * late + t + I(t^2) + (1 | pupil)", {"family": "ordinal"}),
     ],

@@ -14,8 +14,8 @@ from mixladder.fitting.solving import fit_design
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.wald import CONFIDENCE
 from mixladder.model.design import build_design
-from mixladder.study.ladders import RUNGS, TermP, resolve_rung, rungs_needed
-from mixladder.study.plan import FitSettings
+from mixladder.model.ladders import TermP, resolve_rung
+from mixladder.study.plan import RUNGS, FitSettings, rungs_needed
 from mixladder.syntax.formula import parse_formula
 
 type ColumnReader = Callable[[Iterable[str]], pd.DataFrame]

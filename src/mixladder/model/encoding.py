@@ -53,11 +53,11 @@ class Encoding:
         }
         for node in values if self.origins else ():
             for part, monomial in enumerate(self._monomials(node)):
-                if self.origins.keys() & map(str, monomial):
+                if self.origins.keys() & map(str, monomial.powers):
                     values[node] = values[node].copy()
-                    values[node][part] = prod(
+                    values[node][part] = monomial.scale * prod(
                         (self._base(base, table) - self.origins.get(str(base), 0.0)) ** power
-                        for base, power in monomial.items()
+                        for base, power in monomial.powers.items()
                     )
         return values
 
@@ -70,7 +70,7 @@ class Encoding:
     def _products(self, terms: Terms) -> list[Column]:
         found = []
         for term, parts in self.columns(terms):
-            monomial: Monomial = Counter()
+            monomial = Monomial()
             indicators: Indicators = {frozenset(): 1}
             for node, part in zip(term, parts, strict=True):
                 if levels := self.levels.get(str(node)):
@@ -82,30 +82,25 @@ class Encoding:
                         for level, other in ([({(node, part)}, 1)] if part else own)
                     }
                 elif powers := self._monomials(node):
-                    monomial += powers[part]
+                    monomial *= powers[part]
                 else:
-                    monomial[Call("[", (node, Literal(float(part))))] += 1
+                    monomial *= Monomial(Counter([Call("[", (node, Literal(float(part))))]))
             found.append((monomial, indicators))
         return found
 
     def far_origins(self, sums: Sequence[Terms], values: Values) -> dict[str, float]:
         """Origins for the numbers that are far from zero, where the first sum of terms stays the same model."""
-        plain = {
-            next(iter(monomial)): values[node][part]
-            for node in values
-            for part, monomial in enumerate(self._monomials(node))
-            if monomial.total() == 1
-        }
+        of_node = {node: self._monomials(node) for node in values}
+        degrees: Counter[Node] = Counter()  # the highest of any term that has the variable
+        for term in (term for terms in sums for term in terms.terms):
+            highest = prod((of_node[node][-1] for node in term if of_node[node]), start=Monomial()).powers
+            degrees |= Counter(dict.fromkeys(highest, highest.total()))
         origins = {}
-        for base, own in plain.items():
-            degrees = [
-                sum(max((each.total() for each in self._monomials(node)), default=0) for node in term)
-                for terms in sums
-                for term in terms.terms
-                if any(base in each for node in term for each in self._monomials(node))
-            ]
-            if (origin := middle(own, max(degrees))) is not None:
-                origins[str(base)] = origin
+        for node, own in of_node.items():
+            if own and own[0].powers.total() == 1:
+                (base,) = own[0].powers
+                if (origin := middle(values[node][0], own[0].scale, degrees[base])) is not None:
+                    origins[str(base)] = origin
         return replace(self, origins=origins).suiting(sums[0]).origins
 
     def suiting(self, terms: Terms) -> Encoding:

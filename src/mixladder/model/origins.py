@@ -6,6 +6,7 @@ that holds every lower power of t is the same model in t - c, where nothing is l
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from math import comb, prod
 
@@ -13,27 +14,40 @@ import numpy as np
 
 from mixladder.syntax.tree import Call, Literal, Node
 
-type Monomial = Counter[Node]
-"""The power of each variable in a product."""
-
 type Indicators = dict[frozenset[tuple[Node, int]], int]
 """A sum of products of indicators, each of a label's level other than the reference, with their signs."""
-
-type Column = tuple[Monomial, Indicators]
 
 _HIGHEST_POWER = 10
 _FAR = 1_000  # a column's size beside its spread, past which tests would begin to lose digits
 
 
+@dataclass(frozen=True)
+class Monomial:
+    """A constant times a product of powers of variables."""
+
+    powers: Counter[Node] = field(default_factory=Counter)
+    scale: float = 1.0
+
+    def __mul__(self, other: Monomial) -> Monomial:
+        return Monomial(self.powers + other.powers, self.scale * other.scale)
+
+
+type Column = tuple[Monomial, Indicators]
+
+
 def _monomial(node: Node) -> Monomial:
     match node:
+        case Literal(float(value)) if value:
+            return Monomial(scale=value)
         case Call("I" | "(", (inner,)):
             return _monomial(inner)
-        case Call("*", (left, right)) if not isinstance(left, Literal) and not isinstance(right, Literal):
-            return _monomial(left) + _monomial(right)
-        case Call("^", (base, Literal(power))) if power in range(1, _HIGHEST_POWER):
-            return Counter({each: own * int(power) for each, own in _monomial(base).items()})
-    return Counter([node])
+        case Call("*", (left, right)):
+            return _monomial(left) * _monomial(right)
+        case Call("/", (left, Literal(float(value)))) if value:
+            return _monomial(left) * Monomial(scale=1 / value)
+        case Call("^", (base, Literal(float(power)))) if power in range(1, _HIGHEST_POWER):
+            return prod([_monomial(base)] * int(power), start=Monomial())
+    return Monomial(Counter([node]))
 
 
 def monomials(node: Node, width: int) -> list[Monomial] | None:
@@ -44,9 +58,9 @@ def monomials(node: Node, width: int) -> list[Monomial] | None:
     return [_monomial(node)] if width == 1 else None
 
 
-def middle(values: np.ndarray, degree: int) -> float | None:
-    """A number with few digits near the values' middle, if their products of this degree are far from zero."""
-    low, high = float(values.min()), float(values.max())
+def middle(multiples: np.ndarray, scale: float, degree: int) -> float | None:
+    """A number with few digits near the middle of multiples / scale, if its powers of this degree are far from zero."""
+    low, high = float(multiples.min()) / scale, float(multiples.max()) / scale
     if low == high or abs(low + high) / (high - low) < _FAR ** (1 / degree):
         return None
     step = 2.0 ** np.floor(np.log2((high - low) / 2))
@@ -54,8 +68,11 @@ def middle(values: np.ndarray, degree: int) -> float | None:
 
 
 def _expansion(column: Column, origins: Mapping[str, float]) -> Iterator[tuple[object, float]]:
-    """The products of the variables themselves that make up a column whose variables are less their origins."""
-    monomial, indicators = column
+    """The products of the variables themselves that make up a column whose variables are less their origins.
+
+    Its constant is left out.
+    """
+    monomial, indicators = column[0].powers, column[1]
     choices = [range(power + 1) if str(base) in origins else [power] for base, power in monomial.items()]
     for powers in product(*choices):
         lower = dict(zip(monomial, powers, strict=True))
@@ -92,4 +109,5 @@ def uncentring(columns: Sequence[Column], origins: Mapping[str, float]) -> np.nd
         return None
     matrix = np.zeros((len(columns),) * 2)
     matrix[list(pivots)] = (moved - plain)[list(pivots.values())]
-    return matrix + np.eye(len(columns))
+    scales = np.array([monomial.scale for monomial, _ in columns])
+    return matrix * scales / scales[:, None] + np.eye(len(columns))
