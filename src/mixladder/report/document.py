@@ -23,8 +23,8 @@ from mixladder.report.blocks import (
 from mixladder.results import Results
 
 # With folds closed. The contents, the numbers and the links add to these, up to 2,000 words and 8,000 pixels.
-MOST_WORDS, MOST_PIXELS = 1800, 7000
-_LINE, _WORDS_A_LINE, _FIGURE = 27, 13, 480  # pixels, at a width of 1,280
+MOST_WORDS, MOST_PIXELS = 1850, 7400
+_LINE, _WORDS_A_LINE, _FIGURE = 24, 14, 480  # pixels, at a width of 1,280
 
 
 def walk(blocks: Iterable[Block], *, folded: bool = True) -> Iterator[Block]:
@@ -89,9 +89,10 @@ def _size(block: Block) -> tuple[int, int]:
         case Table():
             rows = (Row(block.header), *block.rows)
             around = _words(block.caption, *block.notes)
-            lines = sum(1 + ("\n" in "".join(block.stacked(row)) or len(row.cells[0]) > 30) for row in rows)
+            across = 20 if block.wide else 70  # letters of the first column
+            lines = sum(max(1 + len(row.cells[0]) // across, 1 + ("\n" in "".join(block.stacked(row)))) for row in rows)
             words = around + sum(_words(*row.cells) for row in rows)
-            return words, _LINE * (lines + 3 + around // _WORDS_A_LINE)
+            return words, 20 * lines + 8 * len(rows) + _LINE * (3 + around // _WORDS_A_LINE)
         case Figure():
             return _words(block.caption), _FIGURE
         case Items():
