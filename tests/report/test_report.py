@@ -128,6 +128,16 @@ def test_the_ladder_gives_standard_errors_where_the_study_asks(sleep):
     assert cell.count("*") == sum(slope["p"] < each for each in (0.05, 0.01, 0.001)) > 0
 
 
+@pytest.mark.slow
+def test_the_ladder_of_the_alcohol_study_is_singer_and_willetts_table():
+    design = {"outcome": "alcuse", "subject": "id", "time": "age", "focal": ["coa"], "controls": ["peer"]}
+    analysis = mixladder.analyse(read("alcohol1_pp"), design=design, method="ml", report={"uncertainty": "errors"})
+    rows = page_of(analysis).table("Models of alcuse")
+    assert rows["Intercept"][:3] == ["0.922*** (0.096)", "0.651*** (0.105)", "0.316* (0.131)"]
+    assert rows["Variance, residual"][:2] == ["0.562", "0.337"]
+    assert rows["Deviance"] == ["670.2", "636.6", "621.2", *["588.7"] * 4]
+
+
 def test_the_flow_counts_each_arm_as_the_data_do(trial, sleep):
     lines = " ".join(re.findall(r"<text[^>]*>([^<]*)", trial.output("sample_flow.svg")))
     assert lines.startswith("In the data 18 drivers 108 observations Excluded 6 observations and 1 ")

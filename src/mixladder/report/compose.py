@@ -32,6 +32,7 @@ from mixladder.results import Results
 from mixladder.steps import Outputs, attempt
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
+from mixladder.wording.prose import model_name
 from mixladder.wording.labels import column_label
 
 MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 8  # findings; the main table has them all
@@ -68,7 +69,7 @@ class _Paper:
         self.references = Items(cited_in(each.text for each in self.methods))
         self.sample = who_was_studied(study, results)
         self.flow, self.figure = flow_figure(study, results), answers.main_figure(study, results)
-        self.baseline, self.ladder = data.baseline_table(results), ladder.ladder_tables(study, results)
+        self.baseline, self.ladder = data.baseline_table(results, study.report.subjects), ladder.ladder_tables(study, results)
         self.findings, self.visits = (
             answers.findings_table(study, results),
             answers.visits_table(study, results),
@@ -96,9 +97,9 @@ class _Paper:
         )
         yield from (self.preface, *map(Paragraph, others))
         yield from simulation.power_answers(results)
-        model = results.fitted(primary_model(study)).name
+        model, standing = model_name(results.fitted(primary_model(study)).name), trust.standing(results)
         basis = f"The primary model is {model}, and the sample is {analysed(study, results)}."
-        yield Paragraph(f"{basis} {trust.standing(results)}".strip(), see=(trust.TITLE,))
+        yield Paragraph(f"{basis} {standing}", see=(trust.TITLE,)) if standing else Paragraph(basis)
         yield self.figure
 
     def page(self) -> list[Section]:

@@ -13,3 +13,8 @@ def capitalised(text: str) -> str:
 def models_named(names: Collection[str], most: int = 8) -> str:
     """As in "model A" and "models A and B"."""
     return f"model{'s' * (len(names) > 1)} {listing(names, most)}"
+
+
+def model_name(name: str) -> str:
+    """A rung's letter, or the user's name for a model in quotes, so that it is not read as a word."""
+    return name if len(name) == 1 else f"“{name}”"

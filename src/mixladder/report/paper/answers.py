@@ -26,7 +26,7 @@ from mixladder.wording.findings import (
 from mixladder.wording.labels import column_label, term_label, time_label
 from mixladder.wording.models import compared_quantity, outcome_words
 from mixladder.wording.numbers import MISSING, bracketed, count, degrees, interval_name, number, p_value
-from mixladder.wording.prose import capitalised
+from mixladder.wording.prose import capitalised, model_name
 
 _ADJUSTMENTS = {"fdr": "Benjamini and Hochberg", "bh": "Benjamini and Hochberg", "sidak": "Šidák"}
 
@@ -58,7 +58,7 @@ def sentences(study: Study, results: Results, most: int) -> list[str]:
         if is_logged
         else compared_quantity(model.fit(), sample)
     )
-    named = model.name * (model.name != results.fitted(primary_model(study)).name)
+    named = model_name(model.name) * (model.name != results.fitted(primary_model(study)).name)
     later = (
         finding_sentence(row, quantity * (not repeats(row, before)), sample) for before, row in pairwise(rows)
     )
@@ -118,9 +118,9 @@ def findings_table(study: Study, results: Results) -> Table:
     notes += (f"{mark} {note}" for note, mark in remarks.items())
     several = len(set(models)) > 1
     caption = "Findings" + (f" for {column_label(sample.outcome, sample)}" if sample.outcome else "")
-    caption += "" if several or not models else f", from model {models[0]}"
+    caption += "" if several or not models else f", from model {model_name(models[0])}"
     return Table.of(
-        "findings", caption, columns, under=[f"Model {name}" * several for name in models], notes=notes
+        "findings", caption, columns, under=[f"Model {model_name(name)}" * several for name in models], notes=notes
     )
 
 
@@ -147,7 +147,7 @@ def visits_table(study: Study, results: Results) -> Table:
     }
     reference = listing(dict.fromkeys(filter(is_given, visits["reference"])))
     note = (
-        f"n counts those observed at the visit. Each group is compared with {reference}, by model {first['model']}. "
+        f"n counts those observed at the visit. Each group is compared with {reference}, by model {model_name(first['model'])}. "
         "Intervals and p-values here do not allow for several comparisons."
     )
     caption = f"{'Efficacy' if study.design.randomised else 'The groups'} at each visit, by {label}"
@@ -186,6 +186,6 @@ def main_figure(study: Study, results: Results) -> Figure:
     by = [first["predictor"], (sample.time or sample.visit) if over_time else ""]
     subject = f"{what} by {listing(column_label(name, sample) for name in by if name)}"
     caption = (
-        f"{subject}, from model {model.name}, with {interval_name(study.level, kind='confidence intervals')}."
+        f"{subject}, from model {model_name(model.name)}, with {interval_name(study.level, kind='confidence intervals')}."
     )
     return Figure("main_figure", caption, f"A plot. {subject}. Its points are in tables/predictions.csv.")

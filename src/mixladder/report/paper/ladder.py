@@ -20,7 +20,7 @@ from mixladder.wording.labels import column_label, component_label, grouping_lab
 from mixladder.wording.models import kind_of_model, structure_label, trouble_with
 from mixladder.wording.numbers import bracketed, count, interval_name, number, percent, with_error
 from mixladder.wording.privacy import subject_terms
-from mixladder.wording.prose import capitalised, models_named
+from mixladder.wording.prose import capitalised, model_name, models_named
 
 MOST_COLUMNS = 8
 _STARS = (0.05, 0.01, 0.001)
@@ -210,9 +210,9 @@ def _outcomes(study: Study, results: Results) -> Iterator[str]:
     for own in _rows_of(ranking, primary):
         best = ranking[(ranking["set"] == own.set) & (ranking["delta_aic"] == 0)]["model"].tolist()
         if primary in best:
-            yield f"Model {primary}, the primary one, had the lowest AIC."
+            yield "The primary model had the lowest AIC."
         elif best and is_given(own.delta_aic):
-            yield f"Model {best[0]} had the lowest AIC, {number(own.delta_aic, 1)} below that of model {primary}."
+            yield f"Model {model_name(best[0])} had the lowest AIC, {number(own.delta_aic, 1)} below the primary model's."
 
 
 def what_the_ladder_showed(study: Study, results: Results) -> str:

@@ -20,7 +20,7 @@ from mixladder.wording.glossary import derivation
 from mixladder.wording.labels import column_label, grouping_label, term_label, time_label
 from mixladder.wording.models import kind_of_model, outcome_words
 from mixladder.wording.numbers import count, interval_name
-from mixladder.wording.prose import models_named
+from mixladder.wording.prose import model_name, models_named
 
 _ALL = 1000  # a list in a paper leaves nothing out
 _METHODS = {
@@ -67,7 +67,7 @@ def _variables(study: Study, sample: Sample) -> Iterator[str]:
 
 def _terms(fit: Estimates, sample: Sample) -> Iterator[str]:
     if labels := [term_label(term, sample) for term in fit.term_contrasts]:
-        yield f"Its fixed effects were {listing(labels, _ALL)}."
+        yield f"It had {'fixed effects' if labels[1:] else 'a fixed effect'} of {listing(labels, _ALL)}."
     effects = [
         listing(
             (
@@ -80,13 +80,13 @@ def _terms(fit: Estimates, sample: Sample) -> Iterator[str]:
         for each in fit.groupings
     ]
     if effects:
-        yield f"It had random {', and '.join(effects)}."
+        yield f"Its random effects were {', and '.join(effects)}."
 
 
 def _specification(models: Sequence[StoredModel], primary: StoredModel, sample: Sample) -> Iterator[str]:
     if primary.fitted:
         fit = primary.fit()
-        yield f"The primary model ({primary.name}) of {outcome_words(fit, sample)} was {kind_of_model(fit, sample)}."
+        yield f"The primary model ({model_name(primary.name)}) of {outcome_words(fit, sample)} was {kind_of_model(fit, sample)}."
         yield from _terms(fit, sample)
         if fit.n != sample.rows:
             yield f"It used {count(fit.n)} of the observations."
@@ -104,7 +104,7 @@ def _specification(models: Sequence[StoredModel], primary: StoredModel, sample: 
     if own := [
         each.name for each in models if each.fitted and not each.description and each.name != primary.name
     ]:
-        yield f"We also fitted {models_named(own, _ALL)}."
+        yield f"We also fitted {models_named([*map(model_name, own)], _ALL)}."
 
 
 def _likelihood(fit: Estimates) -> str:

@@ -55,17 +55,14 @@ def analysed(study: Study, results: Results) -> str:
 
 
 def last_visit(attendance: pd.DataFrame) -> list[Any]:
-    """Its rows of attendance.csv: everyone's, and then each group's."""
-    if attendance.empty:
+    """Its rows of attendance.csv: everyone's, and then each group's. None where times are irregular."""
+    if attendance.empty or (attendance["until"] > attendance["time"]).any():
         return []
     rows = attendance.fillna({"group": ""}).drop_duplicates("group", keep="last")
     return sorted(rows.itertuples(), key=lambda row: row.group != "")
 
 
 def when_seen(row: Any, sample: Sample) -> str:
-    """As in "at month 8" and, where times are pooled into periods, "from age 12 on"."""
-    if row.until > row.time:
-        return f"from {time_label(row.time, sample)} on"
     return f"at {time_label(row.time if sample.time else row.visit, sample)}"
 
 
