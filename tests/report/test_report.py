@@ -131,7 +131,9 @@ def test_the_ladder_gives_standard_errors_where_the_study_asks(sleep):
 @pytest.mark.slow
 def test_the_ladder_of_the_alcohol_study_is_singer_and_willetts_table():
     design = {"outcome": "alcuse", "subject": "id", "time": "age", "focal": ["coa"], "controls": ["peer"]}
-    analysis = mixladder.analyse(read("alcohol1_pp"), design=design, method="ml", report={"uncertainty": "errors"})
+    analysis = mixladder.analyse(
+        read("alcohol1_pp"), design=design, method="ml", report={"uncertainty": "errors"}
+    )
     rows = page_of(analysis).table("Models of alcuse")
     assert rows["Intercept"][:3] == ["0.922*** (0.096)", "0.651*** (0.105)", "0.316* (0.131)"]
     assert rows["Variance, residual"][:2] == ["0.562", "0.337"]

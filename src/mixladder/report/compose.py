@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from msgspec.structs import replace
 
 from mixladder.report.blocks import Block, Concern, Fold, Items, Links, Paragraph, Section, Table
-from mixladder.report.chapters import clusters, data, simulation, variations
+from mixladder.report.chapters import (
+    bayes,
+    clusters,
+    comparison,
+    data,
+    diagnostics,
+    equations,
+    exploration,
+    inference,
+    means,
+    simulation,
+    variations,
+)
 from mixladder.report.document import abridged, drawn, numbered, pruned, reworded, vector_file, walk
 from mixladder.report.html import render_html
 from mixladder.report.manuscript.excel import excel_file
@@ -32,13 +42,24 @@ from mixladder.results import Results
 from mixladder.steps import Outputs, attempt
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
-from mixladder.wording.prose import model_name
 from mixladder.wording.labels import column_label
+from mixladder.wording.prose import model_name
 
 MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 8  # findings; the main table has them all
 MOST_CONCERNS = 3  # open in the summary
-_CHAPTERS = "data exploration clusters comparison means inference variations diagnostics bayes simulation"
-_CHAPTERS += " equations"
+_CHAPTERS = (
+    data,
+    exploration,
+    clusters,
+    comparison,
+    means,
+    inference,
+    variations,
+    diagnostics,
+    bayes,
+    simulation,
+    equations,
+)
 _FOUND = ("findings", "visits", "main_figure")
 _MANUSCRIPT = {"Word": "docx", "LaTeX": "tex", "Excel, with the tables alone": "xlsx"}
 
@@ -48,11 +69,6 @@ def _chapter(module: Any, study: Study, results: Results) -> Fold:
     made = attempt(lambda: {"sections": list(module.sections(study, results))}, optional=True)
     sections: Any = [Section("Not written", [Paragraph(made)])] if isinstance(made, str) else made["sections"]
     return Fold(module.TITLE, sections)
-
-
-def _chapters(study: Study, results: Results) -> list[Fold]:
-    names = (f"mixladder.report.chapters.{name}" for name in _CHAPTERS.split())
-    return [_chapter(import_module(name), study, results) for name in names if find_spec(name)]
 
 
 def _first_concerns(concerns: Sequence[Concern]) -> list[Block]:
@@ -69,11 +85,15 @@ class _Paper:
         self.references = Items(cited_in(each.text for each in self.methods))
         self.sample = who_was_studied(study, results)
         self.flow, self.figure = flow_figure(study, results), answers.main_figure(study, results)
-        self.baseline, self.ladder = data.baseline_table(results, study.report.subjects), ladder.ladder_tables(study, results)
+        self.baseline, self.ladder = (
+            data.baseline_table(results, study.report.subjects),
+            ladder.ladder_tables(study, results),
+        )
         self.findings, self.visits = (
             answers.findings_table(study, results),
             answers.visits_table(study, results),
         )
+        self.posteriors = Paragraph(" ".join(bayes.findings(results)), "Bayesian estimates.")
         self.joint_tests = " ".join(answers.joint_tests(results))
 
     def results_paragraphs(self) -> list[Paragraph]:
@@ -82,6 +102,7 @@ class _Paper:
             Paragraph(f"{simulated(self.study)} {self.sample.text}".strip(), "Sample.", self.sample.see),
             Paragraph(found, "Findings.", _FOUND),
             Paragraph(self.joint_tests),
+            self.posteriors,
             Paragraph(ladder.what_the_ladder_showed(self.study, self.results), "Models.", ("taxonomy",)),
             Paragraph(" ".join(trust.concern_texts(self.results)), "Checks."),
         ]
@@ -105,7 +126,13 @@ class _Paper:
     def page(self) -> list[Section]:
         study, results = self.study, self.results
         lead = "Each finding holds the model's other predictors fixed." * bool(self.sentences)
-        found = [Paragraph(lead, see=_FOUND), self.findings, Paragraph(self.joint_tests), self.visits]
+        found = [
+            Paragraph(lead, see=_FOUND),
+            self.findings,
+            Paragraph(self.joint_tests),
+            self.visits,
+            self.posteriors,
+        ]
         files = Links({name: f"manuscript/tables.{suffix}" for name, suffix in _MANUSCRIPT.items()})
         for_a_paper = [
             Fold("Results, ready to paste", self.results_paragraphs()),
@@ -120,7 +147,7 @@ class _Paper:
             Section("Models", list(ladder.ladder_blocks(study, results, self.ladder))),
             Section(trust.TITLE, list(trust.trust_blocks(results))),
             Section("Methods", [*self.methods, *for_a_paper]),
-            Section("Appendix", [flow, *_chapters(study, results)]),
+            Section("Appendix", [flow, *(_chapter(each, study, results) for each in _CHAPTERS)]),
         ]
         return abridged(_shown(sections, study, results))
 

@@ -90,7 +90,10 @@ def _size(block: Block) -> tuple[int, int]:
             rows = (Row(block.header), *block.rows)
             around = _words(block.caption, *block.notes)
             across = 20 if block.wide else 70  # letters of the first column
-            lines = sum(max(1 + len(row.cells[0]) // across, 1 + ("\n" in "".join(block.stacked(row)))) for row in rows)
+            lines = sum(
+                max(1 + len(row.cells[0]) // across, 1 + ("\n" in "".join(block.stacked(row))))
+                for row in rows
+            )
             words = around + sum(_words(*row.cells) for row in rows)
             return words, 20 * lines + 8 * len(rows) + _LINE * (3 + around // _WORDS_A_LINE)
         case Figure():

@@ -1,13 +1,17 @@
 """A row of findings.csv in words: as a label, and as a sentence in the past tense."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from mixladder.data.sample import Sample
+from mixladder.data.transforms import Transform
+from mixladder.fitting.storage import StoredModel
 from mixladder.wording.labels import YES, column_label, grouping_label, time_label
+from mixladder.wording.models import compared_quantity, unlogged
 from mixladder.wording.numbers import (
     estimate_and_interval,
     interval_name,
@@ -15,7 +19,7 @@ from mixladder.wording.numbers import (
     ratio_and_interval,
     value_text,
 )
-from mixladder.wording.prose import capitalised
+from mixladder.wording.prose import capitalised, model_name
 
 type Finding = Any  # a row, as `finding_rows` gives it
 
@@ -176,7 +180,7 @@ def _claim(row: Finding, quantity: str, sample: Sample) -> str:
     return f"{quantity} {was} {way} in {one}" + f" than in {other}" * has_levels
 
 
-def repeats(row: Finding, earlier: Finding) -> bool:
+def _repeats(row: Finding, earlier: Finding) -> bool:
     """Whether it is the same comparison as the earlier one, at another time."""
     same = ("model", "kind", "predictor", "value", "reference", "group", "given", "moderator")
     return row.kind != "moderation" and all(
@@ -187,7 +191,7 @@ def repeats(row: Finding, earlier: Finding) -> bool:
 def finding_sentence(row: Finding, quantity: str, sample: Sample, model: str = "") -> str:
     """For a row with no `note`. `quantity` is what is compared, as in "the odds of relapse".
 
-    With no quantity the sentence gives the size alone, to follow one that it `repeats`. `model` is named if given.
+    With no quantity the sentence gives the size alone, to follow one that it repeats. `model` is named if given.
     """
     measure, estimate, spread = _size(row)
     claim = f"{_claim(row, quantity, sample)} ({measure} {estimate}, {spread})"
@@ -200,3 +204,26 @@ def finding_sentence(row: Finding, quantity: str, sample: Sample, model: str = "
         shown = "was" if row.non_inferior == "yes" else "was not"
         text += f" Non-inferiority {shown} shown at the margin of {value_text(row.margin)}."
     return text
+
+
+def finding_sentences(
+    findings: pd.DataFrame,
+    most: int,
+    fitted: Callable[[str], StoredModel],
+    primary: str,
+    sample: Sample,
+    transforms: Mapping[str, Transform],
+) -> list[str]:
+    """For the first findings that have an answer. Those of another model than the first's are left out."""
+    if not (rows := [row for row in finding_rows(findings) if not row.note]):
+        return []
+    model, rows = fitted(rows[0].model), [row for row in rows if row.model == rows[0].model][:most]
+    quantity = compared_quantity(fit := model.fit(), sample)
+    if rows[0].ratio_name and fit.family_object.normal:
+        quantity = f"geometric mean {unlogged(fit, sample, transforms)}"
+    named = model_name(model.name) * (model.name != fitted(primary).name)
+    later = (
+        finding_sentence(row, quantity * (not _repeats(row, before)), sample)
+        for before, row in pairwise(rows)
+    )
+    return [finding_sentence(rows[0], quantity, sample, named), *later]

@@ -1,11 +1,16 @@
 """What the report says of a model as a whole: its kind, and any trouble with its fit."""
 
+from collections.abc import Mapping
+
 from mixladder.data.sample import Sample
+from mixladder.data.transforms import Expression, Transform
 from mixladder.errors import listing
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.storage import StoredModel
-from mixladder.wording.labels import YES, column_label, outcome_label
+from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import Call
+from mixladder.wording.labels import YES, column_label, outcome_label, term_label
 from mixladder.wording.numbers import exact
 
 _STATUS = {
@@ -32,6 +37,15 @@ def outcome_words(fit: Estimates, sample: Sample) -> str:
     """As in "relapse" and, where the event has a name of its own, "outcome being severe"."""
     label = outcome_label(fit, sample)
     return label if fit.event is None or fit.event.lower() in YES else f"{label} being {fit.event}"
+
+
+def unlogged(fit: Estimates, sample: Sample, transforms: Mapping[str, Transform]) -> str:
+    """What a logged outcome is the logarithm of."""
+    outcome = fit.parsed.response
+    if isinstance(made := transforms.get(str(outcome).strip("`")), Expression):
+        outcome = parse(made.source)
+    assert isinstance(outcome, Call)
+    return term_label(str(outcome.arguments[0]), sample)
 
 
 def compared_quantity(fit: Estimates, sample: Sample) -> str:

@@ -13,9 +13,10 @@ def identifiers(sample: Sample) -> set[str]:
 
 def subject_terms(fit: Fit, sample: Sample) -> set[str]:
     """The terms that spell out an identifier, as they do when the subject is a fixed effect."""
-    fixed, private = fit.parsed.fixed, identifiers(sample)
-    return {
-        name
-        for name, (variables, _) in zip(fit.encoding.names(fixed), fit.encoding.columns(fixed), strict=True)
-        if any(str(node) in fit.encoding.levels and private & set(columns_of(node)) for node in variables)
-    }
+    private, found = identifiers(sample), set[str]()
+    for part in (fit, *fit.parts.values()):
+        fixed, encoding = part.parsed.fixed, part.encoding
+        for name, (variables, _) in zip(encoding.names(fixed), encoding.columns(fixed), strict=True):
+            if any(str(node) in encoding.levels and private & set(columns_of(node)) for node in variables):
+                found.add(name)
+    return found

@@ -1,30 +1,24 @@
 """The findings: as sentences, as the main table, and visit by visit."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import pandas as pd
 
-from mixladder.data.transforms import Expression
 from mixladder.errors import listing
-from mixladder.fitting.estimates import Estimates
 from mixladder.report.blocks import Figure, Table
 from mixladder.results import Results
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
-from mixladder.syntax.parser import parse
-from mixladder.syntax.tree import Call
 from mixladder.wording.findings import (
     Finding,
     finding_label,
     finding_rows,
-    finding_sentence,
+    finding_sentences,
     is_adjusted,
     is_given,
-    repeats,
 )
-from mixladder.wording.labels import column_label, term_label, time_label
-from mixladder.wording.models import compared_quantity, outcome_words
+from mixladder.wording.labels import column_label, time_label
+from mixladder.wording.models import outcome_words, unlogged
 from mixladder.wording.numbers import MISSING, bracketed, count, degrees, interval_name, number, p_value
 from mixladder.wording.prose import capitalised, model_name
 
@@ -37,32 +31,9 @@ def adjustments(findings: Sequence[Finding]) -> str:
     return listing(f"{_ADJUSTMENTS.get(each, each.capitalize())}'s method" for each in methods)
 
 
-def _unlogged(fit: Estimates, results: Results) -> str:
-    """What the outcome is the logarithm of."""
-    outcome = fit.parsed.response
-    if isinstance(made := results.transforms.get(str(outcome).strip("`")), Expression):
-        outcome = parse(made.source)
-    assert isinstance(outcome, Call)
-    return term_label(str(outcome.arguments[0]), results.sample)
-
-
 def sentences(study: Study, results: Results, most: int) -> list[str]:
-    """For the first findings that have an answer. Those of another model than the first's stay in the table."""
-    rows, sample = [row for row in finding_rows(results.table("findings")) if not row.note], results.sample
-    if not rows:
-        return []
-    model, rows = results.fitted(rows[0].model), [row for row in rows if row.model == rows[0].model][:most]
-    is_logged = rows[0].ratio_name and model.fit().family_object.normal
-    quantity = (
-        f"geometric mean {_unlogged(model.fit(), results)}"
-        if is_logged
-        else compared_quantity(model.fit(), sample)
-    )
-    named = model_name(model.name) * (model.name != results.fitted(primary_model(study)).name)
-    later = (
-        finding_sentence(row, quantity * (not repeats(row, before)), sample) for before, row in pairwise(rows)
-    )
-    return [finding_sentence(rows[0], quantity, sample, named), *later]
+    findings, primary = results.table("findings"), primary_model(study)
+    return finding_sentences(findings, most, results.fitted, primary, results.sample, results.transforms)
 
 
 def joint_tests(results: Results) -> Iterator[str]:
@@ -120,7 +91,11 @@ def findings_table(study: Study, results: Results) -> Table:
     caption = "Findings" + (f" for {column_label(sample.outcome, sample)}" if sample.outcome else "")
     caption += "" if several or not models else f", from model {model_name(models[0])}"
     return Table.of(
-        "findings", caption, columns, under=[f"Model {model_name(name)}" * several for name in models], notes=notes
+        "findings",
+        caption,
+        columns,
+        under=[f"Model {model_name(name)}" * several for name in models],
+        notes=notes,
     )
 
 
@@ -172,7 +147,11 @@ def main_points(results: Results) -> pd.DataFrame:
 def predicted_label(points: pd.DataFrame, results: Results) -> str:
     """As in "Probability of relapse"."""
     shown, fit = points["shown_as"].iloc[0], results.fitted(points["model"].iloc[0]).fit()
-    outcome = _unlogged(fit, results) if shown == "geometric mean" else outcome_words(fit, results.sample)
+    outcome = (
+        unlogged(fit, results.sample, results.transforms)
+        if shown == "geometric mean"
+        else outcome_words(fit, results.sample)
+    )
     return capitalised(f"{shown} {outcome}" if shown.endswith("mean") else f"{shown} of {outcome}")
 
 
@@ -185,7 +164,5 @@ def main_figure(study: Study, results: Results) -> Figure:
     what = predicted_label(points, results)
     by = [first["predictor"], (sample.time or sample.visit) if over_time else ""]
     subject = f"{what} by {listing(column_label(name, sample) for name in by if name)}"
-    caption = (
-        f"{subject}, from model {model_name(model.name)}, with {interval_name(study.level, kind='confidence intervals')}."
-    )
+    caption = f"{subject}, from model {model_name(model.name)}, with {interval_name(study.level, kind='confidence intervals')}."
     return Figure("main_figure", caption, f"A plot. {subject}. Its points are in tables/predictions.csv.")

@@ -10,6 +10,7 @@ from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.storage import StoredModel
 from mixladder.model.ladders import LARGEST_P_TO_KEEP
 from mixladder.report.blocks import Paragraph
+from mixladder.report.chapters import bayes
 from mixladder.report.paper.answers import adjustments
 from mixladder.report.paper.ladder import models_of, rungs_in_words
 from mixladder.results import Results
@@ -170,16 +171,8 @@ def _software(seed: int, *, sampled: bool) -> Iterator[str]:
     )
 
 
-def _posteriors(results: Results) -> list[str]:
-    if not results.has("sampling"):
-        return []
-    from mixladder.report.chapters import bayes
-
-    return bayes.methods(results)
-
-
 def methods(study: Study, results: Results) -> list[Paragraph]:
-    models, sample, posteriors = models_of(study, results), results.sample, _posteriors(results)
+    models, sample, posteriors = models_of(study, results), results.sample, bayes.methods(results)
     parts = {
         "Data.": _variables(study, sample),
         "Models.": _specification(models, results.fitted(primary_model(study)), sample),

@@ -39,7 +39,9 @@ def trust_blocks(results: Results) -> Iterator[Block]:
     yield from concerns(results, changing_answer=False)
     checks = list(results.table("checks").itertuples())
     for outcome, lead in _OUTCOMES.items():
-        texts = [f"{row.name}: " * (outcome != "passed") + row.text for row in checks if row.outcome == outcome]
+        texts = [
+            f"{row.name}: " * (outcome != "passed") + row.text for row in checks if row.outcome == outcome
+        ]
         yield from (Paragraph(lead * bool(texts)), Items(texts))
     for row in results.table("not_done").itertuples():
         yield Paragraph(row.reason, f"Not done: {row.analysis}.")

@@ -1,1 +1,0 @@
-"""What the jobs write for the report, with a package for each chapter."""
