@@ -173,10 +173,6 @@ class Estimates(FittedPredictor):
         return {each.name: getattr(self, each.name) for each in fields(Estimates)}
 
     @property
-    def options(self) -> ModelSpec:
-        return self.spec
-
-    @property
     def family_object(self) -> Family:
         return spec_family(self.spec, self.family)
 

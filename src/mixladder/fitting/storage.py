@@ -38,10 +38,6 @@ class StoredModel:
     intervals: tuple[tuple[float | None, float | None], ...] | None = None
 
     @property
-    def options(self) -> ModelSpec:
-        return self.spec
-
-    @property
     def fitted(self) -> bool:
         return self.ml is not None
 

@@ -66,10 +66,6 @@ class Design(LinearPredictor):
     _twin: Design | None = field(default=None, init=False)
 
     @property
-    def options(self) -> ModelSpec:
-        return self.spec
-
-    @property
     def y(self) -> np.ndarray:
         return self.response.y
 
