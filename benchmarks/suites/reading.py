@@ -23,7 +23,7 @@ import pandas as pd
 from benchmarks.harness import ROOT, Peers, Result, growth_data, measured_process
 from mixladder.data.ingest.settings import ingest_settings
 from mixladder.layout import Layout
-from mixladder.study.loader import study_from
+from mixladder.loader import study_from
 from mixladder.study.plan import prepare_settings
 
 DESIGN = {"outcome": "y", "subject": "id", "time": "t", "focal": ["a"], "controls": ["b"]}

@@ -170,3 +170,18 @@ def test_a_normalised_variable_is_drawn_beside_its_source_through_the_files(tmp_
     study["design"]["outcome"] = "z"
     picture = run_study(study, tmp_path, ["draw_exploration"]).folder / "figures/normalised.svg"
     assert ">Reaction<" in (text := picture.read_text(encoding="utf-8")) and ">z<" in text
+
+
+def test_a_rate_takes_no_notice_of_the_exposure_in_rows_that_are_left_out():
+    rows = read("epil").assign(weeks=lambda rows: np.where(rows.index == 3, 0, 2))
+    design = {"outcome": "y", "subject": "subject", "time": "period", "offset": "log(weeks)"}
+    tables = analyse(rows, data={"keep": "weeks > 0"}, design=design).tables
+    assert tables["attendance"]["seen"].tolist() == [59, 59, 59, 58]
+    assert tables["leavers"]["mean_left"].tolist() == [rows["y"][2] / 2]
+
+
+def test_losses_are_counted_where_only_a_formula_names_the_outcome():
+    design = {"subject": "id", "time": "month", "ladder": False}
+    found = analyse(blues(), design=design, models={"m": "log(bdi + 1) ~ month + (1 | id)"})
+    assert found.tables["attendance"]["seen"].tolist() == [97, 73, 58, 52]
+    assert "bdi" not in set(found.tables["baseline"]["variable"]) and "Never seen" in words(found)

@@ -61,7 +61,7 @@ def explore(settings: ExploreSettings, results: Results) -> Outputs:
     if not (sample.subject and sample.over_time):
         return outputs | {"baseline": characteristics.of_rows(data, described, next(iter(focal), None))}
 
-    cohort, outcome = Cohort.of(results.enrolled, sample), str(sample.outcome)
+    cohort, outcome = Cohort.of(results.enrolled, sample), settings.outcome
     while outcome in raw:
         outcome = raw[outcome]
     outcomes = _derived_from([outcome], variables)
@@ -72,8 +72,9 @@ def explore(settings: ExploreSettings, results: Results) -> Outputs:
     changing = [x for x in described if x == sample.outcome or not subjects.described_by(x)]
     outputs["baseline"] = characteristics.at_baseline(cohort, data, known, outcomes, raw)
     outputs["variables"] = characteristics.of_rows(data, changing)
+    if outcome in data:
+        outputs |= attendance.losses(cohort, data, outcome, sample)
     if sample.outcome not in data:
         return outputs
     predictors = [name for name in (*focal, *sample.controls) if name in names]
-    outputs |= attendance.losses(cohort, outcome, sample)
     return outputs | trajectories.over_time(data, subjects, sample, predictors, settings.seed)

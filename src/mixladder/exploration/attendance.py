@@ -76,13 +76,15 @@ def _leavers(outcomes: np.ndarray, visits: pd.DataFrame, arms: Parts) -> pd.Data
     )
 
 
-def losses(cohort: Cohort, outcome: str, sample: Sample) -> dict[str, pd.DataFrame]:
+def losses(cohort: Cohort, data: pd.DataFrame, outcome: str, sample: Sample) -> dict[str, pd.DataFrame]:
     """A subject is seen at a visit if it has the `outcome`. Rows that `keep` removes count only at baseline."""
     rows, count = cohort.rows, cohort.subjects.count
-    if outcome not in rows:
-        return {}
-    values = observed_outcome(rows, sample, outcome).to_numpy()
-    kept = np.asarray(rows.get(KEPT, True)) | (cohort.baseline & ~np.isnan(values))
+    if outcome not in rows:  # it was worked out from the sample
+        rows = rows.join(data[outcome])
+    observed = rows[outcome].notna().to_numpy()
+    kept = np.asarray(rows.get(KEPT, True)) | (cohort.baseline & observed)
+    values = np.full(len(rows), np.nan)
+    values[kept & observed] = observed_outcome(rows[kept & observed], sample, outcome)
     kept &= (cohort.subjects.codes >= 0) & ~np.isnan(cohort.clock)
     bands, labels = visits_of(cohort.clock[kept], count, visit_labels(sample))
     visits = pd.DataFrame({"visit": labels, "time": bands.lowest, "until": bands.highest})

@@ -19,20 +19,19 @@ _TABLES = (
 class ExploreSettings(Struct, frozen=True):
     seed: int
     variables: tuple[Variable, ...]
-    modelled: tuple[str, ...]  # the primary model's predictors, where the design names none
-    groupings: tuple[tuple[str, ...], ...]  # and its groupings, where the design has none
+    modelled: tuple[str, ...]  # the primary model's columns, where the design names no predictors
+    groupings: tuple[tuple[str, ...], ...]  # its groupings, where the design has none
+    outcome: str  # the design's, or else the first column of its response
 
 
 def _explore(study: Study) -> Iterator[Task]:
-    design, modelled, groupings = study.design, tuple[str, ...](), list[tuple[str, ...]]()
-    for model in study.models:
-        if model.name == primary_model(study):
-            formula = parse_formula(model.formula)
-            if not design.predictors:
-                modelled = tuple(name for name in formula.columns if name not in formula.groups)
-            if not (design.subject or design.clusters):
-                groupings = list(dict.fromkeys(columns_of(*term.group) for term in formula.random))
-    yield Task(ExploreSettings(study.seed, study.variables, modelled, tuple(groupings)))
+    design, primary = study.design, primary_model(study)
+    own = next((parse_formula(model.formula) for model in study.models if model.name == primary), None)
+    modelled = [x for x in own.columns if x not in own.groups] if own and not design.predictors else []
+    terms = own.random if own and not (design.subject or design.clusters) else ()
+    groupings = tuple(dict.fromkeys(columns_of(*term.group) for term in terms))
+    outcome = design.outcome or (own.columns[0] if own else "")
+    yield Task(ExploreSettings(study.seed, study.variables, tuple(modelled), groupings, outcome))
 
 
 STEPS = (
