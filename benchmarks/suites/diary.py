@@ -12,12 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Peers, Result
-from mixladder.data.ingest.settings import ingest_settings
-from mixladder.data.ingest.sources import read_sources
-from mixladder.data.prepare.analysis import prepare
-from mixladder.fitting.models import fit_model
-from mixladder.study.loader import study_from
-from mixladder.study.plan import fit_settings, prepare_settings
+from mixladder import analyse
 
 REPLICATES, SUBJECTS, DAYS = 2000, 60, 14
 UNSPLIT_REPLICATES = 200
@@ -33,22 +28,15 @@ def diary(seed: int) -> pd.DataFrame:
     return pd.DataFrame({"id": subject, "day": day, "stress": usual + today, "mood": mood})
 
 
-def _finds_effect(seed: int, split: bool, peers: Peers) -> bool:
-    data = {"path": peers.save(diary(seed))}
-    study = study_from({"data": data, "design": DESIGN | {"split": split}}, peers.scratch)
-    prepared = prepare(*read_sources(ingest_settings(study, {}), peers.scratch), prepare_settings(study, {}))
-    # With no controls, the primary model D is model C.
-    _, fit = fit_model(
-        fit_settings(study, "C"), prepared.sample, lambda names: prepared.table[[*names]], None
-    )
-    assert fit
+def _finds_effect(seed: int, split: bool) -> bool:
+    fit = analyse(diary(seed), design=DESIGN | {"split": split}).fits["C"]  # with no controls, D is C
     return bool(fit.fixed["p"]["stress_within" if split else "stress"] < 0.05)
 
 
 def run(peers: Peers) -> Iterator[Result]:
-    rate = float(np.mean([_finds_effect(seed, True, peers) for seed in range(REPLICATES)]))
+    rate = float(np.mean([_finds_effect(seed, True) for seed in range(REPLICATES)]))
     yield Result(
         "A within-subject effect is found", f"{rate:.1%} of {REPLICATES:,}", "at most 7%", rate <= 0.07
     )
-    rate = float(np.mean([_finds_effect(seed, False, peers) for seed in range(UNSPLIT_REPLICATES)]))
+    rate = float(np.mean([_finds_effect(seed, False) for seed in range(UNSPLIT_REPLICATES)]))
     yield Result("An effect is found without the split", f"{rate:.1%} of {UNSPLIT_REPLICATES}", "", None)

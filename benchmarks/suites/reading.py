@@ -1,6 +1,6 @@
 """Reading and preparing a CSV file.
 
-The `ingest` and `prepare` jobs, with the files that they write into an empty folder, against `pandas.read_csv` alone.
+Reading and preparing, with the tables of rows that they write into an empty folder, against `pandas.read_csv` alone.
 The growth study has seven columns and uses five. Each case runs in a process of its own on one core, as a job does.
 Times are wall seconds after imports, with the two sides taking turns, and memory is the peak above that of the imports.
 pandas can share its parsing among cores and the jobs cannot, so one row gives it them all. About half of our time is
@@ -10,7 +10,6 @@ Arrow's parse, and a fifth is writing the two tables.
 import json
 import os
 import resource
-import runpy
 import shutil
 import statistics
 import sys
@@ -22,6 +21,9 @@ import pandas as pd
 
 from benchmarks.harness import ROOT, Peers, Result, growth_data, measured_process
 from mixladder.data.ingest.settings import ingest_settings
+from mixladder.data.ingest.sources import read_sources
+from mixladder.data.prepare.analysis import prepare
+from mixladder.data.stored import read_ingested, write_analysis, write_ingested, write_rows
 from mixladder.layout import Layout
 from mixladder.loader import study_from
 from mixladder.study.plan import prepare_settings
@@ -39,13 +41,13 @@ def measure(file: str, answer: str, cores: str) -> None:
     path = Path(file)
     study = study_from({"data": {"path": path.name}, "design": DESIGN}, path.parent)
     layout = Layout(path.parent / "results")
-    ingest, prepare = (
-        runpy.run_path(str(ROOT / f"scripts/{job}.py"))["main"] for job in ("ingest", "prepare")
-    )
 
     def jobs() -> None:
-        ingest(ingest_settings(study, {}), layout)
-        prepare(prepare_settings(study, {}), layout)
+        write_ingested(layout, *read_sources(ingest_settings(study, {}), layout.folder))
+        prepared = prepare(*read_ingested(layout), prepare_settings(study, {}))
+        write_analysis(layout, prepared.table)
+        if prepared.enrolled is not None:
+            write_rows(layout.folder / "enrolled.arrow", prepared.enrolled)
 
     before = _peak_gigabytes()
     jobs()
