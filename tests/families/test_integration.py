@@ -171,3 +171,26 @@ def test_the_units_of_a_measure_do_not_matter():
 def test_more_points_than_can_be_afforded_are_refused():
     with pytest.raises(MixladderError, match="too many for a model with so many random effects"):
         fit("event ~ x + (x + I(x^2) + I(x^3) | class)", study(), quadrature_points=60)
+
+
+def test_extra_zeros_in_pairs_of_rows_get_the_exact_likelihood_where_laplace_s_has_spikes():
+    rng, pair = np.random.default_rng(20), np.arange(240) // 2
+    y = rng.poisson(np.exp(0.5 + 1.5 * rng.normal(size=120)[pair])) * (rng.random(240) > 0.4)
+    result = fit(
+        "y ~ 1 + (1 | pair)", pd.DataFrame({"y": y, "pair": pair}), family="poisson", zero_inflation="~ 1"
+    )
+    fine = np.linspace(-7, 7, 1401)
+
+    def deviance(values):
+        usual = stats.poisson.logpmf(y[:, None], np.exp(values[0] + values[1] * fine))
+        rows = np.logaddexp(np.where(y[:, None] == 0, values[2], -np.inf), usual) + special.log_expit(
+            -values[2]
+        )
+        return (
+            -2 * special.logsumexp(rows[::2] + rows[1::2] + special.log_softmax(-(fine**2) / 2), axis=1).sum()
+        )
+
+    exact = optimize.minimize(deviance, [0.5, 1.5, -0.4], tol=1e-3)
+    assert result.status == "converged"
+    assert result.deviance == pytest.approx(exact.fun, abs=0.02)
+    assert result.coefficients[0] == pytest.approx(exact.x[0], abs=0.05 * result.fixed["se"].iloc[0])

@@ -1,5 +1,6 @@
 """What must hold of every family, with every link and wrapper. A family is tested by being in the registry."""
 
+import pickle
 import subprocess
 import sys
 from contextlib import suppress
@@ -185,3 +186,8 @@ def test_the_compiled_scores_are_the_density_s(family, constant):
             family.log_density(y, given._replace(thresholds=THRESHOLDS + h)) for h in (step, -step)
         )
         assert slope == pytest.approx((above - below).sum() / 2e-5, abs=1e-6)
+
+
+@each_family
+def test_a_family_can_be_pickled(family):
+    assert pickle.loads(pickle.dumps(family)) is family

@@ -74,7 +74,9 @@ def _family(name: str, link: str | None, zero_part: str, dispersion: bool, censo
     family.exact = family.exact and not dispersion
     if zero_part:
         family = Hurdle(family) if zero_part == "hurdle" else ZeroInflated(family)
-    return Censored(family) if censored else family
+    family = Censored(family) if censored else family
+    family.recipe = _family, (name, link, zero_part, dispersion, censored)
+    return family
 
 
 def family_of(

@@ -58,8 +58,13 @@ class Family(ABC):
     censored = False
     exact = False  # a plain Gaussian model, whose likelihood needs no integration
 
+    recipe: tuple[Any, ...]  # how the registry makes it, which is how it is pickled
+
     def __init__(self, link: Link | None = None) -> None:
         self.link: Any = link or self.links[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.recipe
 
     @abstractmethod
     def log_density(self, y: Term, given: Given) -> Term:

@@ -22,6 +22,9 @@ class Wrapper(Family):
                 setattr(self, name, getattr(base, name))
         self.name, self.exact = base.name, False
 
+    def outside(self, y: np.ndarray) -> Iterator[tuple[np.ndarray, str]]:
+        return self.base.outside(y)
+
     def latent_variance(self, mean_outcome: float, dispersion: float) -> float:
         return self.base.latent_variance(mean_outcome, dispersion)
 
@@ -146,9 +149,6 @@ class Censored(Wrapper):
 
     def cdf_below(self, y: Term, given: Given) -> np.ndarray:
         return np.where(y <= given.below, 0.0, self.base.cdf_below(np.minimum(y, given.above), given))
-
-    def outside(self, y: np.ndarray) -> Iterator[tuple[np.ndarray, str]]:
-        return self.base.outside(y)
 
     def mean(self, given: Given) -> np.ndarray:
         return self.base.mean(given)

@@ -6,11 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from mixladder.errors import MixladderError, did_you_mean, listing
-from mixladder.model.correlations import ContinuousAutoregressive
 from mixladder.model.design import Design
 from mixladder.model.drawing import Parameters, PartValues
 from mixladder.model.groupings import Grouping
 from mixladder.model.residuals import Structure
+from mixladder.model.residuals.correlations import ContinuousAutoregressive
 from mixladder.study.spec import SimulatedPart, Simulation, Spread
 
 PART_OF_KEY = {"zero_inflation": "zero", "hurdle": "zero", "dispersion": "dispersion"}

@@ -31,7 +31,7 @@ def _curvatures(
 
 
 @kernel
-def _inverse_roots(matrices: np.ndarray, roots: np.ndarray) -> None:
+def _inverse_roots(matrices: np.ndarray, roots: np.ndarray, bounded: bool) -> None:
     """The columns of the identity are made orthonormal under M, in turn. Its lower triangle is overwritten."""
     for b in range(len(matrices)):
         pivots = matrices[b, b]
@@ -44,14 +44,15 @@ def _inverse_roots(matrices: np.ndarray, roots: np.ndarray) -> None:
                 for c in range(a + 1):
                     roots[c, b, j] -= roots[c, a, j] * overlap
         for j in range(len(pivots)):
-            roots[b, b, j] = 1 / np.sqrt(pivots[j] if pivots[j] > 0 else 1 - pivots[j])
+            pivot = (1 + max(pivots[j], 0) ** 2) / 2 if bounded and pivots[j] < 1 else pivots[j]
+            roots[b, b, j] = 1 / np.sqrt(pivot if pivot > 0 else 1 - pivot)
             for c in range(b):
                 roots[c, b, j] *= roots[b, b, j]
 
 
 def inverse_roots(matrices: np.ndarray) -> np.ndarray:
     """Upper triangles R with R R' = M⁻¹. Where M is not positive, R R' still turns a gradient uphill."""
-    _inverse_roots(np.array(matrices, order="C"), roots := np.zeros(matrices.shape))
+    _inverse_roots(np.array(matrices, order="C"), roots := np.zeros(matrices.shape), False)
     return roots
 
 
@@ -88,9 +89,9 @@ class Groups:
     def by_slot(self, by_term: np.ndarray) -> np.ndarray:
         return by_slot(by_term, self.slots, self.random)
 
-    def roots(self, v: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The `inverse_roots` of each group's curvature I - Σ vℓ''v'."""
+    def roots(self, v: np.ndarray, second: np.ndarray, bounded: bool = False) -> np.ndarray:
+        """The `inverse_roots` of each group's curvature I - Σ vℓ''v'. If `bounded`, a pivot p < 1 is (1 + p²)/2."""
         matrices, roots = np.zeros((2, len(v), len(v), self.count))
         _curvatures(np.ascontiguousarray(v), self.slots, np.ascontiguousarray(second), self.codes, matrices)
-        _inverse_roots(matrices, roots)
+        _inverse_roots(matrices, roots, bounded)
         return roots

@@ -1,8 +1,8 @@
 """Adaptive Gauss-Hermite quadrature over the effects of one grouping, and then over those that it is nested in.
 
 A group's effects u are standard normal, and add v'u to a row's η, for its loadings v. The integrand is exp g(u), with
-g = ℓ - |u|²/2. It is evaluated at u = centre + R x for the nodes x. A name
-that starts with `by_` is a derivative of the log-likelihood.
+g = ℓ - |u|²/2. It is evaluated at u = centre + R x for the nodes x. A name that starts with `by_`
+is a derivative of the log-likelihood.
 """
 
 from collections.abc import Sequence
@@ -17,6 +17,11 @@ from mixladder.engines.integrated.rows import Integral, Rows
 
 MOST_STEPS, MOST_HALVINGS = 100, 30
 SETTLED = 1e-10  # twice what a Newton step gains; the error after that step is of this size too
+_LOOSE, _CLOSE, _MOST_MOVES = (
+    0.1,
+    0.02,
+    25,
+)  # outer nodes that fit less than loosely are moved until they are close
 _CELLS_AT_ONCE = 2**15  # rows times nodes, so that the arrays stay in the cache
 
 
@@ -48,7 +53,9 @@ class Placement(NamedTuple):
 class Innermost:
     """The centre is the mode, and R R' the inverse curvature there, so that one node is Laplace's approximation.
 
-    The gradient is exact for any number of nodes: it follows both as they move.
+    A density that is not log-concave can have almost no curvature at its mode, and yet no more mass in its tails
+    than the effects' own distribution. So several nodes are never spread much wider than that; the integrand itself
+    is left as it is. The gradient is exact for any number of nodes: it follows centre and R as they move.
     """
 
     def __init__(self, groups: Groups, points: int) -> None:
@@ -122,7 +129,10 @@ class Innermost:
         own_centres = groups.spread(centres)
         eta = eta + groups.by_slot(v * own_centres)
         kernel, score, second, third = rows.kernel(eta, rows.slots, rows.random, rows.random)
-        roots, random = groups.roots(v, second), len(rows.random)
+        roots = true_roots = groups.roots(v, second)
+        if len(self.nodes) > 1 and roots.diagonal().max() > 1:
+            roots = groups.roots(v, second, bounded=True)
+        random = len(rows.random)
         self.placement = Placement(centres, roots)
         loglik = groups.total(kernel) - (centres * centres).sum(axis=0) / 2
         self.last = (eta, score[:random], second[:random]) if np.isfinite(loglik.sum()) else None
@@ -137,11 +147,14 @@ class Innermost:
             turned = _product(roots.swapaxes(0, 1), by_roots - _product(roots, moments[1:, 1:]))
             turned = np.where(np.tri(len(v), dtype=bool)[:, :, None], turned.swapaxes(0, 1), turned)
             by_curvature = -_product(_product(roots, turned + self.identity), roots.swapaxes(0, 1)) / 2
+            for b in reversed(range(len(v) if roots is not true_roots else 0)):
+                column, pivot = roots[:, b] / roots[b, b], np.sqrt(np.clip(2 / roots[b, b] ** 2 - 1, 0, 1))
+                by_curvature += by_curvature[b, b] * (pivot - 1) * column * column[:, None]
             by_v = np.einsum("abi,abi->ai", groups.spread(roots), crossed)
         own_curvature = groups.spread(by_curvature)
         by_eta = mean_score - np.einsum("kabi,abi->ki", third[:, *self.pairs], own_curvature * v * v[:, None])
         by_centres = groups.total(v * by_eta[slots]) - mean_u
-        passed = groups.spread(_times(roots, _times(roots.swapaxes(0, 1), by_centres)))
+        passed = groups.spread(_times(true_roots, _times(true_roots.swapaxes(0, 1), by_centres)))
         by_eta += _times(second, groups.by_slot(v * passed))
         by_v += by_eta[slots] * own_centres + score[slots] * passed
         by_v -= 2 * _times(own_curvature * second[self.pairs], v)
@@ -168,40 +181,47 @@ class Enclosing:
         inner = [(each + copies * (each.max() + 1)).ravel() for each in codes[:-1]]
         self.inner = nested_quadrature(inner, slots[:-1], random, points)
         self.firsts = Groups(codes[-2], slots[-2], random).codes[self.groups.starts]
+        self.identity = np.eye(terms)[:, :, None]
         # With nodes this close together, the first move is a step of Newton's method.
         self.first = self.placement = Placement(
-            np.zeros((terms, self.groups.count)), np.eye(terms)[:, :, None] * np.full(self.groups.count, 0.01)
+            np.zeros((terms, self.groups.count)), self.identity * np.full(self.groups.count, 0.01)
         )
 
+    def _misfit(self, gradients: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+        """A share of the step and of the change of R that the nodes' gradients call for, in the units of R."""
+        gradients = np.einsum("abj,akj->bkj", self.placement.roots, gradients) * self.usual[:, None] * share
+        curvature = -self.nodes.T @ gradients
+        change = inverse_roots((curvature + curvature.swapaxes(0, 1)) / 2 + (1 - share) * self.identity)
+        return _times(change, _times(change.swapaxes(0, 1), gradients.sum(axis=1))), change
+
     def __call__(self, rows: Rows, eta: np.ndarray, loadings: Sequence[np.ndarray]) -> Integral:
-        groups, v, (centres, roots) = self.groups, loadings[-1], self.placement
+        groups, v, shape = self.groups, loadings[-1], (-1, len(self.nodes), eta.shape[1])
         rows, inner_loadings = rows[self.copied], [np.tile(each, len(self.nodes)) for each in loadings[:-1]]
-        shape, slack, reach, last = (-1, len(self.nodes), v.shape[1]), 0.1, np.ones(groups.count), 0.0
-        for _ in range(MOST_STEPS):
+        slack, reach, last = _LOOSE, np.ones(groups.count), 0.0
+        for move in range(_MOST_MOVES):
+            centres, roots = self.placement
             u = centres[:, None] + self.nodes @ roots
             moved = eta[:, None] + groups.by_slot(v[:, None] * groups.spread(u))
             inner = self.inner(rows, moved.reshape(len(eta), -1), inner_loadings)
             by_eta = inner.by_eta.reshape(shape)
-            gradients = groups.total(v[:, None] * by_eta[groups.slots]) - u
-            gradients = np.einsum("abj,akj->bkj", roots, gradients) * self.usual[:, None]
-            curvature = -self.nodes.T @ gradients
-            change = inverse_roots((curvature + curvature.swapaxes(0, 1)) / 2)
-            step = _times(change, _times(change.swapaxes(0, 1), gradients.sum(axis=1)))
-            misfit = np.maximum(
-                np.abs(step).max(axis=0), np.abs(change - np.eye(len(v))[:, :, None]).max(axis=(0, 1))
+            share = 1.0 if move < 3 else 0.5  # Whole moves may swing to and fro about a one-sided integrand.
+            step, change = self._misfit(groups.total(v[:, None] * by_eta[groups.slots]) - u, share)
+            misfit = (
+                np.maximum(np.abs(step).max(axis=0), np.abs(change - self.identity).max(axis=(0, 1))) / share
             )
             # The tighter a group's effects, the more of the Hessian cancels, and so the better its nodes must fit.
             if not (poor := misfit > slack * np.sqrt(roots.diagonal().min(axis=1))).any():
                 break
-            step, slack = _times(roots, step) * poor, 0.02
+            step, slack = _times(roots, step) * poor, _CLOSE
             reach = np.where((step * last).sum(axis=0) < 0, reach / 2, np.minimum(1.5 * reach, 1.0))
             last = step * np.minimum(1, reach / np.abs(step).max(axis=0))
-            centres, roots = centres + last, np.where(poor, _product(roots, change), roots)
+            self.placement = Placement(centres + last, np.where(poor, _product(roots, change), roots))
         heights = np.add.reduceat(inner.loglik.reshape(len(self.nodes), -1), self.firsts, axis=1)
         heights += self.log_weights[:, None] - (u * u).sum(axis=0) / 2
         weights = np.exp(heights - (top := heights.max(axis=0)))
         loglik = top + np.log(total := weights.sum(axis=0)) + _log_determinants(roots)
-        self.placement = Placement(centres, roots) if np.isfinite(loglik.sum()) else self.first
+        if not np.isfinite(loglik.sum()):
+            self.placement = self.first
         shares = groups.spread(weights / total)
 
         def mean(by_node: np.ndarray) -> np.ndarray:

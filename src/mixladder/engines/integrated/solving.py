@@ -15,7 +15,7 @@ from mixladder.errors import MixladderError
 
 MOST_POINTS = 100
 # Two or three points have an error of the same order as one, and so show nothing about it.
-_LADDER = (1, 5, 7, 11, 15, 21, 31, 45, 67, 99)
+_LADDER = (1, 5, 7, 11, 15, 21, 31, 45, 67, 99, 141)
 # Half of what is promised, since the next number of points has an error of its own.
 _LOGLIK_MOVE, _ESTIMATE_MOVE = 0.005, 0.025
 _MOST_CELLS, _ALWAYS_AFFORDED = 10_000_000, 130  # rows times nodes, and nodes
@@ -57,37 +57,80 @@ def _enough(
         if abs(finer.deviance - point.deviance) / 2 < _LOGLIK_MOVE and move < _ESTIMATE_MOVE:
             return points, True
         point = finer
-    return ladder[max(len(ladder) - 2, 0)], False
+    return ladder[-1], False
+
+
+class _Outgrown(Exception):
+    """The search has reached variances well beyond those for which its points were chosen."""
+
+
+def _watched(likelihood: Likelihood, start: Point) -> Objective:
+    def sizes(parameters: np.ndarray) -> np.ndarray:
+        return np.array(
+            [1 + np.linalg.norm(parameters[block.parameters]) for block in likelihood.model.factors.blocks]
+        )
+
+    largest, lowest = 1.5 * sizes(start.parameters), start.deviance
+
+    def objective(parameters: np.ndarray) -> Point:
+        nonlocal lowest
+        if (point := likelihood.evaluate(parameters)).deviance < lowest:
+            lowest = point.deviance
+            if (sizes(parameters) > largest).any():
+                raise _Outgrown(point)
+        return point
+
+    return objective
 
 
 def _searched(model: Parametrisation, points: int | None, start: Values | None) -> tuple[Search, int, bool]:
     at = cache(partial(Likelihood, model))
+    ladder = (
+        [points]
+        if points
+        else [each for each in _LADDER if each == 1 or (each <= MOST_POINTS and _affords(model, each))]
+    )
+    # Where extra zeros flatten a group's mode, Laplace's approximation has spikes that draw a search to them.
+    spiked = model.problem.family.zero_part == "zero_inflation" and ladder[-1] > 1
+    rough = at(min(ladder[-1], _LADDER[1]) if spiked else 1)
 
-    def best(points: int, start: np.ndarray) -> Search:
+    def best(points: int, start: np.ndarray, objective: Objective) -> Search:
         def starter(objective: Objective, first: np.ndarray) -> tuple[Point, np.ndarray]:
-            if points > 1 and first is not start:  # A restart comes from afar, most cheaply with one point.
-                first = _approach(at(1), at(1).evaluate, first)[0].parameters
+            if (
+                at(points) is not rough and first is not start
+            ):  # A restart comes from afar, most cheaply like this.
+                first = _approach(rough, rough.evaluate, first)[0].parameters
             return _approach(at(points), objective, first)
 
-        return search(at(points).evaluate, model.factors, start, starter)
+        return search(objective, model.factors, start, starter)
 
     parameters = model.start() if start is None else model.factors.inflate(model.parameters(start), 1e-4)
-    if points == 1 or not model.groupings:
-        return best(1, parameters), 1, True
-    point, hessian = _approach(at(1), at(1).evaluate, parameters)
-    if points or model.coefficients.runaway:
-        return best(points or 1, point.parameters), points or 1, True
+    if points == 1 or not model.groupings or model.coefficients.runaway:
+        return best(1, parameters, at(1).evaluate), 1, True
+    if points:
+        parameters = parameters if start else _approach(rough, rough.evaluate, parameters)[0].parameters
+        return best(points, parameters, at(points).evaluate), points, True
+    point, hessian = _approach(rough, rough.evaluate, parameters)
+    most, points, found = ladder[-1], rough.points, None
     # One more than can be afforded for a whole search may still be tried once, as a check.
-    ladder = [each for each in _LADDER if each == 1 or _affords(model, each)]
     ladder += [each for each in _LADDER[len(ladder) :][:1] if _affords(model, each, times=8)]
-    points, _ = _enough(ladder, at, point, hessian)
     while True:
-        found = best(points, point.parameters)
-        point, hessian = found.optimum.point, found.optimum.hessian
         needed, settled = _enough(ladder[ladder.index(points) :], at, point, hessian)
-        if needed == points:
+        if found and min(needed, most) == points:
             return found, points, settled
-        points = needed
+        points, found = min(needed, most), None
+        try:
+            likelihood = at(points)
+            watched = (
+                likelihood.evaluate
+                if points == most
+                else _watched(likelihood, likelihood.evaluate(point.parameters))
+            )
+            found = best(points, point.parameters, watched)
+            point, hessian = found.optimum.point, found.optimum.hessian
+        except _Outgrown as outgrown:
+            [point] = outgrown.args
+            hessian = likelihood.hessian(point)
 
 
 def solve(problem: Problem, points: int | None = None, start: Values | None = None) -> Estimate:
