@@ -13,6 +13,7 @@ from mixladder.syntax.evaluate import require_columns
 from mixladder.syntax.labels import as_labels, is_number
 
 MOST_LEVELS = 8
+NEARLY = 0.9
 _COLUMNS = ("variable", "level", "stayed", "left", "standardised_difference", "p")
 
 
@@ -23,7 +24,7 @@ class Dropout:
     last_time: (
         float | None
     )  # where subjects start together on one schedule, those who left were not seen then
-    usual_visits: int  # elsewhere, they were followed for less than this many visits
+    usual_span: float  # elsewhere, they were followed for clearly less than this, the median
     baseline: pd.DataFrame
     """`variable`, `level` (of labels), the mean or share of those who `stayed` and `left`, their
     `standardised_difference`, and its `p` and `p_holm`. Empty if either group has under two subjects."""
@@ -85,19 +86,16 @@ def dropout(data: pd.DataFrame, subject: str | Sequence[str], time: str, columns
     require_columns([*keys, time, *columns], data.columns)
     data = data.dropna(subset=[*keys, time])
     subjects, times = groups_of(data, keys), data[time].to_numpy(dtype=float)
-    starts, usual = subjects.summarise(times, "min"), int(np.median(subjects.sizes))
+    starts, ends = subjects.summarise(times, "min"), subjects.summarise(times, "max")
     first = np.empty(subjects.count, dtype=int)
     at_start = np.flatnonzero(times == subjects.spread(starts))
     first[subjects.codes[at_start]] = at_start
     scheduled = data[time].nunique() <= 2 * subjects.sizes.max()
-    ends, staggered = subjects.summarise(times, "max"), np.mean(starts == times.min()) < 0.5
-    left = ends < times.max() if scheduled else subjects.sizes < usual
-    if (
-        scheduled and staggered
-    ):  # a cohort that was followed for the usual span has not left, wherever that ends
-        left &= ends - starts < np.median(ends - starts) * (1 - 1e-9)
+    together, usual = scheduled and np.mean(starts == times.min()) >= 0.5, float(np.median(ends - starts))
+    # A cohort that was followed for the usual span has not left, wherever that ends.
+    left = (ends < times.max()) & (together | (ends - starts < NEARLY * usual))
     compared = starts < times.max() if scheduled else np.ones(subjects.count, dtype=bool)
     entry = starts[compared] if scheduled else np.zeros(subjects.count)
     baseline = _baseline(data[list(columns)].iloc[first[compared]], left[compared], entry)
-    last_time = float(times.max()) if scheduled and not staggered else None
+    last_time = float(times.max()) if together else None
     return Dropout(subjects.count, int(left.sum()), last_time, usual, baseline, int(compared.sum()))

@@ -47,8 +47,11 @@ def _added(narrow: Fit, wide: Fit) -> np.ndarray:
 def _against(fit: Fit, terms: list[str], time: str, shape: str, columns: int) -> LackOfFit | None:
     if columns > MOST_COLUMNS:
         raise MixladderError(f"A freer shape would need about {columns:,} coefficients, too many to test.")
+    points = None if fit.is_linear else fit.quadrature_points
     wider = fit.refit(
-        formula=formula_text(fit.parsed, fit.outcome, list(dict.fromkeys(terms))), method="reml"
+        formula=formula_text(fit.parsed, fit.outcome, list(dict.fromkeys(terms))),
+        method="reml",
+        quadrature_points=points,
     )
     if len(wider.terms) <= len(fit.terms):
         return None

@@ -16,7 +16,7 @@ from mixladder.diagnostics.checks import FEWEST_VALUES, Departure
 from mixladder.diagnostics.leverage import group_products
 from mixladder.diagnostics.subsets import sampled_stretches
 from mixladder.model.groupings import Grouping
-from mixladder.model.schedule import Series, is_regular, series_of
+from mixladder.model.residuals.series import Series, is_regular, series_of
 
 MOST_LAGS = 8
 MOST_ROWS = 10_000

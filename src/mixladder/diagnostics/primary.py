@@ -76,7 +76,7 @@ def _dropout(fit: Fit, sample: Sample, random: np.random.Generator) -> _Tables:
     found = dropout(table, spec.subject, clock, [name for name in dict.fromkeys(used) if name not in settled])
     last = visits[int(found.last_time)] if visits and found.last_time is not None else found.last_time
     row = {"clock": clock, "subjects": found.subjects, "left": found.left, "compared": found.compared}
-    row |= {"last_time": np.nan if last is None else last, "usual_visits": found.usual_visits}
+    row |= {"last_time": np.nan if last is None else last, "usual_span": found.usual_span}
     return {"dropout": pd.DataFrame([row]), "dropout_comparison": found.baseline}
 
 

@@ -17,7 +17,7 @@ from mixladder.diagnostics.subsets import at_rows, sampled_rows, subject_codes, 
 from mixladder.errors import MixladderError
 from mixladder.families import Family, Given
 from mixladder.fitting.fit import Fit
-from mixladder.model.schedule import Series, series_of
+from mixladder.model.residuals.series import Series, series_of
 
 DRAWS = 1000
 FEWEST_DRAWS, MOST_DRAWS = 1000, 100_000  # with fewer, a true model would too often lie beyond them all

@@ -8,7 +8,7 @@ import numpy as np
 from mixladder.fitting.fit import Fit
 from mixladder.model.design import Design
 from mixladder.model.groupings import level_codes
-from mixladder.model.schedule import series_of
+from mixladder.model.residuals.series import series_of
 from mixladder.syntax.labels import is_number
 
 _FEWEST_STRETCHES = 10

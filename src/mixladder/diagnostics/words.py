@@ -42,4 +42,4 @@ def is_cluster(grouping: str, sample: Sample) -> bool:
 def group_name(grouping: str, level: str, rank: int, sample: Sample) -> str:
     """As in "school 31". One that may be a person goes by its rank in `influence.csv`."""
     label = grouping_label(grouping, sample)
-    return f"{label} {level}" if is_cluster(grouping, sample) else f"the {label} ranked {rank}"
+    return f"{label} {level}" if is_cluster(grouping, sample) else f"one {label} (rank {rank})"

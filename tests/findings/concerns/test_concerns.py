@@ -72,7 +72,7 @@ def test_an_influential_subject_is_never_named():
     analysis = analyse(sleep, design=SLEEP | {"focal": "peer"})
     worst = analysis.tables["influence"].iloc[0]
     assert worst[["model", "level", "method"]].tolist() == ["C", "person330", "refit"]
-    assert "the subject ranked 1" in only(analysis, "influence").text
+    assert "one subject (rank 1)" in only(analysis, "influence").text
     shown = [analysis.tables[name].to_csv() for name in ("concerns", "checks", "fragility")]
     assert "person" not in str([*shown, *diagnostics.sections(analysis.study, analysis)])
 

@@ -15,7 +15,7 @@ from mixladder.model.groupings import random_blocks
 from mixladder.syntax import formula
 from mixladder.syntax.formula import Term, Terms
 from mixladder.syntax.tree import columns_of
-from mixladder.wording.labels import term_label
+from mixladder.wording.labels import column_label, term_label
 from mixladder.wording.numbers import count, number
 
 _NO_VARIANCE = 1e-10  # as a share of the residual variance
@@ -87,10 +87,18 @@ def status(model: Doubted) -> Verdict:
     patch = simpler(model)
     advice = "Priors keep the estimate finite." if patch and "bayes" in patch else "Try a simpler model."
     remedy = Remedy(advice, written(patch)) if patch else None
+    labels = {
+        name: column_label(name, model.sample)
+        for name in fit.parsed.predictors
+        if name in model.sample.columns
+    }
+    why = re.sub(
+        r"\w+_\w+", lambda word: labels.get(word[0], word[0]), fit.explanation
+    )  # the generated columns
     if fit.usable:
-        return concern("fit", "singular", f"Model {model.name} is singular. {fit.explanation}", remedy)
+        return concern("fit", "singular", f"Model {model.name} is singular. {why}", remedy)
     trouble = "did not converge" if fit.status == "not_converged" else "cannot be identified"
-    text = f"Model {model.name} {trouble}. {fit.explanation}"
+    text = f"Model {model.name} {trouble}. {why}"
     return concern("fit", "convergence", text, remedy, changes_answer=True)
 
 

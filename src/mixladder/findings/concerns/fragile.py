@@ -42,8 +42,11 @@ class Fragility:
         shift = f": {p_value(stated.p, named=True)} becomes {p_value(row.p, named=True)}" * bool(
             pd.notna(row.p)
         )
+        label = finding_label(stated, self.model.sample).replace(
+            "Change ", "change ", stated.kind == "change"
+        )
         which = "the main finding" if row.rank == 1 else f"finding {row.rank:.0f}"
-        text = f"{capitalised(way)}, {which} ({finding_label(stated, self.model.sample)}) {becomes}{shift}."
+        text = f"{capitalised(way)}, {which} ({label}) {becomes}{shift}."
         return (
             text
             + f" {count(others, 'other finding')} {'changes' if others == 1 else 'change'} too."

@@ -63,7 +63,7 @@ class _Findings:
         kept = [
             at
             for at, question in enumerate(questions)
-            if results.fitted(question.model).name == stored.name
+            if question.model in (settings.primary, stored.name)
             and not question.note
             and pd.notna(findings["se"].iloc[at])
         ]
@@ -103,7 +103,7 @@ def _literal(label: str) -> str:
 def leaving_out(model: Doubted, grouping: Grouping, level: int, keep: str | None) -> Remedy:
     """Lines must not name a subject, so only a cluster has any."""
     if not is_cluster(grouping.name, model.sample):
-        return Remedy("Look for errors in its rows; tables/influence.csv says who it is.")
+        return Remedy("Look for errors in its rows; tables/influence.csv gives its name at that rank.")
     row = model.fit.design.table.iloc[np.argmax(grouping.codes == level)]
     others = " | ".join(f"{quote(name)} != {_literal(label_of(row[name]))}" for name in grouping.columns)
     lines = beside("left_out", {"data": {"keep": f"({keep}) & ({others})" if keep else others}})

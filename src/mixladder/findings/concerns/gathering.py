@@ -9,7 +9,7 @@ from mixladder.findings.concerns import fits, misfit, sample
 from mixladder.findings.concerns.fragile import Fragility
 from mixladder.findings.concerns.lines import Doubted
 from mixladder.findings.concerns.steps import ConcernSettings, NamesSettings
-from mixladder.findings.concerns.verdicts import NAMES, Verdict, concern
+from mixladder.findings.concerns.verdicts import NAMES, Remedy, Verdict, concern
 from mixladder.fitting.storage import StoredModel
 from mixladder.results import Results
 from mixladder.steps import Outputs
@@ -72,6 +72,8 @@ def _verdicts(settings: ConcernSettings, results: Results) -> Iterator[Verdict]:
     yield from sample.mediators(settings.downstream, results.sample)
     yield from fits.sampler(results.table("sampler_checks"))
     yield from fits.bootstrap(results.table("bootstrap_intervals"))
+    for row in results.table("power_concerns").fillna("").itertuples():
+        yield concern("sample", "power", row.text, Remedy("", row.remedy))
 
 
 def _unnamed(texts: pd.Series, models: Iterable[StoredModel], results: Results) -> pd.Series:

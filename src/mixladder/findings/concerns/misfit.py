@@ -120,9 +120,14 @@ def residuals(model: Doubted, checks: pd.DataFrame) -> Iterator[Verdict]:
     """One verdict for each topic of `diagnose`."""
     shapes = checks["group"].eq(RESIDUAL).map({True: "residual_shape", False: "effect_shape"})
     checks = checks.assign(topic=shapes.where(checks["check"].isin(_MEASURES), checks["check"]))
+    # The effects of a singular fit repeat each other.
+    checks = checks[
+        ~checks.assign(size=checks["size"].abs().round(4)).duplicated(["group", "check", "against", "size"])
+    ]
     found = checks[checks["verdict"] == "concern"]
     # The wrong family distorts the residuals in every way, so the rest wait until it is mended.
-    wrong_family = found["topic"][found["topic"].isin(["dispersion", "zeros"])].tolist()
+    signs = ("residual_shape", "spread") if remedies.suited_family(model.fit) else ("dispersion", "zeros")
+    wrong_family = [topic for topic in signs if topic in set(found["topic"])]
     for topic, rows in checks.groupby("topic", sort=False):
         clear, possible = (rows[rows["verdict"] == verdict] for verdict in ("concern", "possible"))
         if len(clear) and topic in (wrong_family[:1] or [topic]):

@@ -12,8 +12,8 @@ from mixladder.findings.concerns.lines import Doubted, beside, written
 from mixladder.findings.concerns.verdicts import Remedy
 from mixladder.fitting.fit import Fit
 from mixladder.model.groupings import is_nested, level_codes
-from mixladder.model.schedule import is_regular, series_of
-from mixladder.model.scheduled import Unstructured
+from mixladder.model.residuals.matrices import Unstructured
+from mixladder.model.residuals.series import is_regular, series_of
 from mixladder.study.model_spec import Censoring
 from mixladder.syntax.formula import Terms, parse_formula
 from mixladder.syntax.labels import is_number

@@ -39,7 +39,7 @@ def _concerns(study: Study) -> Iterator[Task]:
     settings = _settings(study, has_robust=study.inference.robust, downstream=links, own_models=own)
     needs = ("findings", "examine", "assumptions", "fragility", "compare_bayes", "robust", "bootstrap")
     variations = (f"sensitivity/{each.name}/concerns" for each in study.sensitivity)
-    yield Task(settings, models=(settings.primary, *own), needs=(*needs, "sensitivity", *variations))
+    yield Task(settings, models=(settings.primary, *own), needs=(*needs, "power", "sensitivity", *variations))
 
 
 def _not_done(study: Study) -> Iterator[Task]:

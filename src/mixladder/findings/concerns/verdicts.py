@@ -34,6 +34,7 @@ NAMES = {
     "cross_validation": "Cross-validation",
     "prior": "Priors",
     "bootstrap": "Bootstrap",
+    "power": "Power",
 }
 
 
