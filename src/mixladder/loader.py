@@ -60,6 +60,7 @@ def _is_gaussian_only(study: Study, stated: Typed) -> bool:
         or any(entry.get("method") == "reml" or "sigma" in entry.get("priors", ()) for entry in entries)
         or study.degrees_of_freedom == "kenward_roger"
         or study.inference.robust
+        or study.dropout is not None
     )
 
 

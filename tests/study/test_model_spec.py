@@ -122,3 +122,12 @@ def test_the_outcomes_own_lag_is_fitted_by_ml(source, stated, method):
 def test_more_analyses_of_the_same_columns_leave_the_sample_alone(keys, tmp_path):
     before, after = (prepare_settings(study_from(sleep_study(**each), tmp_path), {}) for each in ({}, keys))
     assert before == after
+
+
+def test_the_columns_for_gaps_are_carried_along_and_not_required():
+    found = study(impute={"auxiliary": "z"}, dropout={"by": "site", "delta": 2})
+    assert (len(found.dropout.assume), found.dropout.delta, found.impute.datasets) == (4, (2.0,), None)
+    assert prepare_settings(found, {}).optional == ("site", "z")
+    assert study(impute={}).impute.auxiliary == ()
+    with pytest.raises(MixladderError, match='the arm as "focal"'):
+        study({"focal": []}, dropout={})

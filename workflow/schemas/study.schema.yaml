@@ -43,6 +43,8 @@ properties:
   bayes: {$ref: bayes.schema.yaml}
   priors: {$ref: priors.schema.yaml}
   hypotheses: {$ref: hypotheses.schema.yaml}
+  impute: {$ref: impute.schema.yaml}
+  dropout: {$ref: dropout.schema.yaml}
   power: {$ref: power.schema.yaml}
   report: {$ref: report.schema.yaml}
   outcomes:

@@ -1,6 +1,7 @@
 """A study's models, and its settings for preparing and fitting. A job reruns when its settings change."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -89,12 +90,25 @@ def _clocks(study: Study) -> dict[str, str | None]:
     return named | {spec.clock: spec.time for spec in specs if spec.clock}
 
 
+def columns_for_gaps(study: Study) -> dict[str, tuple[str, ...]]:
+    """By block, those that `impute` and `dropout` name. No row is dropped for lacking one."""
+    impute = (*study.impute.auxiliary, study.impute.column) if study.impute else ()
+    dropout = (study.dropout.by, study.dropout.since) if study.dropout else ()
+    return {"impute": tuple(filter(None, impute)), "dropout": tuple(filter(None, dropout))}
+
+
 def further_columns(study: Study) -> tuple[str, ...]:
     """The columns beyond roles and formulas: those that options name, and any that number the visits."""
     of_design = (name for names in study.design.supporting.values() for name in names)
     of_models = (name for model in study.models for name in model.columns_read)
     numbers = (name for clock, time in _clocks(study).items() if not time for name in numbering_of(clock))
-    return (*study.design.context, *of_design, *of_models, *numbers)
+    return (
+        *study.design.context,
+        *of_design,
+        *of_models,
+        *numbers,
+        *chain(*columns_for_gaps(study).values()),
+    )
 
 
 def _described(study: Study) -> Design:
@@ -174,6 +188,7 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
     grouping = {column for formula in formulas for column in formula.groups}
     grouping |= {column for spec in (study.design, *study.models) for column in spec.groups}
     filtered = {column for model in study.models for column in model.columns_read}
+    filtered.update(*columns_for_gaps(study).values())
     design = study.design.roles | study.design.supporting
     if study.design.ladder:
         required, settled = set(), {column for columns in design.values() for column in columns}

@@ -1,4 +1,4 @@
-"""The blocks that ask for analyses of the fits: `inference`, `means`, `power` and `report`."""
+"""The blocks that ask for analyses of the fits: `inference`, `means`, `power`, `report` and those for gaps."""
 
 from typing import Any
 
@@ -9,7 +9,18 @@ from mixladder.study.blocks.design import require_private
 from mixladder.study.blocks.models import may_be_generated, require_models
 from mixladder.study.columns import Columns
 from mixladder.study.document import StudyError, blaming
-from mixladder.study.spec import Inference, Means, MeansEntry, MeansRequest, Power, Report, Study
+from mixladder.study.plan import columns_for_gaps
+from mixladder.study.spec import (
+    Dropout,
+    Impute,
+    Inference,
+    Means,
+    MeansEntry,
+    MeansRequest,
+    Power,
+    Report,
+    Study,
+)
 from mixladder.syntax.formula import parse_formula
 
 MOST_LINKS = 40
@@ -30,6 +41,8 @@ def build(stated: dict[str, Any]) -> dict[str, Any]:
         "inference": msgspec.convert(stated["inference"], Inference, strict=False),
         "means": Means(tuple(_entry(name, each) for name, each in stated["means"].items())),
         "power": power_of(stated["power"]) if "power" in stated else None,
+        "impute": msgspec.convert(stated.get("impute"), Impute | None),
+        "dropout": msgspec.convert(stated.get("dropout"), Dropout | None),
         "report": msgspec.convert(stated["report"], Report),
     }
 
@@ -94,6 +107,20 @@ def _check_report(study: Study, columns: Columns) -> None:
             )
 
 
+def _check_gaps(study: Study, columns: Columns) -> None:
+    design = study.design
+    if study.dropout and not (design.outcome and design.subject and design.over_time and design.focal):
+        message = 'dropout needs a design with an "outcome", a "subject", a "time" or "visit", and the arm as "focal".'
+        raise StudyError(("dropout",), message)
+    if study.impute and study.impute.column and (study.impute.datasets or study.impute.auxiliary):
+        message = (
+            "impute.column takes imputations made elsewhere, so datasets and auxiliary would have no effect."
+        )
+        raise StudyError(("impute", "column"), message)
+    for block, names in columns_for_gaps(study).items():
+        columns.require((block,), names)
+
+
 def check(study: Study, columns: Columns) -> None:
-    for block in _check_inference, _check_means, _check_power, _check_report:
+    for block in _check_inference, _check_means, _check_power, _check_report, _check_gaps:
         block(study, columns)

@@ -39,21 +39,25 @@ def build(stated: dict[str, Any], folder: Path) -> Bayes | None:
 def _refuse_structures(study: Study) -> None:
     own = {model.name: model for model in study.models}
     settings = {name: own.get(name, study.design) for name in model_names(study)}
-    plain = [name for name, each in settings.items() if not (each.residuals or each.variance_by)]
+    plain = [
+        name
+        for name, each in settings.items()
+        if each.residuals == "unstructured" or not (each.residuals or each.variance_by)
+    ]
     if structured := [name for name in sampled_models(study) if name not in plain]:
         others = [name for name in sampled_models(study) if name in plain] or plain
         advice = f'List the others, as in "bayes: {{models: [{", ".join(others)}]}}".'
         raise StudyError(
             ("bayes",),
-            f"bayes cannot sample {listing(structured, most=12)}, since a model with a residual structure "
-            f"(residuals or variance_by) has only a likelihood fit. {advice if others else 'Remove bayes.'}",
+            f"bayes cannot sample {listing(structured, most=12)}, since the only residual structure that it takes "
+            f"is unstructured residuals. {advice if others else 'Remove bayes.'}",
         )
 
 
 def _check_priors(key: Key, priors: dict[str, str], columns: Columns) -> None:
     """A term's full name is known only once the data are read, but it must hold the name of a column."""
     columns.mention(key, (name for name in priors if name not in CLASSES))
-    words = [*columns.names, *(use.name for use in columns.uses), "Intercept"]
+    words = [*columns.names, *(use.name for use in columns.uses), "Intercept", "Residual"]
     for name, text in priors.items():
         with blaming((*key, name)):
             parse_prior(text, name if name in CLASSES else None)

@@ -310,6 +310,19 @@ class Power(Struct, frozen=True):
     jobs: int | None = None
 
 
+class Impute(Struct, frozen=True):
+    auxiliary: tuple[str, ...]
+    datasets: int | None = None
+    column: str | None = None
+
+
+class Dropout(Struct, frozen=True):
+    assume: tuple[str, ...]
+    delta: tuple[float, ...]
+    by: str | None = None
+    since: str | None = None
+
+
 class Report(Struct, frozen=True):
     links: dict[str, tuple[str, ...]] = {}  # each assumed cause, with what it affects
     unmeasured: tuple[str, ...] = ()
@@ -344,6 +357,8 @@ class Study(Struct, frozen=True):
     means: Means
     power: Power | None
     report: Report
+    impute: Impute | None
+    dropout: Dropout | None
     gaussian_only: bool = False  # whether it may have a rating, and asks for what only a Gaussian model has
     outcomes: tuple[Variation, ...] = ()  # with any, the rest of this study is that of the first
     sensitivity: tuple[Variation, ...] = ()
