@@ -7,20 +7,21 @@ multiplied by the number of tests.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from benchmarks.harness import Peers, Result
-from mixladder.bayes.parameters import build_parameters
+from mixladder.bayes.parameters import build_model
 from mixladder.bayes.posterior import Posterior
 from mixladder.bayes.priors import draw_prior, with_new_groups
 from mixladder.bayes.sampling.sampler import run_sampler
 from mixladder.model.design import build_design
-from mixladder.model.options import Options
 from mixladder.seeds import generator
-from mixladder.study.spec.bayes import Sampling
+from mixladder.study.model_spec import model_spec
+from mixladder.study.spec import Sampling
 from mixladder.syntax.formula import parse_formula
 
 REPLICATES, LEVEL = 250, 0.01
@@ -47,15 +48,13 @@ def _quantities(draws: Posterior) -> np.ndarray:
 def _ranks(family: str, replicate: int) -> np.ndarray:
     rng, rows = generator(1, family, replicate), np.arange(60)
     frame = pd.DataFrame({"id": rows // 4, "t": rows % 4 - 1.5, "rater": rows % 5, "y": rows % 7 * 1.0})
-    formula, options = parse_formula(MODELS[family]), Options(family=family)
-    design = build_design(formula, frame, options)
-    parameters = build_parameters(design, PRIORS)
-    truth = with_new_groups(draw_prior(design, parameters, 1, rng), rng)
-    y = design.family.draw(
-        truth.linear_predictor(rows)[:, 0], design.response.trials, truth.dispersions[0], rng
-    )
-    design = build_design(formula, frame.assign(y=y), options)
-    drawn = run_sampler(design, parameters, SAMPLING, rng, progress=False).posterior
+    design = build_design(parse_formula(MODELS[family]), frame, model_spec(family=family))
+    model = build_model(design, PRIORS)
+    truth = with_new_groups(draw_prior(model, 1, rng), rng)
+    y = design.family.draw(truth.given(rows), rng)[:, 0]
+    drawn = run_sampler(
+        replace(model, design=design.with_outcome(y)), SAMPLING, rng, progress=False
+    ).posterior
     return (_quantities(drawn)[::STEP] < _quantities(truth)).sum(axis=0)
 
 

@@ -59,4 +59,4 @@ def test_a_posterior_that_is_still_its_prior_is_sensitive_and_a_much_narrower_on
     values = draw_prior(model, 4000, np.random.default_rng(0)).values
     values[:, 1] /= 50
     moves = sensitivity(Posterior(model, values))
-    assert moves["Days"] < SENSITIVE < moves["(Intercept)"]
+    assert moves[1] < SENSITIVE < moves[0]

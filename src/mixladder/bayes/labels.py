@@ -3,6 +3,7 @@
 import re
 
 from mixladder.bayes.hypotheses import split_effect
+from mixladder.bayes.parameters import RESIDUAL
 from mixladder.bayes.record import Summary
 from mixladder.bayes.stored import StudyModel
 from mixladder.exploration.subjects import Subjects
@@ -42,7 +43,9 @@ def parameter_labels(own: StudyModel) -> list[str]:
         measure, _, inside = row.parameter.removesuffix(")").partition("(")
         form = _FORMS.get(measure if row.kind == "derived" else row.kind) or _NAMED[row.kind]
         return form.format(
-            terms=" with ".join(term_label(term, sample) for term in row.terms),
+            terms=" with ".join(
+                term if row.group == RESIDUAL else term_label(term, sample) for term in row.terms
+            ),
             group=in_part(grouping_label(row.group, sample), row.part),
             inside=grouping_label(inside, sample) if measure in ("variance", "icc") else inside,
         )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from mixladder.fitting.estimates import Estimates, in_part
 from mixladder.model.basis import inverse_triangle, orthogonaliser, triangle
 from mixladder.model.design import Design
 from mixladder.model.encoding import INTERCEPT
-from mixladder.model.groupings import Grouping
+from mixladder.model.groupings import MOST_TERMS, Grouping
+from mixladder.model.residuals.matrices import Unstructured, UnstructuredByArm
 from mixladder.syntax.priors import CLASSES, Prior, parse_prior
 
 COEFFICIENTS = {"mean": "fixed", "dispersion": "dispersion", "zero": "zero"}
@@ -21,6 +22,12 @@ COEFFICIENTS = {"mean": "fixed", "dispersion": "dispersion", "zero": "zero"}
 DISPERSION_POWERS = {"sigma": 1.0, "overdispersion": -2.0}
 """A family's constant dispersion is this power of the parameter."""
 
+RESIDUAL = "Residual"
+"""Unstructured residuals are sampled as a grouping of this name, with an effect for each subject at each visit."""
+
+_FLOOR = (
+    1e-3  # σ then, as a share of the outcome's spread: the likelihood needs one, and this adds a millionth
+)
 _WIDTH = 2.5  # of a coefficient's default prior, in standard deviations of the outcome
 _LOG_SIZE = 1.0  # with that width, it gives the log dispersion about the prior that a constant one has
 _RESERVED = {"fixed", "sd", "correlation", *DISPERSION_POWERS, "chain", "draw"}
@@ -115,14 +122,45 @@ def _coefficients(design: Design, part: str) -> tuple[list[Parameter], float]:
     return found + thresholds, spread
 
 
-def _spreads(k: int, grouping: Grouping, spread: float, typical: float) -> Iterator[Parameter]:
+def _residual_grouping(design: Design) -> Grouping:
+    """A block of correlated terms for each arm."""
+    assert design.structure
+    correlation, (cells, *others) = design.structure.correlation, design.structure.scales or [None]
+    if not isinstance(correlation, Unstructured) or not cells or others or len(cells.levels) > MOST_TERMS:
+        raise MixladderError(
+            f"The only residual structure that can be sampled is unstructured, with up to {MOST_TERMS} variances and "
+            "a variance_by that describes subjects. For a variance by group, give a dispersion formula."
+        )
+    visits = correlation.schedules.values() if isinstance(correlation, UnstructuredByArm) else [cells.levels]
+    blocks = tuple(tuple(range(*ends)) for ends in pairwise(accumulate(map(len, visits), initial=0)))
+    columns, subjects = design.spec.subject or design.groupings[0].columns, correlation.series.subjects
+    z, keys = np.eye(len(cells.levels))[cells.codes], tuple(design.table[name] for name in columns)
+    return Grouping(RESIDUAL, columns, subjects, int(subjects.max()) + 1, z, cells.levels, blocks, keys)
+
+
+def _residual_covariance(design: Design, fit: Estimates, grouping: Grouping) -> np.ndarray:
+    assert design.structure and design.structure.correlation
+    (coefficients, (ratios,)), matrix = (
+        design.structure.split(fit.values.residual_values),
+        np.eye(len(grouping.terms)),
+    )
+    earlier, later = np.reshape(
+        [pair for block in grouping.blocks for pair in combinations(block, 2)], (-1, 2)
+    ).T
+    matrix[earlier, later] = design.structure.correlation.between(coefficients, earlier, later)
+    return matrix * np.outer(ratios, ratios) * fit.sigma**2
+
+
+def _spreads(
+    k: int, grouping: Grouping, spread: float, typical: float, residual: bool
+) -> Iterator[Parameter]:
     """A grouping's standard deviations and correlations. The latter have their prior together."""
     for block in grouping.blocks:
         scales = np.linalg.norm(orthogonaliser(grouping.z.T[list(block)], len(grouping.z)), axis=1)
-        for a, scale in zip(block, scales, strict=True):
+        for a, scale in zip(block, np.ones(len(block)) if residual else scales, strict=True):
             prior, term = Prior("half_student_t", (3.0, float(spread * scale))), grouping.terms[a]
             name, size = f"sd({term} | {grouping.name})", np.sqrt(np.mean(grouping.z[:, a] ** 2)) or 1.0
-            keys = name, f"sd({grouping.name})", "sd"
+            keys = name, f"sd({grouping.name})", "sigma" if residual else "sd"
             yield Parameter(name, "sd", prior, (term,), k, block, (a,), keys, typical=typical / size)
         for pair in combinations(block, 2):
             terms, both = tuple(grouping.terms[a] for a in pair), (f"cor({grouping.name})", "correlation")
@@ -155,7 +193,12 @@ class BayesianModel:
     @property
     def random(self) -> range:
         """The positions of the groupings that the formulas have."""
-        return range(len(self.groupings))
+        return range(bool(self.design.structure), len(self.groupings))
+
+    @property
+    def fixed_sigma(self) -> float:
+        """Zero unless the first grouping stands for the residuals."""
+        return _FLOOR * residual_spread(self.design, "mean") if self.design.structure else 0.0
 
     def places(self, *kinds: str) -> list[int]:
         return [at for at, parameter in enumerate(self.parameters) if parameter.kind in kinds]
@@ -163,6 +206,8 @@ class BayesianModel:
     def estimates(self, fit: Estimates) -> np.ndarray:
         """The parameters as a likelihood fit has them."""
         covariances = [each for part in fit.predictors.values() for each in part.random_covariances]
+        if self.design.structure:
+            covariances.insert(0, _residual_covariance(self.design, fit, self.groupings[0]))
         vectors = {COEFFICIENTS[name]: part.coefficients for name, part in fit.predictors.items()}
         vectors["threshold"] = np.array(fit.threshold_values)
 
@@ -180,18 +225,18 @@ class BayesianModel:
 
 def build_model(design: Design, priors: Mapping[str, str]) -> BayesianModel:
     """Keys of `priors` that name nothing in this model are passed over; see `require_used`."""
-    if design.structure:
-        raise MixladderError("A model with a residual structure cannot be sampled. Use its likelihood fit.")
     parameters: list[Parameter] = []
-    spreads, groupings, parts = {}, [], []
+    groupings = [_residual_grouping(design)] if design.structure else []
+    spreads, parts = {}, ["mean"] * len(groupings)
     for part, predictor in design.predictors.items():
         coefficients, spreads[part] = _coefficients(design, part)
         parameters += coefficients
         groupings += [replace(each, name=in_part(each.name, part)) for each in predictor.groupings]
         parts += [part] * len(predictor.groupings)
     for k, (grouping, part) in enumerate(zip(groupings, parts, strict=True)):
-        parameters += _spreads(k, grouping, spreads[part], residual_spread(design, part) / 2)
-    if (name := design.family.dispersion_name) and "dispersion" not in design.parts:
+        residual = bool(design.structure) and not k
+        parameters += _spreads(k, grouping, spreads[part], residual_spread(design, part) / 2, residual)
+    if (name := design.family.dispersion_name) and "dispersion" not in design.parts and not design.structure:
         sigma = name, Prior("half_student_t", (3.0, spreads["mean"]))
         name, prior = sigma if name == "sigma" else ("overdispersion", Prior("exponential", (1.0,)))
         parameters.append(Parameter(name, name, prior, keys=(name,), typical=residual_spread(design, "mean")))

@@ -42,6 +42,8 @@ class Posterior:
     @cached_property
     def log_dispersions(self) -> np.ndarray:
         """Zero unless the family has one, and it is the same in all rows."""
+        if self.model.fixed_sigma:
+            return np.full(len(self), np.log(self.model.fixed_sigma))
         return sum(
             power * np.log(self.of_kind(kind)).sum(axis=1) for kind, power in DISPERSION_POWERS.items()
         )

@@ -1,6 +1,7 @@
 """Outcomes that a prior or a posterior would give for the model's own rows, beside those that were seen."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,10 @@ def replicates(posterior: Posterior, generator: np.random.Generator) -> np.ndarr
     """New outcomes (draws, rows) for the same groups, as they are shown."""
     design = posterior.model.design
     thinned = posterior.thinned(replicate_count(design))
+    if design.structure:  # The first grouping's effects are the residuals.
+        thinned = replace(
+            thinned, effects=(with_new_groups(thinned, generator).effects[0], *thinned.effects[1:])
+        )
     outcomes = np.empty((len(thinned), len(design.y)))
     for rows in np.array_split(np.arange(len(design.y)), -(-outcomes.size // _CELLS_AT_ONCE)):
         outcomes[:, rows] = design.family.draw(thinned.given(rows), generator).T

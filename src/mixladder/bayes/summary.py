@@ -5,10 +5,11 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from msgspec.structs import replace
 
+from mixladder.bayes.parameters import RESIDUAL
 from mixladder.bayes.posterior import Posterior
 from mixladder.bayes.priors import log_prior
 from mixladder.bayes.record import Convergence, Summary
-from mixladder.fitting.estimates import Estimates
+from mixladder.fitting.estimates import Estimates, in_part
 
 _POWERS = (0.99, 1.01)  # as in `az.psense`
 
@@ -22,13 +23,16 @@ def derived(posterior: Posterior) -> pd.DataFrame:
     rows, beta = len(design.y), posterior.of_kind("fixed")
     between = {
         grouping.name: np.einsum("sab,ac,scb->s", root, grouping.z.T @ grouping.z / rows, root, optimize=True)
-        for grouping, root in zip(design.groupings, posterior.roots, strict=False)
+        for grouping, root in zip(posterior.model.groupings, posterior.roots, strict=True)
     }
+    structured = between.pop(RESIDUAL) if design.structure else 0.0
     draws = {f"variance({name})": variance for name, variance in between.items()}
     if not design.parts:
         mean = float(np.mean(design.y / np.maximum(design.response.trials, 1)))
         distinct, places = np.unique(np.exp(posterior.log_dispersions), return_inverse=True)
-        within = np.array([design.family.latent_variance(mean, each) for each in distinct])[places]
+        within = (
+            np.array([design.family.latent_variance(mean, each) for each in distinct])[places] + structured
+        )
         centred = design.x - design.x.mean(axis=0)
         fixed, random = (beta @ (centred.T @ centred / (rows - 1)) * beta).sum(axis=1), sum(between.values())
         draws |= {"variance(Residual)": within}
@@ -70,16 +74,13 @@ def summarise(posterior: Posterior) -> list[Summary]:
 def in_full(summary: list[Summary], posterior: Posterior, fit: Estimates) -> tuple[Summary, ...]:
     """With each parameter's prior, its sensitivity and its likelihood estimate, and then what is derived."""
     model, rows = posterior.model, []
-    names = [grouping.name for part in model.design.predictors.values() for grouping in part.groupings]
+    pairs = zip(model.groupings, model.parts, strict=True)
+    owners = [{"group": each.name.removesuffix(in_part("", part)), "part": part} for each, part in pairs]
     estimates = model.estimates(fit) if fit.usable else np.full(len(summary), np.nan)
     for row, each, estimate, move in zip(
         summary, model.parameters, estimates, sensitivity(posterior), strict=True
     ):
-        owner = (
-            {}
-            if each.grouping is None
-            else {"group": names[each.grouping], "part": model.parts[each.grouping]}
-        )
+        owner = {} if each.grouping is None else owners[each.grouping]
         figures = {"likelihood": _finite(estimate), "sensitivity": _finite(move)}
         rows.append(
             replace(row, prior=str(each.prior), source=each.source, terms=each.terms, **owner, **figures)

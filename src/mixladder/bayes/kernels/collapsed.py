@@ -24,6 +24,7 @@ class Collapsed(NamedTuple):
     prior_rows: np.ndarray
     mixing: np.ndarray  # the coordinate of each λ, or -1
     at_sigma: int  # the coordinate of σ
+    fixed_sigma: float  # zero, unless σ has no coordinate
     rows: int
     unit: float  # y's scale in S
 
@@ -58,9 +59,9 @@ def factorise_with_prior(corner: np.ndarray, sigma: float, rows: np.ndarray, pre
 def log_posterior(
     position: np.ndarray, coordinates: Coordinates, pattern: Pattern, model: Collapsed
 ) -> tuple[float, np.ndarray]:
-    values, mapping, rows, mixing, at_sigma, n, unit = model
+    values, mapping, rows, mixing, at_sigma, fixed_sigma, n, unit = model
     x, p = unwhiten(position, coordinates)[0], len(mixing)
-    by_x, sigma = np.zeros(len(x)), np.exp(x[at_sigma])
+    by_x, sigma = np.zeros(len(x)), fixed_sigma if fixed_sigma else np.exp(x[at_sigma])
     factors, space, gradient = np.zeros(len(mapping)), new_workspace(pattern), np.empty(len(x))
     fill_factors(x, coordinates.blocks, factors)
     relative = _mapped(mapping, factors, 1 / sigma, False)
@@ -91,9 +92,10 @@ def log_posterior(
     by_relative = differentiate(pattern, values, relative, space, 1.0, roots, _no())
     by_factors = _mapped(mapping, by_relative, -0.5 / sigma, True)
     pull_factors(x, coordinates.blocks, factors, by_factors, by_x)
-    by_x[at_sigma] = explained - n
-    for i in range(len(factors)):
-        by_x[at_sigma] -= by_factors[i] * factors[i]
+    if not fixed_sigma:
+        by_x[at_sigma] = explained - n
+        for i in range(len(factors)):
+            by_x[at_sigma] -= by_factors[i] * factors[i]
     return add_prior(x, x, coordinates, by_x, gradient) - deviance / 2, gradient
 
 

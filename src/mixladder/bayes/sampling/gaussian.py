@@ -27,14 +27,9 @@ class GaussianTarget(Target):
         mixing = np.where(np.isinf(df), -1, len(self.sampled) + np.isfinite(df).cumsum() - 1)
         self.priors += [(coordinates.GAMMA, each / 2, each / 2, 0) for each in df[np.isfinite(df)]]
         self.centre, self.root = np.pad(self.centre, (0, np.isfinite(df).sum())), np.eye(len(self.priors))
+        sigma, rows = (len(self.sampled) - 1, model.fixed_sigma), int(counted.sum())
         self.data = collapsed.Collapsed(
-            self.system.values,
-            self._mapping(),
-            prior_rows,
-            mixing,
-            len(self.sampled) - 1,
-            int(counted.sum()),
-            unit,
+            self.system.values, self._mapping(), prior_rows, mixing, *sigma, rows, unit
         )
 
     def density(self, position: np.ndarray) -> tuple[float, np.ndarray]:
@@ -53,7 +48,8 @@ class GaussianTarget(Target):
 
     def posterior(self, positions: np.ndarray, generator: np.random.Generator) -> Posterior:
         x, factors, values = self.unwhitened(positions)
-        system, data, sigmas = self.system, self.data, values[:, -1]
+        system, data = self.system, self.data
+        sigmas = np.full(len(x), data.fixed_sigma) if data.fixed_sigma else values[:, -1]
         precisions = np.exp(np.where(data.mixing < 0, 0.0, x[:, data.mixing])).copy(order="C")
         weights = generator.standard_normal((len(x), len(self.transform)))
         for draw, relative in enumerate(factors @ data.mapping.T / sigmas[:, None]):

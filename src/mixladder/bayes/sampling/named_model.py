@@ -57,7 +57,10 @@ def _collapsed(model: BayesianModel, factors: list[Any]) -> None:
     target = GaussianTarget(model, np.ones(len(model.design.y), bool))
     fixed = [-_variable(model.parameters[at]) for at in model.places("fixed")]
     weights = target.residual_weights() @ pt.stack([*fixed, np.float64(1)])
-    position = [*(factor.ravel() for factor in factors), weights, _variable(model.parameters[-1])[None]]
+    sigma = (
+        pt.as_tensor(np.float64(model.fixed_sigma)) if model.fixed_sigma else _variable(model.parameters[-1])
+    )
+    position = [*(factor.ravel() for factor in factors), weights, sigma[None]]
     pm.Potential("likelihood", Density(target.likelihood)(pt.concatenate(position))[0])
 
 

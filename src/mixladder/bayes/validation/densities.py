@@ -49,11 +49,8 @@ def row_units(model: BayesianModel) -> Units:
     """Those that a single row is predicted within: the levels of the grouping that has most."""
     if not model.groupings:
         return Units("row", np.arange(len(model.design.y)), {})
-    finest = max(
-        (each for part in model.design.predictors.values() for each in part.groupings),
-        key=lambda each: each.count,
-    )
-    return _units(model, finest.name, finest.codes)
+    finest = max(model.groupings, key=lambda each: each.count)
+    return _units(model, ":".join(finest.columns), finest.codes)
 
 
 def subject_units(model: BayesianModel, subject: tuple[str, ...]) -> Units | None:

@@ -87,7 +87,9 @@ def _ranking(levels: pd.DataFrame, pairs: pd.DataFrame) -> Figure | None:
     height = float(np.clip(0.13 * max(map(len, groups)), 1.4, 4.4 if len(groups) == 1 else 3.6))
     left = 0.55 + 0.06 * min(16, levels["shown"].str.len().max())
     (figure, grid), chances = new_figure(len(groups), 3, height=height, left=left), pairs["chance"].to_numpy()
-    grid[0, 0].get_gridspec().update(wspace=0.12)
+    grid[0, 0].get_gridspec().update(wspace=0.12)  # only the first column has names
+    for axes in grid.flat:
+        axes.set_subplotspec(axes.get_subplotspec())
     for (effects, ranks, matrix), own in zip(grid, groups, strict=True):
         size, places = len(own), np.arange(len(own))
         for axes, centre, prefix in ((effects, "mean", ""), (ranks, "rank", "rank_")):
