@@ -1,9 +1,11 @@
-"""The reference posteriors, each sampled once for all the tests."""
+"""Small models for the sampler's tests, and the reference posteriors, each sampled once."""
 
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from datasets import read, reference
+from scipy.special import expit
 
 from mixladder.bayes.parameters import build_model
 from mixladder.bayes.sampling.sampler import run_sampler
@@ -14,6 +16,7 @@ from mixladder.syntax.formula import parse_formula
 
 SAMPLING = Sampling(chains=4, draws=1000, tune=300, target_accept=0.85)
 WEAK = {"fixed": "normal(0, 2)", "sd": "exponential(1)", "correlation": "lkj(1)", "sigma": "exponential(1)"}
+PRIORS = {"t": "normal(1, 0.3)", "sd": "gamma(2, 3)", "correlation": "lkj(2)", "sigma": "student_t(4, 1, 2)"}
 SITES = ["Southampton", "Portugal", "Kassel", "Tsinghua", "UCSB"]
 CASES = {
     "alcohol_E": ("alcohol1_pp", WEAK, None),
@@ -31,6 +34,23 @@ def model_of(formula, frame, priors=None, family=None, **options):
     return build_model(
         build_design(parse_formula(formula), frame, model_spec(family=family, **options)), priors or {}
     )
+
+
+def small_study(rows=60):
+    rng = np.random.default_rng(3)
+    g = np.arange(rows) % 12
+    frame = pd.DataFrame(
+        {"g": g, "top": g % 3, "other": rng.integers(0, 5, rows), "t": rng.uniform(0, 2, rows)}
+    )
+    eta = rng.normal(size=12)[g] + 0.5 * frame.t
+    counts = rng.poisson(np.exp(eta + 1)) + 40 * (np.arange(rows) == 0)
+    frame = frame.assign(x=rng.normal(size=rows), y=eta + rng.normal(size=rows), k=counts, b=(counts > 4) * 1)
+    few = rng.poisson(np.exp(eta + 1)) * (rng.random(rows) > 0.3)
+    return frame.assign(rating=np.digitize(frame.y, [-0.5, 0.5, 1.5]), share=expit(frame.y), few=few)
+
+
+def jacobian(function, at):
+    return np.array([(function(at + step) - function(at - step)) / 2e-6 for step in 1e-6 * np.eye(len(at))])
 
 
 @cache

@@ -182,7 +182,7 @@ def test_a_hypothesis_that_cannot_be_answered_says_why(sleep, text, message):
         ({"priors": {"sd": 1}}, "mapping of text"),
         ({"draws": 0}, "at least 50"),
         ({"chains": 1.5}, "whole number"),
-        ({"residuals": "ar1"}, "residual structure"),
+        ({"residuals": "ar1", "time": "Days"}, "residual structure"),
     ],
 )
 def test_bad_options_are_refused(options, message):
@@ -217,12 +217,10 @@ def test_lkj_draws_have_the_known_marginals():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "stem", "family"),
-    [
-        ("alcohol_E", "alcohol1_pp", None),
-        pytest.param("epil_poisson", "epil", "poisson", marks=pytest.mark.slow),
-    ],
+    [("alcohol_E", "alcohol1_pp", None), ("epil_poisson", "epil", "poisson")],
 )
 def test_pymc_samples_the_same_posterior_from_the_model_that_it_is_handed(name, stem, family):
     formula = reference("posteriors")[name]["formula"].replace("0 + Intercept", "1")

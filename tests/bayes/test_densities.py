@@ -1,11 +1,10 @@
 """The densities against dense algebra and numerical integration."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from posteriors import model_of
+from posteriors import PRIORS, jacobian, model_of, small_study
 from scipy import linalg, stats
-from scipy.special import expit, logsumexp
+from scipy.special import logsumexp
 
 from mixladder.bayes.posterior import Posterior
 from mixladder.bayes.priors import draw_prior, log_prior, with_new_groups
@@ -13,7 +12,6 @@ from mixladder.bayes.sampling.sampler import build_target
 from mixladder.bayes.validation import densities
 
 RANDOM_PARTS = ["", "+ (t + x | g)", "+ (t || g) + (t | top)", "+ (t | g) + (x | other) + (1 | top)"]
-PRIORS = {"t": "normal(1, 0.3)", "sd": "gamma(2, 3)", "correlation": "lkj(2)", "sigma": "student_t(4, 1, 2)"}
 OUTCOMES = {
     "binary": ("b", {}),
     "probit": ("cbind(k, top + 1)", {"link": "probit"}),
@@ -28,19 +26,6 @@ OUTCOMES = {
     "hurdle": ("few", {"family": "negative_binomial", "hurdle": "~ (1 | g)"}),
     "location_scale": ("y", {"dispersion": "~ t + (1 | g)"}),
 }
-
-
-def small_study(rows=60):
-    rng = np.random.default_rng(3)
-    g = np.arange(rows) % 12
-    frame = pd.DataFrame(
-        {"g": g, "top": g % 3, "other": rng.integers(0, 5, rows), "t": rng.uniform(0, 2, rows)}
-    )
-    eta = rng.normal(size=12)[g] + 0.5 * frame.t
-    counts = rng.poisson(np.exp(eta + 1)) + 40 * (np.arange(rows) == 0)
-    frame = frame.assign(x=rng.normal(size=rows), y=eta + rng.normal(size=rows), k=counts, b=(counts > 4) * 1)
-    few = rng.poisson(np.exp(eta + 1)) * (rng.random(rows) > 0.3)
-    return frame.assign(rating=np.digitize(frame.y, [-0.5, 0.5, 1.5]), share=expit(frame.y), few=few)
 
 
 def model_for(kind, right, priors=PRIORS):
@@ -62,10 +47,6 @@ def dense_parts(draws, draw):
 def row_covariance(draws, draw):
     z, covariance = dense_parts(draws, draw)
     return z @ covariance @ z.T + draws.table["sigma"][draw] ** 2 * np.eye(len(z))
-
-
-def jacobian(function, at):
-    return np.array([(function(at + step) - function(at - step)) / 2e-6 for step in 1e-6 * np.eye(len(at))])
 
 
 def assert_has_its_gradient(model):

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import read
-from posteriors import model_of
+from posteriors import PRIORS, jacobian, model_of, small_study
 from scipy import stats
-from test_densities import PRIORS, jacobian, small_study
 
 import mixladder
 from mixladder import families

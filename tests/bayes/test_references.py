@@ -10,6 +10,7 @@ from mixladder.bayes.validation.densities import subject_units
 from mixladder.bayes.validation.loo import held_out_row, held_out_subjects, importance_sampled, leave_one_out
 
 UNSTABLE = ["alcohol_E", "epil_poisson"]  # where brms leaves many Pareto k above 0.7
+REFITTED = ["alcohol_E", pytest.param("epil_poisson", marks=pytest.mark.slow)]
 
 
 def refitter(posterior):
@@ -27,7 +28,7 @@ def test_the_posterior_is_that_of_brms(name):
     assert_matches_reference(name, run.posterior.table.mean(), run.posterior.table.std())
 
 
-@pytest.mark.parametrize("name", UNSTABLE)
+@pytest.mark.parametrize("name", REFITTED)
 def test_no_pareto_k_above_the_limit_is_left(name):
     posterior = reference_run(name).posterior
     table = leave_one_out(posterior, subject_units(posterior.model, ()), refitter(posterior), 10)
@@ -35,7 +36,7 @@ def test_no_pareto_k_above_the_limit_is_left(name):
     assert table.refitted.equals(table.k > table.k_limit)
 
 
-@pytest.mark.parametrize("name", UNSTABLE)
+@pytest.mark.parametrize("name", REFITTED)
 def test_both_kinds_of_loo_agree_with_exact_refits_where_leaving_out_matters_most(name):
     posterior = reference_run(name).posterior
     subjects, refit = subject_units(posterior.model, ()), refitter(posterior)
