@@ -15,7 +15,7 @@ def subject_terms(fit: Fit, sample: Sample) -> set[str]:
     """The terms that spell out an identifier, as they do when the subject is a fixed effect."""
     private, found = identifiers(sample), set[str]()
     for part in (fit, *fit.parts.values()):
-        fixed, encoding = part.parsed.fixed, part.encoding
+        fixed, encoding = part.parsed.fixed, fit.encoding
         for name, (variables, _) in zip(encoding.names(fixed), encoding.columns(fixed), strict=True):
             if any(str(node) in encoding.levels and private & set(columns_of(node)) for node in variables):
                 found.add(name)

@@ -122,8 +122,8 @@ def visits_table(study: Study, results: Results) -> Table:
     }
     reference = listing(dict.fromkeys(filter(is_given, visits["reference"])))
     note = (
-        f"n counts those observed at the visit. Each group is compared with {reference}, by model {model_name(first['model'])}. "
-        "Intervals and p-values here do not allow for several comparisons."
+        f"n counts those observed at the visit. Comparisons are with {reference}, in model "
+        f"{model_name(first['model'])}, and do not allow for there being several."
     )
     caption = f"{'Efficacy' if study.design.randomised else 'The groups'} at each visit, by {label}"
     under = [capitalised(time_label(row.at, sample)) for row in rows]
@@ -160,9 +160,9 @@ def main_figure(study: Study, results: Results) -> Figure:
     if (points := main_points(results)).empty:
         return Figure("main_figure", "", "")
     first, over_time = points.iloc[0], points["time"].notna().any()
-    model = results.fitted(first["model"])
+    ends = interval_name(study.level, kind="confidence intervals")
     what = predicted_label(points, results)
     by = [first["predictor"], (sample.time or sample.visit) if over_time else ""]
     subject = f"{what} by {listing(column_label(name, sample) for name in by if name)}"
-    caption = f"{subject}, from model {model_name(model.name)}, with {interval_name(study.level, kind='confidence intervals')}."
+    caption = f"{subject}, from model {model_name(first['model'])}, with {ends}."
     return Figure("main_figure", caption, f"A plot. {subject}. Its points are in tables/predictions.csv.")

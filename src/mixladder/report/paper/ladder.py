@@ -212,7 +212,8 @@ def _outcomes(study: Study, results: Results) -> Iterator[str]:
         if primary in best:
             yield "The primary model had the lowest AIC."
         elif best and is_given(own.delta_aic):
-            yield f"Model {model_name(best[0])} had the lowest AIC, {number(own.delta_aic, 1)} below the primary model's."
+            gap = number(own.delta_aic, 1)
+            yield f"Model {model_name(best[0])} had the lowest AIC, {gap} below the primary model's."
 
 
 def what_the_ladder_showed(study: Study, results: Results) -> str:

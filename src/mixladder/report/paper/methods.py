@@ -87,7 +87,8 @@ def _terms(fit: Estimates, sample: Sample) -> Iterator[str]:
 def _specification(models: Sequence[StoredModel], primary: StoredModel, sample: Sample) -> Iterator[str]:
     if primary.fitted:
         fit = primary.fit()
-        yield f"The primary model ({model_name(primary.name)}) of {outcome_words(fit, sample)} was {kind_of_model(fit, sample)}."
+        name = f"The primary model ({model_name(primary.name)}) of {outcome_words(fit, sample)}"
+        yield f"{name} was {kind_of_model(fit, sample)}."
         yield from _terms(fit, sample)
         if fit.n != sample.rows:
             yield f"It used {count(fit.n)} of the observations."
