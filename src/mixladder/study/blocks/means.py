@@ -1,1 +1,0 @@
-from mixladder.study.blocks.analyses import check_question  # noqa: F401

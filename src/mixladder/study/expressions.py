@@ -1,1 +1,0 @@
-from mixladder.study.document import expression_columns  # noqa: F401

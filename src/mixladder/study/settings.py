@@ -1,1 +1,0 @@
-from mixladder.study.plan import FitSettings, PrepareSettings  # noqa: F401

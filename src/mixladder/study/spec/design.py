@@ -1,2 +1,0 @@
-# ruff: noqa
-from mixladder.study.spec import Design, Model, Variable
