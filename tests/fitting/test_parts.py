@@ -1,5 +1,7 @@
 """What a fit offers when it has thresholds, a zero part, a dispersion formula or limits."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,6 +56,10 @@ def test_a_stored_fit_is_whole(model, tmp_path):
     for table in "fixed", "thresholds", "other_effects", "anova", "random_effects", "residuals":
         pd.testing.assert_frame_equal(getattr(opened, table), getattr(model, table))
     np.testing.assert_array_equal(opened.simulate(2, seed=1), model.simulate(2, seed=1))
+
+
+def test_a_fit_can_be_sent_to_another_process(model):
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).residuals, model.residuals)
 
 
 def test_the_tables_share_out_the_coefficients(model):

@@ -1,1 +1,0 @@
-from mixladder.model.residuals.correlations import ContinuousAutoregressive  # noqa: F401

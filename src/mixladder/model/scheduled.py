@@ -1,1 +1,0 @@
-from mixladder.model.residuals.matrices import Unstructured  # noqa: F401
