@@ -122,8 +122,15 @@ def _centre_all(model: _Model, sample: Sample, term_p: TermP) -> _Model:
 
 
 def _add_focal_slopes(model: _Model, sample: Sample, term_p: TermP) -> _Model:
-    few = (name for name in sample.focal if len(sample.columns[name].levels) <= MOST_LEVELS_APART)
-    slopes = [(grouping, name) for name in few for grouping in sample.predictors[name].varies_within]
+    """A grouping gets a slope only while the rows outnumber its random effects, as lme4 requires."""
+    slopes = []
+    for grouping in sample.groupings:
+        effects = 1
+        for name in (name for name in sample.focal if grouping.name in sample.predictors[name].varies_within):
+            added = max(len(sample.columns[name].levels) - 1, 1)
+            if added < MOST_LEVELS_APART and (effects + added) * grouping.count < sample.rows:
+                slopes.append((grouping.name, name))
+                effects += added
     return replace(model, slopes=tuple(slopes))
 
 

@@ -148,10 +148,7 @@ def check_spec(spec: ModelSpec) -> None:
     """What can be refused without the data."""
     if spec.family:
         checked_family(spec)
-    if len({"zero_inflation", "hurdle"} & spec.parts.keys()) > 1:
-        raise MixladderError(
-            "zero_inflation and hurdle are two accounts of the same zeros. Keep one of them."
-        )
+    _ = spec.parts  # which refuses a formula that cannot be read
     match spec.censored:
         case Censoring(None, None):
             raise MixladderError('censored needs "below", "above" or both.')

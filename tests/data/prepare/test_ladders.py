@@ -107,3 +107,9 @@ def test_without_time_slopes_and_means_are_for_predictors_that_vary_within_clust
     assert found["B"] == "MathAch ~ SES + MEANSES + (1 | School)"
     assert found["D"] == "MathAch ~ SES + MEANSES + Sex + (SES | School)"
     assert found["E"] == "MathAch ~ SES + MEANSES + Sex + (SES | School)"
+
+
+def test_groups_with_too_few_rows_get_no_random_slope(prepared):
+    design = {"outcome": "immun", "clusters": ["comm", "mom"], "focal": ["kid2p"]}
+    found = formulas(prepared(read("guImmun"), design=design).sample)
+    assert found["D"] == "immun ~ kid2p + (1 | mom) + (kid2p | comm)"

@@ -174,14 +174,6 @@ def _is_stepped(table: pd.DataFrame, design: Design, periods: Level) -> bool:
     return False
 
 
-def too_few(grouping: Grouping) -> str:
-    """The report makes a concern of this, since the remedy is a change to the primary model."""
-    return (
-        f"There are only {grouping.count} groups in {grouping.name}, too few to estimate the variance "
-        "between them with any precision. Consider comparing them as a predictor instead."
-    )
-
-
 def _check_ladder(table: pd.DataFrame, design: Design, levels: tuple[Level, ...]) -> None:
     if not levels:
         raise MixladderError(
@@ -247,7 +239,14 @@ def find_structure(table: pd.DataFrame, design: Design, apart: tuple[str, ...] =
     if design.ladder:
         levels = (subject, *clusters) if subject else clusters
         _check_ladder(table, design, levels)
-        notes += [Note(too_few(level.grouping)) for level in levels if level.groups.count < FEWEST_GROUPS]
+        notes += (
+            Note(
+                f"There are only {level.groups.count} groups in {level.grouping.name}, too few to estimate the "
+                "variance between them with any precision. Consider comparing them as a predictor instead."
+            )
+            for level in levels
+            if level.groups.count < FEWEST_GROUPS
+        )
     if design.ladder and design.over_time and subject:
         periods = _periods(table, design, subject, clusters)
         if (
