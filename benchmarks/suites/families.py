@@ -2,7 +2,7 @@
 
 The growth study at 10,000 rows, with up to seven waves. Counts and yes/no outcomes have a random slope and use
 Laplace's approximation on both sides; residual structures are fitted by REML. None of these peers has quadrature
-for a random slope, which is our default for yes/no outcomes, so its time stands alone.
+for a random slope, so its time stands alone.
 """
 
 from collections.abc import Iterator
@@ -47,5 +47,5 @@ def run(peers: Peers) -> Iterator[Result]:
     data = data.assign(event=(data.k > 1).astype(int), visit="V" + data.wave.astype(str))
     for race in _races(data):
         yield from race.run(peers)
-    seconds = timed(lambda: mixladder.fit("event ~ a + b * t + (t | id)", data).fixed, 3)[0]
+    seconds = timed(lambda: mixladder.fit("event ~ a + b * t + (t | id)", data, quadrature_points=13).fixed, 3)[0]
     yield Result("Binomial, by quadrature on 13 by 13 points", f"{seconds:.3g} s", "", None)

@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, special, stats
 
 from mixladder import MixladderError, fit
-from mixladder.engines.integrated import Predictor, Problem, Values
+from mixladder.engines.integrated import Predictor, Problem, Values, solve
 from mixladder.engines.integrated.likelihood import Likelihood, Parametrisation
 from mixladder.model.design import build_design
 from mixladder.study.model_spec import model_spec
@@ -194,3 +194,13 @@ def test_extra_zeros_in_pairs_of_rows_get_the_exact_likelihood_where_laplace_s_h
     assert result.status == "converged"
     assert result.deviance == pytest.approx(exact.fun, abs=0.02)
     assert result.coefficients[0] == pytest.approx(exact.x[0], abs=0.05 * result.fixed["se"].iloc[0])
+
+
+def test_the_error_of_a_variance_is_the_balanced_design_s():
+    estimate = solve(parametrised("measure ~ 1 + (1 | class)", study(), dispersion="~ 1").problem)
+    within, between = (
+        np.exp(2 * estimate.coefficients["dispersion"][0]),
+        estimate.covariances["mean"][0][0, 0],
+    )
+    expected = 2 / 12**2 * ((within + 12 * between) ** 2 / 20 + within**2 / (20 * 11))
+    assert np.square(estimate.covariance_errors["mean"][0]).sum() == pytest.approx(expected, rel=1e-3)

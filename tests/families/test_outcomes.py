@@ -141,3 +141,13 @@ def test_counts_with_no_extra_zeros_give_the_plain_fit():
     )
     assert inflated.usable
     np.testing.assert_allclose(inflated.fixed[["estimate", "se"]], plain.fixed[["estimate", "se"]], rtol=1e-3)
+
+
+def test_a_very_skewed_gamma_outcome_is_not_taken_for_separation():
+    y = np.random.default_rng(4).gamma(0.05, 3, 500)
+    result = fit("y ~ 1", pd.DataFrame({"y": y}), family="gamma")
+    shape, _, scale = stats.gamma.fit(y, floc=0)
+    assert result.status == "converged"
+    assert [np.exp(result.coefficients[0]), result.dispersion] == pytest.approx(
+        [shape * scale, shape], rel=1e-3
+    )

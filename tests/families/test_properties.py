@@ -191,3 +191,24 @@ def test_the_compiled_scores_are_the_density_s(family, constant):
 @each_family
 def test_a_family_can_be_pickled(family):
     assert pickle.loads(pickle.dumps(family)) is family
+
+
+@pytest.mark.parametrize(
+    "family",
+    [family_of("ordinal", "probit"), family_of("gamma", hurdle="~ 1"), family_of("gaussian", censored=True)],
+    ids=lambda family: family.title,
+)
+def test_the_pymc_variable_has_the_density_its_gradient_and_its_draws(family):
+    import pymc as pm
+    import pytensor
+
+    generator = np.random.default_rng(9)
+    given = some_given(family, generator, 400)
+    y = family.draw(given, generator)
+    with pm.Model() as model, pytensor.config.change_flags(mode="FAST_COMPILE"), np.errstate(all="ignore"):
+        family.observed("y", y, given._replace(eta=given.eta + pm.Flat("shift")))
+        assert model.compile_logp()({"shift": 0.0}) == pytest.approx(family.log_density(y, given).sum())
+        assert model.compile_dlogp()({"shift": 0.0})[0] == pytest.approx(family.score(y, given).sum())
+    with pm.Model():
+        observed = family.observed("y", y, given)
+    assert stats.ks_2samp(pm.draw(observed, random_seed=1, mode="FAST_COMPILE"), y).pvalue > 1e-3

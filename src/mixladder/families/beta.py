@@ -56,4 +56,4 @@ class Beta(Family):
         return float(trigamma(mean_outcome * dispersion) + trigamma((1 - mean_outcome) * dispersion))
 
     def start(self, y: np.ndarray, trials: Term) -> Given:
-        return Given(self.link(0.01 + 0.98 * y), np.log(y.mean() * (1 - y.mean()) / y.var()))
+        return Given(super().start(y, trials).eta, np.log(y.mean() * (1 - y.mean()) / y.var()))

@@ -103,7 +103,7 @@ class Family(ABC):
 
     def start(self, y: np.ndarray, trials: Term) -> Given:
         """A rough η for each row, and rough values for the rest, from which a fit can set out."""
-        return Given(self.link(y + 0.5 * self.discrete))
+        return Given(self.link(y + 0.5 if self.discrete else 0.99 * y + 0.01 * y.mean()))
 
     @property
     def title(self) -> str:
