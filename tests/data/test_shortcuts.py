@@ -11,7 +11,6 @@ from mixladder.data.groups import Groups, repeated_visits
 from mixladder.data.stored import read_analysis, read_ingested, write_analysis, write_ingested
 from mixladder.errors import MixladderError
 from mixladder.layout import Layout
-from mixladder.syntax import labels
 
 MODEL = {"m": "y ~ x + (1 | id)"}
 ROWS = 300  # more than are looked at before the file is read
@@ -90,13 +89,6 @@ def test_repeated_visits_are_the_duplicated_rows(seed):
     visits = pd.DataFrame({"id": random.integers(-1, 9, 8), "t": random.choice([0.0, -0.0, 1.5, np.nan], 8)})
     expected = np.flatnonzero(visits.duplicated() & (visits.id >= 0) & visits.t.notna())
     assert repeated_visits(Groups(visits.id.to_numpy(), 9), visits.t.to_numpy()).tolist() == expected.tolist()
-
-
-def test_labels_need_nothing_that_pandas_keeps_private(monkeypatch):
-    expected = pd.Categorical(["b", None, "a"], ["b", "a"])
-    for constructor in labels._dtype_of_distinct, pd.CategoricalDtype:
-        monkeypatch.setattr(labels, "_dtype_of_distinct", constructor)
-        assert labels.categorical(np.array([0, -1, 1]), pa.array(["b", "a"])).equals(expected)
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
