@@ -30,8 +30,7 @@ from mixladder.study.plan import fit_settings, model_names, prepare_settings, pr
 from mixladder.study.spec import Study
 from mixladder.syntax.formula import parse_formula
 from mixladder.threads import one_blas_thread
-from mixladder.wording.findings import finding_rows, finding_sentence
-from mixladder.wording.models import compared_quantity
+from mixladder.wording.findings import finding_sentences
 
 _MOST_SHOWN = 6
 
@@ -103,19 +102,16 @@ class Analysis(Results):
             yield from self.variation(key)._outline()
         if self.study.outcomes:
             return
-        primary, answers = self.fitted(primary_model(self.study)), finding_rows(self.findings)
+        primary = self.fitted(name := primary_model(self.study))
         groups = (f"{grouping.count:,} of {grouping.name}" for grouping in self.sample.groupings)
         yield (
             f"Model {primary.name}",
             [str(primary.formula), ", ".join([f"{self.sample.rows:,} rows", *groups])],
         )
-        lines = [
-            row.note
-            or finding_sentence(row, compared_quantity(self.fits[row.model], self.sample), self.sample)
-            for row in answers[:_MOST_SHOWN]
-        ]
-        more = len(answers) - len(lines)
-        yield "Findings", lines + [f"There are {more:,} more in .findings."] * bool(more) or ["None."]
+        lines = finding_sentences(self.findings, _MOST_SHOWN, self.fitted, name, self.sample, self.transforms)
+        lines += list(self.findings["note"].dropna().unique())
+        more = [f"There are {len(self.findings):,} in .findings."] * (len(self.findings) > _MOST_SHOWN)
+        yield "Findings", [*filter(None, lines), *more] or ["None."]
         yield "Concerns", list(self.concerns["text"]) or ["None."]
 
     def __repr__(self) -> str:

@@ -12,6 +12,7 @@ _PACKAGES = (
     "clusters",
     "simulation",
     "bayes",
+    "missing",
     "findings",
     "variations",
     "findings.concerns",

@@ -49,6 +49,18 @@ rule draw_bayes:
     shell: "{params.job:q} {input.settings:q} {log:q}"
 
 
+rule draw_dropout:
+    input: unpack(RULES.inputs("draw_dropout"))
+    output: shown(RULES.outputs("draw_dropout"))
+    log: RULES.log("draw_dropout")
+    resources: **RULES.resources("draw_dropout")
+    localrule: RULES.is_small("draw_dropout")
+    message: RULES.message("draw_dropout")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
 rule draw_variations:
     input: unpack(RULES.inputs("draw_variations"))
     output: shown(RULES.outputs("draw_variations"))
