@@ -1,21 +1,26 @@
 """Fitting a model again with another formula, or on fewer subjects."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from mixladder.data.groups import groups_of
 from mixladder.fitting.fit import Fit
-from mixladder.syntax.formula import Formula, term_label
+from mixladder.syntax.formula import Formula, Term, Terms, term_label
 
 MOST_GAUSSIAN_ROWS, MOST_OTHER_ROWS = 100_000, 10_000
 
 
-def formula_text(formula: Formula, response: str, fixed: list[str]) -> str:
-    """The formula with another outcome and other fixed terms, and its own offsets and random terms."""
-    parts = ["0"] * (not formula.fixed.intercept) + fixed + [f"offset({node})" for node in formula.offsets]
-    for term in formula.random:
-        effects = ["1" if term.effects.intercept else "0", *map(term_label, term.effects.terms)]
-        parts.append(f"({' + '.join(effects)} | {term_label(term.group)})")
-    return f"{response} ~ {' + '.join(parts) or '1'}"
+def formula_text(
+    formula: Formula, response: str, fixed: Iterable[str], random: Iterable[tuple[Terms, Term]] | None = None
+) -> str:
+    """The formula with another outcome and other fixed terms. It keeps its random terms unless others are given."""
+    parts = [" + ".join(["0"] * (not formula.fixed.intercept) + list(fixed)) or "1"]
+    parts += (f"offset({node})" for node in formula.offsets)
+    for block, group in ((term.effects, term.group) for term in formula.random) if random is None else random:
+        effects = " + ".join(["0"] * (not block.intercept) + [*map(term_label, block.terms)]) or "1"
+        parts.append(f"({effects} | {term_label(group)})")
+    return f"{response} ~ {' + '.join(parts)}"
 
 
 def thinned(fit: Fit, generator: np.random.Generator, linear: bool = True) -> Fit:

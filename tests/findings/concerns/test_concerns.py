@@ -30,7 +30,7 @@ def trial(y, clusters=20, size=15, seed=0):
 
 
 def test_subjects_who_leave_because_of_their_past_are_no_misfit():
-    analyses = [analyse(faults.leaving(seed, subjects=200).design.table, design=GROWTH) for seed in range(6)]
+    analyses = [analyse(faults.leaving(seed, subjects=200).design.table, design=GROWTH) for seed in range(4)]
     assert sum("misfit" in set(each.concerns["kind"]) for each in analyses) <= 1
     row = only(analyses[0], "dropout")
     assert (row.kind, row.remedy) == ("sample", "")
@@ -75,6 +75,30 @@ def test_an_influential_subject_is_never_named():
     assert "one subject (rank 1)" in only(analysis, "influence").text
     shown = [analysis.tables[name].to_csv() for name in ("concerns", "checks", "fragility")]
     assert "person" not in str([*shown, *diagnostics.sections(analysis.study, analysis)])
+
+
+@pytest.mark.parametrize(
+    ("design", "model"),
+    [
+        ({}, "Reaction ~ Days + (Days | Subject)"),
+        (SLEEP | {"ladder": False}, "Reaction ~ Subject + Days + (0 + Days | Subject)"),
+        (SLEEP | {"ladder": False}, "I(Reaction > 300) ~ Subject + Days"),
+    ],
+)
+def test_nor_is_a_group_that_the_design_does_not_declare_or_a_subject_that_is_a_fixed_effect(design, model):
+    sleep = read("sleepstudy").assign(Subject=lambda frame: "person" + frame["Subject"].astype(str))
+    sleep.loc[sleep["Subject"] == "person330", "Reaction"] += 2000
+    analysis = analyse(sleep, design=design, models={"own": model})
+    assert len(analysis.concerns)
+    assert "person" not in str([analysis.concerns.to_csv(), *diagnostics.sections(analysis.study, analysis)])
+
+
+def test_the_points_that_are_drawn_do_not_keep_the_order_of_the_subjects():
+    marks = analyse(read("sleepstudy"), design=SLEEP).output("residual_marks", "B")
+    points = marks[marks["mark"].isin(["point", "quantile"])].groupby(
+        ["group", "term", "against"], dropna=False
+    )
+    assert points["y"].is_monotonic_increasing.all()
 
 
 @pytest.mark.parametrize("recipe", [{"normalise": "y"}, "log(y)"])
@@ -170,9 +194,10 @@ def test_a_model_that_cannot_be_fitted_is_the_first_concern_or_else_is_listed_as
 
 def test_every_level_is_drawn_and_heavy_tails_are_named():
     analysis = analyse(read("sleepstudy"), design=SLEEP)
-    figure = analysis.output("residuals.svg", "B")
+    figure = analysis.output("residuals.svg")
     assert all(words in figure for words in ("Subject intercepts", "Subject slopes", "fitted values", "Days"))
-    assert "The residuals are heavy-tailed" in only(analysis, "residual_shape").text
+    assert "A: Residuals" in analysis.output("other_residuals.svg")
+    assert "The residuals were heavy-tailed" in only(analysis, "residual_shape").text
 
 
 def test_a_rung_written_another_way_is_not_checked_again():

@@ -19,7 +19,7 @@ from mixladder.wording.labels import column_label, term_label
 from mixladder.wording.numbers import count, number
 
 _NO_VARIANCE = 1e-10  # as a share of the residual variance
-_MANY_FAILURES = 0.1
+_MANY_FAILURES = 0.02
 _SAMPLER_CHECKS = {"pareto_k": "cross_validation", "folds": "cross_validation", "prior": "prior"}
 _SAMPLER_PASSED = {
     "sampler": "The sampler converged.",
@@ -62,6 +62,8 @@ def _blamed(fit: Fit) -> list[str]:
     named = [name for name in names if re.search(rf"(?<![\w:]){re.escape(name)}(?![\w:])", fit.explanation)]
     if fit.status == "unidentifiable":
         named = named[:1]  # of two that are confounded, one can stay
+    if any(f"Simplify {part}" in fit.explanation for part in fit.spec.parts):
+        return []  # the trouble is with a further part
     return named or [each.name for each in fit.groupings if len(each.terms) > 1]
 
 
@@ -96,8 +98,8 @@ def status(model: Doubted) -> Verdict:
         r"\w+_\w+", lambda word: labels.get(word[0], word[0]), fit.explanation
     )  # the generated columns
     if fit.usable:
-        return concern("fit", "singular", f"Model {model.name} is singular. {why}", remedy)
-    trouble = "did not converge" if fit.status == "not_converged" else "cannot be identified"
+        return concern("fit", "singular", f"Model {model.name} was singular. {why}", remedy)
+    trouble = "did not converge" if fit.status == "not_converged" else "could not be identified"
     text = f"Model {model.name} {trouble}. {why}"
     return concern("fit", "convergence", text, remedy, changes_answer=True)
 
@@ -122,7 +124,7 @@ def estimable(model: Doubted) -> Iterator[Verdict]:
         terms = list(dict.fromkeys(columns[at][0] for at in fit.dropped))
         named = listing((term_label(formula.term_label(term), model.sample) for term in terms), 3)
         text = (
-            f"Some terms cannot be told from others, and are left out ({named}). What the model credits to one "
+            f"Some terms could not be told from others, and were left out ({named}). What the model credited to one "
             "predictor may then belong to another."
         )
         yield concern("fit", "estimable", text, _without_term(model, terms))
@@ -136,8 +138,8 @@ def collinearity(model: Doubted, inflation: pd.DataFrame) -> Iterator[Verdict]:
         return
     terms = [term for term in model.fit.parsed.fixed.terms if formula.term_label(term) in large.index]
     text = (
-        f"The predictors overlap so much that standard errors are up to {number(large.max(), 1)} times what they "
-        f"would otherwise be, for {listing((term_label(term, model.sample) for term in large.index), 3)}."
+        f"The predictors overlapped so much that standard errors were up to {number(large.max(), 1)} times what they "
+        f"would otherwise have been, for {listing((term_label(term, model.sample) for term in large.index), 3)}."
     )
     yield concern("fit", "collinearity", text, _without_term(model, terms))
 
@@ -158,7 +160,7 @@ def bootstrap(intervals: pd.DataFrame) -> Iterator[Verdict]:
     for row in intervals.drop_duplicates("model").itertuples() if len(intervals) else ():
         if row.failed > _MANY_FAILURES * row.replicates:
             text = (
-                f"{count(row.failed)} of {count(row.replicates, 'bootstrap refit')} of model {row.model} failed, "
+                f"Of {count(row.replicates, 'bootstrap refit')} of model {row.model}, {count(row.failed)} failed, "
                 "and the rest may not be typical."
             )
             remedy = Remedy(

@@ -19,8 +19,6 @@ from mixladder.wording.numbers import count, number, p_value
 from mixladder.wording.privacy import subject_terms
 from mixladder.wording.prose import capitalised
 
-_LEVEL = 0.05
-
 
 class Fragility:
     def __init__(self, model: Doubted, results: Results) -> None:
@@ -34,24 +32,18 @@ class Fragility:
         """What becomes of the first of the findings that change."""
         row: Any = next(changed.sort_values("rank", kind="stable").itertuples())
         stated, others = self.stated[row.rank], changed["rank"].nunique() - 1
-        becomes = "is no longer clear" if row.conclusion == "unclear" else "becomes clear"
+        becomes = "was no longer clear" if row.conclusion == "unclear" else "became clear"
         if row.conclusion == stated.conclusion:
-            becomes = "crosses the margin"
+            becomes = "crossed the margin"
         elif "unclear" not in (row.conclusion, stated.conclusion):
-            becomes = "is reversed"
-        shift = f": {p_value(stated.p, named=True)} becomes {p_value(row.p, named=True)}" * bool(
-            pd.notna(row.p)
-        )
-        label = finding_label(stated, self.model.sample).replace(
-            "Change ", "change ", stated.kind == "change"
-        )
+            becomes = "was reversed"
+        label = finding_label(stated, self.model.sample)
+        label = label[0].lower() + label[1:] if stated.kind == "change" else label
         which = "the main finding" if row.rank == 1 else f"finding {row.rank:.0f}"
-        text = f"{capitalised(way)}, {which} ({label}) {becomes}{shift}."
-        return (
-            text
-            + f" {count(others, 'other finding')} {'changes' if others == 1 else 'change'} too."
-            * bool(others)
-        )
+        text = f"{capitalised(way)}, {which} ({label}) {becomes}"
+        if pd.notna(row.p):
+            text += f": {p_value(stated.p, named=True)} became {p_value(row.p, named=True)}"
+        return f"{text}." + f" This changed {count(others, 'other finding')} too." * bool(others)
 
     def _concern(self, check: str, changed: pd.DataFrame, more: str = "") -> Verdict:
         first = changed.sort_values("rank", kind="stable").fillna({"remedy": ""}).iloc[0]
@@ -82,8 +74,8 @@ class Fragility:
             return None
         row = own.iloc[at := int(sizes.argmax())]
         text = (
-            f"The model leans on {group_name(name, row['level'], at + 1, sample)}: without it, the estimate for "
-            f"{term_label(row['term'], sample)} moves by {number(sizes.max(), 1)} standard errors."
+            f"The model leaned on {group_name(name, row['level'], at + 1, sample)}: without it, the estimate for "
+            f"{term_label(row['term'], sample)} moved by {number(sizes.max(), 1)} standard errors."
         )
         remedy = leaving_out(self.model, grouping, grouping.levels.get_loc(str(row["level"])), keep)
         return concern("sample", "influence", text, remedy)
@@ -115,7 +107,7 @@ class Fragility:
         ):
             first, *others = differing.sort_values("rank", kind="stable")["variation"].unique()
             text = self._change(f"in the variation “{first}”", differing[differing["variation"] == first])
-            text += f" Conclusions also change in {listing(f'“{each}”' for each in others)}." * bool(others)
+            text += f" Conclusions also changed in {listing(f'“{each}”' for each in others)}." * bool(others)
             yield concern("fragile", "sensitivity", text, Remedy("Report both."), changes_answer=True)
         elif len(compared):
             yield Verdict("sensitivity", "passed", "No conclusion changed in the study's variations.")
@@ -129,18 +121,15 @@ class Fragility:
     def robust_errors(self) -> Iterator[Verdict]:
         if (table := self.results.table("robust_effects")).empty:
             return
-        fit, sample = self.model.fit, self.model.sample
-        own = (
-            table[table["model"] == self.results.fitted(self.model.name).name].set_index("term")["p"].dropna()
-        )
-        own = own.drop(["(Intercept)", *subject_terms(fit, sample)], errors="ignore")
-        usual = fit.fixed["p"].reindex(own.index)
-        if len(changed := own.index[(own < _LEVEL) != (usual < _LEVEL)]):
-            shifts = (
-                f"{term_label(term, sample)} ({p_value(usual[term], named=True)} becomes {p_value(own[term])})"
-                for term in changed
-            )
-            text = f"Robust standard errors change the test of {listing(shifts, 2)}."
+        sample, hidden = self.model.sample, ["(Intercept)", *subject_terms(self.model.fit, self.model.sample)]
+        own = table[(table["model"] == self.model.name) & table["p"].notna() & ~table["term"].isin(hidden)]
+        shifts = [
+            f"{term_label(row.term, sample)} ({p_value(row.p_model, named=True)} became {p_value(row.p)})"
+            for row in own.itertuples()
+            if row.changes_conclusion
+        ]
+        if shifts:
+            text = f"Robust standard errors changed the test of {listing(shifts, 2)}."
             yield concern("fragile", "robust", text, remedies.sloped(self.model) or Remedy("Report both."))
         elif len(own):
             yield Verdict("robust", "passed", "No test's verdict changed with robust standard errors.")

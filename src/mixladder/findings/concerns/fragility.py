@@ -71,8 +71,10 @@ class _Findings:
 
     @cached_property
     def model(self) -> Doubted:
-        fit = self.results.fitted(self.settings.primary).fit(data=self.results.data)
-        return Doubted(self.settings.primary, fit, self.results.sample, self.settings.is_rung)
+        stored = self.results.fitted(self.settings.primary)
+        return Doubted(
+            stored.name, stored.fit(data=self.results.data), self.results.sample, self.settings.is_rung
+        )
 
     def smaller(self, linear: bool = True) -> Fit:
         return thinned(self.model.fit, generator(self.settings.seed, self.results.key, "fragility"), linear)
@@ -169,7 +171,7 @@ def _without_transform(findings: _Findings) -> Iterator[_Trial]:
 
 def _in_suited_family(findings: _Findings) -> Iterator[_Trial]:
     model, fit, results = findings.model, findings.model.fit, findings.results
-    suited, checks = suited_family(fit), results.table("model_checks", results.fitted(model.name).name)
+    suited, checks = suited_family(fit), results.table("model_checks", model.name)
     clear = set(checks.loc[checks["verdict"] == "concern", "finding"]) if len(checks) else ()
     if (other := fit.design.family.overdispersed) and "overdispersed" in clear:
         suited = Suited(

@@ -41,7 +41,7 @@ def _of_the_model(model: Doubted, settings: ConcernSettings, results: Results) -
         return
     fragility, checks = (
         Fragility(model, results),
-        results.table("model_checks", results.fitted(model.name).name),
+        results.table("model_checks", model.name),
     )
     yield from fragility.single_groups(settings.keep)
     yield from fragility.refitted("family")
@@ -62,7 +62,7 @@ def _of_the_model(model: Doubted, settings: ConcernSettings, results: Results) -
 def _verdicts(settings: ConcernSettings, results: Results) -> Iterator[Verdict]:
     if (stored := results.fitted(settings.primary)).fitted:
         fit = stored.fit(data=results.data)
-        model = Doubted(settings.primary, fit, results.sample, settings.is_rung, settings.has_robust)
+        model = Doubted(stored.name, fit, results.sample, settings.is_rung, settings.has_robust)
         yield from _of_the_model(model, settings, results)
     else:
         text = f"Model {settings.primary} is left out. {stored.left_out}"
@@ -84,13 +84,13 @@ def _unnamed(texts: pd.Series, models: Iterable[StoredModel], results: Results) 
 
 
 def concerns(settings: ConcernSettings, results: Results) -> Outputs:
-    order = list(NAMES).index
+    order, primary = list(NAMES).index, results.fitted(settings.primary)
     verdicts = sorted(
         _verdicts(settings, results), key=lambda each: (not each.changes_answer, order(each.check))
     )
     table = pd.DataFrame(verdicts)
-    table = table.assign(name=table["check"].map(NAMES), model=table["model"].fillna(settings.primary))
-    table["text"] = _unnamed(table["text"], [results.fitted(settings.primary)], results)
+    table = table.assign(name=table["check"].map(NAMES), model=table["model"].fillna(primary.name))
+    table["text"] = _unnamed(table["text"], [primary], results)
     table = table.astype({"kind": "str", "model": "str"})
     found = table.loc[table["outcome"] == "concern", _CONCERNS].reset_index(drop=True)
     return {"concerns": found, "checks": table[_CHECKS]}

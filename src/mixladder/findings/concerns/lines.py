@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from mixladder.assumptions.refitting import formula_text
 from mixladder.data.sample import Sample
 from mixladder.data.wording import as_typed
 from mixladder.fitting.fit import Fit
@@ -46,10 +47,6 @@ def beside(name: str, patch: Mapping[str, object]) -> str:
     return written({"sensitivity": {name: patch}})
 
 
-def _sum(terms: Terms) -> str:
-    return " + ".join(["0"] * (not terms.intercept) + [*map(term_label, terms.terms)]) or "1"
-
-
 @dataclass(frozen=True)
 class Doubted:
     """A model of a study, about which there may be a concern."""
@@ -69,13 +66,8 @@ class Doubted:
         self, outcome: str | None = None, fixed: Terms | None = None, random: Iterable[Random] | None = None
     ) -> str:
         """The model's own, but for the parts that are given."""
-        parsed, random = self.fit.parsed, self.random if random is None else random
-        parts = (
-            _sum(fixed or parsed.fixed),
-            *(f"offset({each})" for each in parsed.offsets),
-            *(f"({_sum(block)} | {term_label(group)})" for block, group in random),
-        )
-        return f"{outcome or self.fit.outcome} ~ {' + '.join(parts)}"
+        terms = map(term_label, (fixed or self.fit.parsed.fixed).terms)
+        return formula_text(self.fit.parsed, outcome or self.fit.outcome, terms, random)
 
     def formula_without(self, goes: Callable[[Term], bool]) -> str:
         def less(block: Terms) -> Terms:

@@ -14,13 +14,14 @@ from mixladder.findings.concerns.lines import Doubted, written
 from mixladder.findings.concerns.verdicts import Remedy, Verdict, concern
 from mixladder.wording.labels import column_label
 from mixladder.wording.numbers import count, number, p_value, value_text
+from mixladder.wording.prose import capitalised
 
 _UNSURE = "Standard errors may be too small or too large."
 _MEASURES = {"skew": "skewness", "tails": "excess kurtosis"}
 _PASSED = {
-    "dispersion": "The outcome varied about as much as its family allows.",
-    "zeros": "There were about as many zeros as the model expects.",
-    "autocorrelation": "A subject's neighbouring residuals were correlated much as the model implies.",
+    "dispersion": "The outcome varied about as much as its family allowed.",
+    "zeros": "There were about as many zeros as the model expected.",
+    "autocorrelation": "A subject's neighbouring residuals were correlated much as the model implied.",
     "spread": "The spread was much the same across fitted values and predictors.",
     "residual_shape": "The residuals were close to normal.",
     "effect_shape": "The random effects were close to normal.",
@@ -37,16 +38,16 @@ def time_shape(model: Doubted, found: Any, changed: str) -> Verdict:
     rival = (
         f"A separate mean for each value of {time}" if found.shape == "categorical" else f"A curve in {time}"
     )
-    fits = f"{rival} fits better ({p_value(found.p, named=True)})"
+    fits = f"{rival} fitted better ({p_value(found.p, named=True)})"
     if found.p >= HINT_RATE:
         return Verdict("time_shape", "passed", f"{rival} did not fit clearly better.")
     if found.slight and not changed:
-        return Verdict("time_shape", "passed", f"{fits}, but the means differ only slightly.")
+        return Verdict("time_shape", "passed", f"{fits}, but the means differed only slightly.")
     if found.p >= ALARM_RATE and not changed:
         return Verdict("time_shape", "unclear", f"{fits}, which could be chance.")
     scale = model.fit.design.family.scale_words
     text = (
-        f"The model misses the shape of change. {fits}, with means up to {number(found.largest_gap)} {scale}"
+        f"The model missed the shape of change. {fits}, with means up to {number(found.largest_gap)} {scale}"
     ).rstrip() + f" away, at {time} {value_text(found.at_time)}. {changed}"
     patch = model.changed("by_time", formula=found.formula)
     if model.is_rung and (found.shape == "categorical" or model.sample.time_as == "linear"):
@@ -57,37 +58,34 @@ def time_shape(model: Doubted, found: Any, changed: str) -> Verdict:
     )
 
 
-def _by_level(model: Doubted, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    for (group, term), own in rows.groupby(["group", "term"], sort=False, dropna=False):
-        yield level_name(group, term, model.sample), own
+def _clause(model: Doubted, rows: pd.DataFrame, verb: str) -> str:
+    """What the rows of one topic and level found."""
+    first = rows.iloc[0]
+    check, size, subject = (
+        first["check"],
+        first["size"],
+        level_name(first["group"], first["term"], model.sample),
+    )
+    if check == "spread":
+        across = (
+            f"{covariate_label(row.against, model.sample)} ({row.size:.1f}-fold)" for row in rows.itertuples()
+        )
+        return f"the {subject} {verb} unequally spread across {listing(across, 3)}"
+    if check in _MEASURES:
+        sizes = ", ".join(f"{_MEASURES[row.check]} {number(row.size, 1)}" for row in rows.itertuples())
+    elif check == "autocorrelation":
+        sizes = f"by {number(abs(size), 2)} more than the model implied"
+    else:
+        subject, sizes = (
+            "outcomes",
+            f"{number(size, 1)} times the {'zeros' if check == 'zeros' else 'variance'} expected",
+        )
+    return f"the {subject} {verb} {listing(rows['finding'])} ({sizes})"
 
 
-def _described(model: Doubted, topic: str, rows: pd.DataFrame, verb: str = "are") -> str:
-    """What the rows of one topic found, as a clause."""
-    if topic == "spread":
-        return "; ".join(
-            f"the {name} {verb} unequally spread across "
-            + listing(
-                (
-                    f"{covariate_label(row.against, model.sample)} ({row.size:.1f}-fold)"
-                    for row in own.itertuples()
-                ),
-                3,
-            )
-            for name, own in list(_by_level(model, rows))[:2]
-        )
-    if topic.endswith("shape"):
-        return "; ".join(
-            f"the {name} {verb} {listing(own['finding'])} ("
-            + ", ".join(f"{_MEASURES[row.check]} {number(row.size, 1)}" for row in own.itertuples())
-            + ")"
-            for name, own in list(_by_level(model, rows))[:2]
-        )
-    finding, size = rows["finding"].iloc[0], rows["size"].iloc[0]
-    if topic == "autocorrelation":
-        return f"the residuals {verb} {finding} (by {number(abs(size), 2)} more than the model implies)"
-    what = "variance" if topic == "dispersion" else "zeros"
-    return f"the outcome's values {verb} {finding} ({number(size, 1)} times the {what} expected)"
+def _described(model: Doubted, rows: pd.DataFrame, verb: str = "were") -> str:
+    levels = list(rows.groupby(["group", "term"], sort=False, dropna=False))[:2]
+    return capitalised("; ".join(_clause(model, own, verb) for _, own in levels))
 
 
 def _risk_and_remedy(model: Doubted, topic: str, found: pd.DataFrame) -> tuple[str, Remedy]:
@@ -121,23 +119,25 @@ def residuals(model: Doubted, checks: pd.DataFrame) -> Iterator[Verdict]:
     shapes = checks["group"].eq(RESIDUAL).map({True: "residual_shape", False: "effect_shape"})
     checks = checks.assign(topic=shapes.where(checks["check"].isin(_MEASURES), checks["check"]))
     # The effects of a singular fit repeat each other.
-    checks = checks[
-        ~checks.assign(size=checks["size"].abs().round(4)).duplicated(["group", "check", "against", "size"])
-    ]
+    alike = checks[["group", "check", "against"]].assign(size=checks["size"].abs().round(4))
+    checks = checks[~alike.duplicated()]
     found = checks[checks["verdict"] == "concern"]
     # The wrong family distorts the residuals in every way, so the rest wait until it is mended.
-    signs = ("residual_shape", "spread") if remedies.suited_family(model.fit) else ("dispersion", "zeros")
+    skewed = ((found["topic"] == "residual_shape") & (found["check"] == "skew")).any()
+    is_lopsided = remedies.suited_family(model.fit) or (skewed and remedies.transformed(model, lopsided=True))
+    signs = ("residual_shape", "spread") if is_lopsided else ("dispersion", "zeros")
     wrong_family = [topic for topic in signs if topic in set(found["topic"])]
     for topic, rows in checks.groupby("topic", sort=False):
         clear, possible = (rows[rows["verdict"] == verdict] for verdict in ("concern", "possible"))
         if len(clear) and topic in (wrong_family[:1] or [topic]):
             risk, remedy = _risk_and_remedy(model, topic, found)
-            yield concern("misfit", topic, f"T{_described(model, topic, clear)[1:]}. {risk}", remedy)
+            remedy = remedy._replace(advice=f"{risk} {remedy.advice}")
+            yield concern("misfit", topic, f"{_described(model, clear)}.", remedy)
         elif len(clear):
-            text = f"T{_described(model, topic, clear)[1:]}, perhaps because the family is wrong."
+            text = f"{_described(model, clear)}, perhaps for the same reason."
             yield Verdict(topic, "unclear", text)
         elif len(possible):
-            yield Verdict(topic, "unclear", f"T{_described(model, topic, possible, 'may be')[1:]}.")
+            yield Verdict(topic, "unclear", f"{_described(model, possible, 'were perhaps')}.")
         elif (rows["verdict"] == "too few").all():
             yield Verdict(topic, "unclear", "There were too few values to judge.")
         else:
@@ -148,7 +148,7 @@ def simulation(model: Doubted, features: pd.DataFrame, explained: bool) -> Verdi
     """It is no further concern where the residuals have `explained` what is wrong."""
     beyond = features[features["verdict"] == "concern"]
     if beyond.empty:
-        return Verdict("simulation", "passed", "The data were within the range that the model simulates.")
+        return Verdict("simulation", "passed", "The data were within the range that the model simulated.")
     gaps = (beyond["observed"] - beyond["median"]).abs()
     scale = beyond["median"].abs().where(beyond["feature"] != "mean", float("inf"))
     is_large = (gaps > _LARGE_GAP * scale) & ((beyond["feature"] != "zeros") | (gaps > _FEW_ZEROS))
@@ -167,5 +167,5 @@ def simulation(model: Doubted, features: pd.DataFrame, explained: bool) -> Verdi
     remedy = remedies.refamilied(model) or (remedies.dispersed(model) if above - {"zeros"} else None)
     remedy = remedy or (remedies.inflated(model) if "zeros" in above else None)
     remedy = remedy or remedies.transformed(model, "skewness" in set(beyond["feature"]))
-    text = f"None of {count(large['draws'].iloc[0], 'simulation')} from the model reproduces the outcome's {named}."
+    text = f"None of {count(large['draws'].iloc[0], 'simulation')} from the model reproduced the outcome's {named}."
     return concern("misfit", "simulation", text, remedy or remedies.last_resort(model))

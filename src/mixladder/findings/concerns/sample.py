@@ -14,7 +14,7 @@ from mixladder.findings.concerns.verdicts import Remedy, Verdict, concern
 from mixladder.results import Results
 from mixladder.syntax.formula import Term, Terms
 from mixladder.syntax.tree import Call, Name, columns_of
-from mixladder.wording.labels import column_label, grouping_label
+from mixladder.wording.labels import column_label, counted_units, grouping_label
 from mixladder.wording.numbers import count, percent, value_text
 
 MANY_CLUSTERS, MANY_SUBJECTS = 0.02, 0.1  # shares lost to gaps
@@ -49,22 +49,21 @@ def losses(flow: pd.DataFrame, sample: Sample) -> Iterator[Verdict]:
         is_subject = grouping == sample.subject
         check, lost = "subjects_lost" if is_subject else "clusters_lost", int(gaps["removed"].sum())
         label, total = grouping_label(grouping.name, sample), lost + grouping.count
-        groups = "subjects" if is_subject else f"{label} groups"
         if not lost:
             yield Verdict(check, "passed", f"No {label} was lost altogether to gaps in the data.")
             continue
-        text = f"Gaps in the data removed {count(lost)} of {count(total)} {groups} ({percent(lost / total)})"
+        text = f"Gaps in the data removed {count(lost)} of {counted_units(total, grouping.name, sample)} ({percent(lost / total)})"
         if lost < (MANY_SUBJECTS if is_subject else MANY_CLUSTERS) * total:
             yield Verdict(check, "passed", f"{text}.")
             continue
         worst = gaps.loc[gaps["removed"].idxmax()]
-        text += f", {'all' if len(gaps) == 1 else count(worst['removed'])} because {worst['reason']}."
+        text += f", {'all' if len(gaps) == 1 else count(worst['removed'])} because {worst['reason'].replace(' is ', ' was ')}."
         remedy = Remedy("Fill the gaps if you can.")
         if control := next((name for name in sample.controls if f'"{name}"' in worst["reason"]), None):
             patch = {"design": {"controls": [name for name in sample.controls if name != control]}}
             advice = f"See whether the conclusions hold without {column_label(control, sample)}."
             remedy = Remedy(advice, beside("more_groups", patch)) if sample.predictors else remedy
-        yield concern("sample", check, f"{text} The findings describe the rest.", remedy)
+        yield concern("sample", check, text, remedy)
 
 
 def _as_fixed(model: Doubted, grouping: Grouping) -> Remedy | None:
@@ -93,8 +92,8 @@ def _as_fixed(model: Doubted, grouping: Grouping) -> Remedy | None:
 def few_groups(model: Doubted) -> Iterator[Verdict]:
     for grouping in model.sample.groupings:
         if grouping.count < FEWEST_GROUPS and (remedy := _as_fixed(model, grouping)):
-            label = grouping_label(grouping.name, model.sample)
-            text = f"There are only {grouping.count} {label} groups, too few to estimate the variance between them."
+            groups = counted_units(grouping.count, grouping.name, model.sample)
+            text = f"There were only {groups}, too few to estimate the variance between them."
             yield concern("sample", "few_groups", text, remedy)
 
 
@@ -123,7 +122,7 @@ def dropout(summary: pd.DataFrame, comparison: pd.DataFrame, sample: Sample) -> 
         how = "were followed for less than the usual time"
         if scheduled:
             how = f"were not seen at the last visit ({column_label(row.clock, sample)} {value_text(row.last_time)})"
-        text = f"{count(row.left)} of {count(row.subjects, 'subject')} ({percent(share)}) {how}."
+        text = f"Of {count(row.subjects, 'subject')}, {count(row.left)} ({percent(share)}) {how}."
         differing = [
             measure_label(each.variable, each.level, sample)
             for each in comparison.itertuples()

@@ -46,14 +46,9 @@ def _not_done(study: Study) -> Iterator[Task]:
     yield Task(NamesSettings(model_names(study)), models=model_names(study), needs=(EARLIER,))
 
 
-def _draw_models(study: Study) -> Iterator[Task]:
-    for name in model_names(study):
-        yield Task(NamesSettings((name,)), name, needs=(f"examine_{name}",))
-
-
-def _draw_assumptions(study: Study) -> Iterator[Task]:
+def _draw(study: Study) -> Iterator[Task]:
     primary = (primary_model(study),)
-    yield Task(NamesSettings(primary), models=primary, needs=("assumptions",))
+    yield Task(NamesSettings(primary), models=primary, needs=("examine", "assumptions"))
 
 
 STEPS = (
@@ -73,18 +68,11 @@ STEPS = (
         optional=False,
     ),
     Step(
-        "draw_residuals",
-        "Drawing the residuals of model {part}",
-        "mixladder.report.figures.diagnostics:draw_residuals",
-        _draw_models,
-        figures("residuals", parts=True),
-    ),
-    Step(
-        "draw_assumptions",
-        "Drawing the simulations and the influence of groups",
-        "mixladder.report.figures.diagnostics:draw_assumptions",
-        _draw_assumptions,
-        figures("assumptions"),
+        "draw_checks",
+        "Drawing the checks",
+        "mixladder.report.figures.diagnostics:draw",
+        _draw,
+        figures("residuals", "other_residuals", "assumptions"),
     ),
     Step(
         "not_done",

@@ -33,7 +33,7 @@ _SIZES = (
 )
 
 
-def _residuals(model: str, checks: pd.DataFrame, sample: Sample) -> list[Block]:
+def _residuals(model: str, checks: pd.DataFrame, sample: Sample) -> Table:
     rows = list(checks.itertuples())
     columns = {
         "Check": [
@@ -46,15 +46,16 @@ def _residuals(model: str, checks: pd.DataFrame, sample: Sample) -> list[Block]:
         "p": map(p_value, checks["p"]),
     }
     under = [capitalised(level_name(row.group, row.term, sample)) for row in rows]
+    name, title = f"residual_checks_{model}", f"Checks of model {model}"
+    return Table.of(name, title, columns, under=under, notes=[_SIZES], csv=["residual_checks"])
+
+
+def _figure(name: str, whose: str) -> Figure:
     caption = (
-        f"Model {model}: standardised residuals and random effects. Quantiles should follow the line, the bars "
+        f"Standardised residuals and random effects of {whose}. Quantiles should follow the line, the bars "
         "(mean ± SD) should be level and of one length, and any autocorrelations should lie within their bands."
     )
-    name, title = f"residual_checks_{model}", f"Checks of model {model}"
-    return [
-        Figure("residuals", caption, "Normal quantile plots, and residuals against fitted values.", model),
-        Table.of(name, title, columns, under=under, notes=[_SIZES], csv=["residual_checks"]),
-    ]
+    return Figure(name, caption, "Normal quantile plots, and residuals against fitted values.")
 
 
 def _refits(results: Results) -> Iterator[Block]:
@@ -171,7 +172,10 @@ def sections(study: Study, results: Results) -> Iterable[Section]:
     }
     if primary.usable:
         yield Section("The findings in other fits", list(_refits(results)))
-        yield Section(f"Residuals of model {primary.name}", by_model.pop(primary.name, []))
+        own = [by_model.pop(primary.name)] if primary.name in by_model else []
+        yield Section(
+            f"Residuals of model {primary.name}", [_figure("residuals", f"model {primary.name}"), *own]
+        )
         blocks = [
             *_time_and_dropout(results),
             *_simulations(results.table("simulation_checks")),
@@ -179,6 +183,5 @@ def sections(study: Study, results: Results) -> Iterable[Section]:
             *_inflation(results.table("variance_inflation"), sample),
         ]
         yield Section(f"What model {primary.name} rests on", blocks)
-    yield Section(
-        "Residuals of the other models", [Fold(f"Model {name}", own) for name, own in by_model.items()]
-    )
+    folds = [Fold(f"Model {name}", [table]) for name, table in by_model.items()]
+    yield Section("Residuals of the other models", [_figure("other_residuals", "the other models"), *folds])

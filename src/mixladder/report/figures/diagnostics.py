@@ -1,12 +1,16 @@
-"""One figure of each model's residuals, and one of the primary model's simulations and influential groups."""
+"""The residuals of every model, and the primary model's simulations and influential groups."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from mixladder.data.sample import Sample
 from mixladder.diagnostics.words import covariate_label, level_name
 from mixladder.findings.concerns.steps import NamesSettings
+from mixladder.fitting.storage import StoredModel
 from mixladder.report.figures.canvas import BLUE, GREY, ORANGE, PALE, figure_files, new_panels
 from mixladder.report.figures.marks import label_levels, mark_times
 from mixladder.results import Results
@@ -16,6 +20,7 @@ from mixladder.wording.prose import capitalised
 
 MOST_NAMED_LEVELS = 6
 MOST_GROUPS = 40
+MOST_PANELS = 32
 
 
 def _points(panel: Axes, marks: pd.DataFrame) -> None:
@@ -55,15 +60,19 @@ def _lags(panel: Axes, marks: pd.DataFrame, sample: Sample) -> None:
     panel.set(title="Autocorrelation", xticks=marks["x"], xlabel="Rows apart")
 
 
-def draw_residuals(settings: NamesSettings, results: Results) -> Outputs:
-    if (marks := results.table("residual_marks", settings.models[0])).empty:
-        return figure_files("residuals", None)
+def _residuals(models: Iterable[str], results: Results, *, named: bool) -> Figure | None:
+    tables = [results.table("residual_marks", name).assign(model=name) for name in models]
+    if not any(map(len, tables)):
+        return None
+    marks = pd.concat(filter(len, tables), ignore_index=True)
     kinds = marks["mark"].map({"quantile": _quantiles, "point": _against, "band": _against, "lag": _lags})
-    panels = marks.groupby([kinds, "group", "term", "against"], sort=False, dropna=False)
-    figure, axes = new_panels(panels.ngroups, 3 if panels.ngroups in (5, 6, 9) else 4, height=1.15, left=0.45)
-    for panel, ((draw, *_), own) in zip(axes, panels, strict=True):
-        draw(panel, own, results.sample)
-    return figure_files("residuals", figure)
+    panels = list(marks.groupby([kinds, "model", "group", "term", "against"], sort=False, dropna=False))
+    count = min(len(panels), MOST_PANELS)
+    figure, axes = new_panels(count, 3 if count in (5, 6, 9) else 4, height=1.15, left=0.45)
+    for panel, ((drawing, model, *_), own) in zip(axes, panels, strict=False):
+        drawing(panel, own, results.sample)
+        panel.set_title(f"{model}: " * named + panel.get_title("left"))
+    return figure
 
 
 def _simulated(panel: Axes, table: pd.DataFrame, label: str) -> None:
@@ -82,19 +91,29 @@ def _distances(panel: Axes, table: pd.DataFrame, label: str) -> None:
     panel.set_xticks(ranks[:: 1 + len(ranks) // 5])
 
 
-def draw_assumptions(settings: NamesSettings, results: Results) -> Outputs:
+def _assumptions(primary: StoredModel, results: Results) -> Figure | None:
     """A yes/no outcome has no distribution to draw, and groups are drawn only where some matter."""
     sample, influence, drawings = results.sample, results.table("influence"), []
     if len(quantiles := results.table("simulated_quantiles")) and quantiles["upper"].nunique() > 2:
-        fit = results.fitted(settings.models[0]).fit()
+        fit = primary.fit()
         label = "Share of successes" if fit.family_object.has_trials else outcome_label(fit, sample)
         drawings.append((_simulated, quantiles, label))
     for name, own in influence.dropna(subset="cooks_distance").groupby("group") if len(influence) else ():
         if own["matters"].any():
             drawings.append((_distances, own.head(MOST_GROUPS), grouping_label(str(name), sample)))
     if not drawings:
-        return figure_files("assumptions", None)
+        return None
     figure, axes = new_panels(len(drawings), 3, height=1.4)
-    for panel, (draw, table, label) in zip(axes, drawings, strict=True):
-        draw(panel, table, label)
-    return figure_files("assumptions", figure)
+    for panel, (drawing, table, label) in zip(axes, drawings, strict=True):
+        drawing(panel, table, label)
+    return figure
+
+
+def draw(settings: NamesSettings, results: Results) -> Outputs:
+    primary = results.fitted(settings.models[0])
+    others = [name for name in results.parts("residual_marks") if name != primary.name]
+    return (
+        figure_files("residuals", _residuals([primary.name], results, named=False))
+        | figure_files("other_residuals", _residuals(others, results, named=True))
+        | figure_files("assumptions", _assumptions(primary, results))
+    )
