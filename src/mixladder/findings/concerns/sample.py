@@ -52,12 +52,14 @@ def losses(flow: pd.DataFrame, sample: Sample) -> Iterator[Verdict]:
         if not lost:
             yield Verdict(check, "passed", f"No {label} was lost altogether to gaps in the data.")
             continue
-        text = f"Gaps in the data removed {count(lost)} of {counted_units(total, grouping.name, sample)} ({percent(lost / total)})"
+        whole = counted_units(total, grouping.name, sample)
+        text = f"Gaps in the data removed {count(lost)} of {whole} ({percent(lost / total)})"
         if lost < (MANY_SUBJECTS if is_subject else MANY_CLUSTERS) * total:
             yield Verdict(check, "passed", f"{text}.")
             continue
         worst = gaps.loc[gaps["removed"].idxmax()]
-        text += f", {'all' if len(gaps) == 1 else count(worst['removed'])} because {worst['reason'].replace(' is ', ' was ')}."
+        reason = worst["reason"].replace('" is missing', '" was missing')
+        text += f", {'all' if len(gaps) == 1 else count(worst['removed'])} because {reason}."
         remedy = Remedy("Fill the gaps if you can.")
         if control := next((name for name in sample.controls if f'"{name}"' in worst["reason"]), None):
             patch = {"design": {"controls": [name for name in sample.controls if name != control]}}
