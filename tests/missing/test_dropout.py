@@ -128,7 +128,7 @@ def test_each_subjects_own_assumption_and_visit_follow_the_textbook(own_covarian
 
 
 def test_the_standard_error_is_the_jackknifes():
-    frame, keys = simulated(2, 21), {"dropout": {"assume": ["copy_increments"], "since": "since"}}
+    frame, keys = simulated(2, 24), {"dropout": {"assume": ["copy_increments"], "since": "since"}}
     keys |= {"design": DESIGN | {"ladder": False}, "models": {"m": "y ~ arm"}}
     each = np.array([table(frame[frame.id != id], **keys).estimate for id in frame.id.unique()])
     np.testing.assert_allclose(
