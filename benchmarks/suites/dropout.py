@@ -1,7 +1,7 @@
 """Assumptions about those who left.
 
 The antidepressant trial and Beat the Blues, each under the four assumptions and its deltas, with the jackknife and the
-tipping point. The time is CPU time from the data frames to the tables, after a warm-up. rbmi 1.5.2 is not run here: it
+tipping point. The time is from the data frames to the tables, after a warm-up. rbmi 1.5.2 is not run here: it
 took about 70 s to make the reference values of the same work.
 """
 

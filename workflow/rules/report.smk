@@ -73,25 +73,13 @@ rule draw_variations:
     shell: "{params.job:q} {input.settings:q} {log:q}"
 
 
-rule draw_residuals:
-    input: unpack(RULES.inputs("draw_residuals"))
-    output: shown(RULES.outputs("draw_residuals"))
-    log: RULES.log("draw_residuals")
-    resources: **RULES.resources("draw_residuals")
-    localrule: RULES.is_small("draw_residuals")
-    message: RULES.message("draw_residuals")
-    conda: LAUNCHER
-    params: job=RULES.job
-    shell: "{params.job:q} {input.settings:q} {log:q}"
-
-
-rule draw_assumptions:
-    input: unpack(RULES.inputs("draw_assumptions"))
-    output: shown(RULES.outputs("draw_assumptions"))
-    log: RULES.log("draw_assumptions")
-    resources: **RULES.resources("draw_assumptions")
-    localrule: RULES.is_small("draw_assumptions")
-    message: RULES.message("draw_assumptions")
+rule draw_checks:
+    input: unpack(RULES.inputs("draw_checks"))
+    output: shown(RULES.outputs("draw_checks"))
+    log: RULES.log("draw_checks")
+    resources: **RULES.resources("draw_checks")
+    localrule: RULES.is_small("draw_checks")
+    message: RULES.message("draw_checks")
     conda: LAUNCHER
     params: job=RULES.job
     shell: "{params.job:q} {input.settings:q} {log:q}"
