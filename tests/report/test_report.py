@@ -2,6 +2,7 @@
 
 import re
 from io import BytesIO
+from types import SimpleNamespace
 
 import openpyxl
 import pandas as pd
@@ -14,6 +15,8 @@ from studies import TABLES, merged, run_study, saved, sleep_study, table
 import mixladder
 from mixladder.errors import MixladderError
 from mixladder.loader import study_from
+from mixladder.report import chapters
+from mixladder.report.blocks import Paragraph, Table
 from mixladder.report.paper.methods import nested_tests_in_words
 
 DESIGN = {"outcome": "Reaction", "subject": "Subject", "time": "Days", "focal": ["arm"]}
@@ -198,6 +201,26 @@ def test_the_methods_name_the_tests_that_compared_the_models(tests, named):
         set(re.findall("likelihood-ratio|F tests|mixture|conservative", nested_tests_in_words(tests)))
         == named
     )
+
+
+@pytest.mark.slow
+def test_a_new_chapter_reaches_the_page_and_the_manuscript(sleep, monkeypatch):
+    chapter = SimpleNamespace(
+        TITLE="Extra",
+        REFERENCES={"Box, 1976": "Box, G. (1976)."},
+        summary=lambda *_: [Paragraph("On the first screen.")],
+        methods=lambda *_: [Paragraph("We did more (Box, 1976).")],
+        findings=lambda *_: [
+            Paragraph("It held.", see=["extra"]),
+            Table.of("extra", "More", {"a": "1", "b": "2"}),
+        ],
+    )
+    monkeypatch.setattr(chapters, "_modules", lambda: [chapter])
+    analysis = mixladder.analyse(sleep, **ONE_MODEL)
+    document = manuscript_of(analysis)
+    assert "On the first screen." in page_of(analysis).summary
+    assert "It held (Table 4)." in paragraphs_under(document, "Results")
+    assert "Box, G. (1976)." in paragraphs_under(document, "References")
 
 
 def test_the_diagrams_are_described_in_words(page):

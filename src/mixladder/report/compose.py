@@ -2,24 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from msgspec.structs import replace
 
-from mixladder.report.blocks import Block, Concern, Fold, Items, Links, Paragraph, Section, Table
-from mixladder.report.chapters import (
-    bayes,
-    clusters,
-    comparison,
-    data,
-    diagnostics,
-    equations,
-    exploration,
-    inference,
-    means,
-    simulation,
-    variations,
-)
+from mixladder.report.blocks import Block, Concern, Figure, Fold, Items, Links, Paragraph, Section, Table
+from mixladder.report.chapters import added, appendix, clusters, data, variations
 from mixladder.report.document import abridged, drawn, numbered, pruned, reworded, vector_file, walk
 from mixladder.report.html import render_html
 from mixladder.report.manuscript.excel import excel_file
@@ -39,7 +26,7 @@ from mixladder.report.paper.sample import (
 )
 from mixladder.report.withheld import private_texts, withhold
 from mixladder.results import Results
-from mixladder.steps import Outputs, attempt
+from mixladder.steps import Outputs
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import Study
 from mixladder.wording.labels import column_label
@@ -47,28 +34,8 @@ from mixladder.wording.prose import model_name
 
 MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 8  # findings; the main table has them all
 MOST_CONCERNS = 3  # open in the summary
-_CHAPTERS = (
-    data,
-    exploration,
-    clusters,
-    comparison,
-    means,
-    inference,
-    variations,
-    diagnostics,
-    bayes,
-    simulation,
-    equations,
-)
 _FOUND = ("findings", "visits", "main_figure")
 _MANUSCRIPT = {"Word": "docx", "LaTeX": "tex", "Excel, with the tables alone": "xlsx"}
-
-
-def _chapter(module: Any, study: Study, results: Results) -> Fold:
-    """A chapter that fails says so, and the rest of the report is still written."""
-    made = attempt(lambda: {"sections": list(module.sections(study, results))}, optional=True)
-    sections: Any = [Section("Not written", [Paragraph(made)])] if isinstance(made, str) else made["sections"]
-    return Fold(module.TITLE, sections)
 
 
 def _first_concerns(concerns: Sequence[Concern]) -> list[Block]:
@@ -81,43 +48,35 @@ class _Paper:
     def __init__(self, study: Study, results: Results) -> None:
         self.study, self.results = study, results
         self.sentences = answers.sentences(study, results, MOST_IN_RESULTS)
-        self.preface, self.methods = preface(results.sample), methods(study, results)
+        self.sentences = self.sentences or [clusters.clustering_answer(results) or ""]
+        self.preface, self.sample = preface(results.sample), who_was_studied(study, results)
+        self.methods = methods(study, results, added("methods", study, results))
         self.references = Items(cited_in(each.text for each in self.methods))
-        self.sample = who_was_studied(study, results)
         self.flow, self.figure = flow_figure(study, results), answers.main_figure(study, results)
-        self.baseline, self.ladder = (
-            data.baseline_table(results, study.report.subjects),
-            ladder.ladder_tables(study, results),
-        )
-        self.findings, self.visits = (
+        self.baseline = data.baseline_table(results, study.report.subjects)
+        self.ladder = ladder.ladder_tables(study, results)
+        self.found: list[Block] = [
             answers.findings_table(study, results),
+            Paragraph(" ".join(answers.joint_tests(results))),
             answers.visits_table(study, results),
-        )
-        self.posteriors = Paragraph(" ".join(bayes.findings(results)), "Bayesian estimates.")
-        self.joint_tests = " ".join(answers.joint_tests(results))
+            *added("findings", study, results),
+        ]
 
-    def results_paragraphs(self) -> list[Paragraph]:
-        found = " ".join(filter(None, [self.preface.text, *self.sentences]))
+    def _results(self) -> list[Paragraph]:
         return [
             Paragraph(f"{simulated(self.study)} {self.sample.text}".strip(), "Sample.", self.sample.see),
-            Paragraph(found, "Findings.", _FOUND),
-            Paragraph(self.joint_tests),
-            self.posteriors,
+            Paragraph(" ".join([self.preface.text, *self.sentences]).strip(), "Findings.", _FOUND),
+            *(each for each in self.found if isinstance(each, Paragraph)),
             Paragraph(ladder.what_the_ladder_showed(self.study, self.results), "Models.", ("taxonomy",)),
             Paragraph(" ".join(trust.concern_texts(self.results)), "Checks."),
         ]
 
     def _summary(self) -> Iterator[Block]:
         """A concern that changes the answer follows the first sentence, so that a phone's first screen has both."""
-        study, results = self.study, self.results
-        clustering = clusters.clustering_answer(results) or ""
-        first, *others = self.sentences[:MOST_IN_SUMMARY] or [clustering]
-        yield from (
-            Paragraph(f"{simulated(study)} {first}".strip()),
-            *_first_concerns(trust.concerns(results, changing_answer=True)),
-        )
-        yield from (self.preface, *map(Paragraph, others))
-        yield from simulation.power_answers(results)
+        study, results, (first, *others) = self.study, self.results, self.sentences[:MOST_IN_SUMMARY]
+        yield Paragraph(f"{simulated(study)} {first}".strip())
+        yield from _first_concerns(trust.concerns(results, changing_answer=True))
+        yield from (self.preface, *map(Paragraph, others), *added("summary", study, results))
         model, standing = model_name(results.fitted(primary_model(study)).name), trust.standing(results)
         basis = f"The primary model is {model}, and the sample is {analysed(study, results)}."
         yield Paragraph(f"{basis} {standing}", see=(trust.TITLE,)) if standing else Paragraph(basis)
@@ -125,17 +84,10 @@ class _Paper:
 
     def page(self) -> list[Section]:
         study, results = self.study, self.results
-        lead = "Each finding holds the model's other predictors fixed." * bool(self.sentences)
-        found = [
-            Paragraph(lead, see=_FOUND),
-            self.findings,
-            Paragraph(self.joint_tests),
-            self.visits,
-            self.posteriors,
-        ]
+        lead = "Each finding holds the model's other predictors fixed." * bool(len(results.table("findings")))
         files = Links({name: f"manuscript/tables.{suffix}" for name, suffix in _MANUSCRIPT.items()})
         for_a_paper = [
-            Fold("Results, ready to paste", self.results_paragraphs()),
+            Fold("Results, ready to paste", self._results()),
             Fold("References", [self.references]),
             Fold("The manuscript's files", [files]),
         ]
@@ -143,19 +95,22 @@ class _Paper:
         sections = [
             Section("Summary", list(self._summary())),
             Section("Sample", [self.sample, self.flow, self.baseline]),
-            Section("Findings", found),
+            Section("Findings", [Paragraph(lead, see=_FOUND), *self.found]),
             Section("Models", list(ladder.ladder_blocks(study, results, self.ladder))),
             Section(trust.TITLE, list(trust.trust_blocks(results))),
             Section("Methods", [*self.methods, *for_a_paper]),
-            Section("Appendix", [flow, *(_chapter(each, study, results) for each in _CHAPTERS)]),
+            Section("Appendix", [flow, *appendix(study, results)]),
         ]
         return abridged(_shown(sections, study, results))
 
     def manuscript(self) -> list[Section]:
-        shown = [self.baseline, self.flow, self.findings, self.visits, *self.ladder, self.figure]
+        tables, figures = (
+            [each for each in self.found if isinstance(each, kind)] for kind in (Table, Figure)
+        )
+        shown = [self.baseline, self.flow, *tables, *self.ladder, self.figure, *figures]
         sections = [
             Section("Methods", self.methods),
-            Section("Results", self.results_paragraphs()),
+            Section("Results", self._results()),
             Section("References", [self.references]),
             Section("Tables and figures", shown),
         ]
@@ -173,7 +128,9 @@ def write_report(study: Study, results: Results) -> Outputs:
     manuscript = reworded(numbered(paper.manuscript()), printable)
     return {
         "report": render_html(title, numbered(paper.page()), partial(vector_file, results=results)),
-        "manuscript.docx": word_file(title, manuscript, lambda figure: results.output(f"{figure.name}.png")),
+        "manuscript.docx": word_file(
+            title, manuscript, lambda each: results.output(f"{each.name}.png", each.part)
+        ),
         "manuscript.tex": latex_file(title, manuscript),
         "manuscript.xlsx": excel_file([each for each in walk(manuscript) if isinstance(each, Table)]),
     }

@@ -46,7 +46,7 @@ def _summary(results: Results, model: str) -> pd.DataFrame:
     return table[(table["model"] == model) & (table["label"] != "")]
 
 
-def methods(results: Results) -> list[str]:
+def _methods(results: Results) -> list[str]:
     runs = results.table("sampling")
     if runs.empty or (runs := runs[runs["skipped"] == ""]).empty:
         return []
@@ -134,7 +134,7 @@ def _standings(loo: pd.DataFrame) -> Iterator[str]:
             yield f"Model {best[0]} was {'clearly ' * (not close)}the best at predicting {question}{doubt}."
 
 
-def findings(results: Results) -> list[str]:
+def _findings(results: Results) -> list[str]:
     """The hypotheses, each in the described model if that has it, and then which model predicted best."""
     if not results.has("sampling") or not (runs := results.table("sampling"))["converged"].any():
         return []
@@ -266,6 +266,14 @@ def _checks(results: Results, runs: pd.DataFrame, model: str) -> Iterator[Block]
     yield Table.of(
         "predictive_checks", "The outcome, observed and drawn.", columns, under=titles, notes=[note]
     )
+
+
+def methods(study: Study, results: Results) -> Iterator[Paragraph]:
+    yield Paragraph(" ".join(_methods(results)), "Bayesian estimation.")
+
+
+def findings(study: Study, results: Results) -> Iterator[Paragraph]:
+    yield Paragraph(" ".join(_findings(results)), "Bayesian estimates.")
 
 
 def sections(study: Study, results: Results) -> Iterator[Section]:

@@ -103,7 +103,7 @@ def _share_detected(row: Any) -> str:
     return f"{percent(row.power, 1)} ({percent(row.power_lower, 1)} to {percent(row.power_upper, 1)})"
 
 
-def power_answers(results: Results) -> Iterator[Paragraph]:
+def _power_answers(results: Results) -> Iterator[Paragraph]:
     row: Any
     for row in results.table("power_answers").head(_MOST_ANSWERS).itertuples():
         words = {"size": f"{count(row.size)} {row.counted}", "target": percent(row.target)}
@@ -116,7 +116,7 @@ def power_answers(results: Results) -> Iterator[Paragraph]:
 def _power(power: Power, simulation: Simulation | None, results: Results) -> Iterator[Block]:
     if (answers := results.table("power_answers")).empty:
         return
-    yield from power_answers(results)
+    yield from _power_answers(results)
     plan = answers.iloc[0]
     if simulation and pd.isna(plan["model"]):
         yield from _true_model(simulation, plan["unit"])
@@ -157,6 +157,10 @@ def _power(power: Power, simulation: Simulation | None, results: Results) -> Ite
     under = (term_label(term, results.sample) for term in table["term"])
     caption = f"Power and parameter recovery, by the number of {plan['counted']}"
     yield Table.of("power", caption, columns, under=under, notes=[note])
+
+
+def summary(study: Study, results: Results) -> Iterator[Paragraph]:
+    return _power_answers(results)
 
 
 def sections(study: Study, results: Results) -> Iterable[Section]:

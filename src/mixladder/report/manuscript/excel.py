@@ -40,7 +40,12 @@ def _add(book: Workbook, table: Table) -> None:
         sheet.write_string(line, 0, text, wrapped)
         sheet.set_row(line, _LINE * (1 + len(text) // sum(widths)))
 
-    sheet, widths = book.add_worksheet(table.name), _widths(table)
+    name = (
+        f"{table.name[:27]}_{table.number}"
+        if book.get_worksheet_by_name(table.name[:31])
+        else table.name[:31]
+    )
+    sheet, widths = book.add_worksheet(name), _widths(table)
     sheet.fit_to_pages(1, 0)
     if table.wide:
         sheet.set_landscape()

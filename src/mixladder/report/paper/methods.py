@@ -10,7 +10,6 @@ from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.storage import StoredModel
 from mixladder.model.ladders import LARGEST_P_TO_KEEP
 from mixladder.report.blocks import Paragraph
-from mixladder.report.chapters import bayes
 from mixladder.report.paper.answers import adjustments
 from mixladder.report.paper.ladder import models_of, rungs_in_words
 from mixladder.results import Results
@@ -161,24 +160,25 @@ def _inference(study: Study, results: Results, models: Sequence[StoredModel]) ->
         yield f"We repeated the analysis under {count(len(study.sensitivity), 'variation')}, as a check of sensitivity."
 
 
-def _software(seed: int, *, sampled: bool) -> Iterator[str]:
+def _software(seed: int, *, sampled: bool) -> str:
     libraries = (
         f"{title} {version(name)}" + f" ({citation})" * bool(citation)
         for name, (title, citation) in (_LIBRARIES | _SAMPLERS if sampled else _LIBRARIES).items()
     )
-    yield (
+    return (
         f"The analyses ran in mixladder {version('mixladder')}, a Snakemake workflow (Mölder et al., 2021), on "
         f"Python {platform.python_version()} with {listing(libraries, _ALL)}. The random seed was {seed}."
     )
 
 
-def methods(study: Study, results: Results) -> list[Paragraph]:
-    models, sample, posteriors = models_of(study, results), results.sample, bayes.methods(results)
-    parts = {
-        "Data.": _variables(study, sample),
-        "Models.": _specification(models, results.fitted(primary_model(study)), sample),
-        "Estimation.": _inference(study, results, models),
-        "Bayesian estimation.": posteriors,
-        "Software.": _software(study.seed, sampled=bool(posteriors)),
-    }
-    return [Paragraph(" ".join(filter(None, sentences)), lead) for lead, sentences in parts.items()]
+def methods(study: Study, results: Results, added: Sequence[Paragraph]) -> list[Paragraph]:
+    """`added` is what the other analyses say of themselves."""
+    models, sample = models_of(study, results), results.sample
+    primary = results.fitted(primary_model(study))
+    return [
+        Paragraph(" ".join(_variables(study, sample)), "Data."),
+        Paragraph(" ".join(_specification(models, primary, sample)), "Models."),
+        Paragraph(" ".join(filter(None, _inference(study, results, models))), "Estimation."),
+        *added,
+        Paragraph(_software(study.seed, sampled=len(results.table("posterior_summary")) > 0), "Software."),
+    ]

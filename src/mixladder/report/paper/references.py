@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from importlib.resources import files
 
+from mixladder.report.chapters import references
+
 
 def cited_in(texts: Iterable[str]) -> list[str]:
     whole = " ".join(texts)
     listed = (files("mixladder.report") / "templates" / "references.txt").read_text(encoding="utf-8")
-    works = (line.split(" | ") for line in listed.splitlines())
-    return [entry for citation, entry in works if citation in whole]
+    works = dict(line.split(" | ") for line in listed.splitlines()) | references()
+    return sorted(entry for citation, entry in works.items() if citation in whole)
