@@ -293,7 +293,7 @@ def test_the_margin_of_a_ratio_is_a_ratio(sleep):
         "no",
         "yes",
     ]
-    with pytest.raises(MixladderError, match="its margin is one too"):
+    with pytest.raises(MixladderError, match=r"design.margin is -0.2, .* a ratio"):
         verdict(-0.2)
 
 

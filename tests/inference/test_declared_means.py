@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from chapters import words
 from datasets import ROOT, read, reference
-from studies import alcohol_study, run_study, saved, sleep_study, table
+from studies import alcohol_study, run_study, sleep_study, table
 
 from mixladder import MixladderError, analyse
 from mixladder.loader import load_study, study_from
@@ -157,9 +157,17 @@ def test_no_entry_may_list_the_subjects(column):
     assert "308" not in str(refusal.value)
 
 
-def test_what_cannot_be_asked_is_refused_before_any_fit(tmp_path):
-    study = sleep_study(data=saved(read("sleepstudy"), tmp_path), means={"a": {"model": "A", "by": "Days"}})
-    with pytest.raises(MixladderError, match=r"means\.a, of model A"):
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"model": "A", "by": "Days"},
+        {"model": "m", "at": {"Days": -1}},
+        {"change_from": {"Days": 0}, "margin": 0},
+    ],
+)
+def test_what_cannot_be_asked_is_refused_before_any_fit(tmp_path, entry):
+    study = sleep_study(models={"m": "Reaction ~ sqrt(Days)"}, means={"a": entry})
+    with pytest.raises(MixladderError, match=r"means\.a"):
         run_study(study, tmp_path, ("fit_A",))
     assert not list(tmp_path.rglob("fit.json"))
 

@@ -50,7 +50,7 @@ def test_estimates_share_a_panel_only_when_they_mean_the_same():
         "raw": {"variables": {"english_z": {"expression": "english"}}},
         "boys": {"data": {"categorical": {"gender": ["girl", "boy"]}}},
     }
-    keys = {key: example_mapping("jsp")[key] for key in ("variables", "design")}
+    keys = {key: example_mapping("jsp")[key] for key in ("variables", "design", "method")}
     table = analyse(read("jsp"), **keys, sensitivity=sensitivity).tables["sensitivity"]
     differences = table[table["kind"] == "difference"].set_index("variation")
     panels = (

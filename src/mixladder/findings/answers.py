@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,10 @@ from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import visits
 from mixladder.fitting.fit import Fit
 from mixladder.inference.prediction.averaging import AS_SAMPLED, Averaging
-from mixladder.inference.prediction.means import Grid
+from mixladder.inference.prediction.contrasts import contrast_table
+from mixladder.inference.prediction.means import predicted
 from mixladder.inference.prediction.prototypes import Prototypes
+from mixladder.inference.prediction.reference_grid import Grid
 from mixladder.inference.prediction.scales import Scale, ends_of, scale_of, with_ratios
 from mixladder.results import Results
 from mixladder.steps import Outputs
@@ -41,13 +44,13 @@ def _tested(
     if not first.request:
         predictions, weights = predict(averaging, [each.cases for each in questions], first.level)
         return predictions.contrasts(weights), weights @ predictions.x
-    grid = Grid(averaging.fit, prototypes, first.request, first.level)
-    rows = [each.row for each in questions]
+    grid, rows = Grid(prototypes, first.request), [each.row for each in questions]
+    predictions = predicted(averaging.fit, grid, first.level)
     if not grid.comparisons:
-        return grid.means().iloc[rows], grid.rows[rows] @ grid.predictions.x
-    table = grid.contrasts().iloc[rows]
+        return predictions.contrasts(grid.rows[rows]), grid.rows[rows] @ predictions.x
+    table = contrast_table(predictions, grid).iloc[rows]
     table = table.assign(p_unadjusted=table["p"], **{name: table[f"{name}_adjusted"] for name in NUMBERS[3:]})
-    return table, np.array([grid.comparisons[row].weights for row in rows]) @ grid.predictions.x
+    return table, np.array([grid.comparisons[row].weights for row in rows]) @ predictions.x
 
 
 def _tests(
@@ -69,9 +72,8 @@ def _tests(
 def _prototypes(fit: Fit, results: Results, data: pd.DataFrame | None) -> Prototypes:
     """A refit may hold only its own columns, and others behind them are needed to set them."""
     data = results.data if data is None else data
-    own = (
-        fit.source if isinstance(fit.source, pd.DataFrame) and len(fit.source) == fit.n else fit.design.table
-    )
+    is_whole = isinstance(fit.source, pd.DataFrame) and len(fit.source) == fit.n
+    own: Any = fit.source if is_whole else fit.design.table
     if own is not data:
         own = own.join(data[data.columns.difference(own.columns)])
     return Prototypes(fit, own, results.sample, results.transforms)
@@ -117,12 +119,8 @@ def conclusion_of(lower: float, upper: float) -> str:
 
 def _non_inferior(margin: float | None, lower: float, upper: float, scale: Scale) -> str:
     """Whether the interval lies wholly on the better side of the margin, which is that of no difference."""
-    if margin is None or np.isnan(lower):
+    if margin is None or np.isnan(lower) or (scale.ratio and margin <= 0):  # a refit may be on another scale
         return ""
-    if scale.ratio and margin <= 0:
-        raise MixladderError(
-            f"The finding is a ratio, so its margin is one too, such as 0.8, and cannot be {margin:g}."
-        )
     limit = np.log(margin) / np.log(scale.base) if scale.ratio else margin
     return "yes" if (lower > limit if limit < 0 else upper < limit) else "no"
 
@@ -190,7 +188,20 @@ def _tidy(table: pd.DataFrame) -> pd.DataFrame:
     return with_one_kind_of_time(table).assign(rank=np.arange(1, len(table) + 1))
 
 
+def check_margins(settings: FindingsSettings, results: Results) -> None:
+    stated = [(f"means.{each.name}", each.model, each.question.margin) for each in settings.entries]
+    for key, model, margin in [("design", settings.primary, settings.margin), *stated]:
+        if margin is not None and (design := results.design(str(model))):
+            is_ratio = bool(scale_of(design, results.transforms).ratio)
+            if margin == is_ratio or (is_ratio and margin <= 0):
+                wanted = "a ratio, such as 0.8 or 1.25" if is_ratio else "a difference, such as -3 or 3"
+                raise MixladderError(
+                    f"{key}.margin is {margin:g}, and must be the value to rule out: {wanted}."
+                )
+
+
 def find(settings: FindingsSettings, results: Results) -> Outputs:
+    check_margins(settings, results)
     questions = ask(settings, results)
     tables = [
         answer(list(own), results.fitted(model).fit(data=results.data), results)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixladder.findings.changes import Case, between, changes_of, compared_levels, crossed, predict
-from mixladder.findings.questions import asked_about, prototypes_of, times_of
+from mixladder.findings.questions import asked_about, grouping_predictors, prototypes_of, times_of
 from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import visits
 from mixladder.fitting.fit import Fit
@@ -21,6 +21,7 @@ from mixladder.steps import Outputs
 from mixladder.syntax.labels import is_number, label_of
 
 MOST_VISITS = 12
+_IN_CHANGE = "difference_in_change"
 _TESTS = ("estimate", "se", "df", "lower", "upper")
 _COLUMNS = {
     "predictions": ("predictor", "value", "time", *_TESTS, "note", *ends_of("shown"), "shown_as"),
@@ -78,11 +79,8 @@ def _curves(averaging: Averaging, times: list[Value], level: float) -> Iterator[
 def _visits(averaging: Averaging, level: float) -> Iterator[pd.DataFrame]:
     """For the first predictor that puts subjects in groups."""
     prototypes, time = averaging.prototypes, str(averaging.prototypes.time)
-    names = (name for name in asked_about(prototypes) if name in prototypes.predictors)
-    name = next(
-        (name for name in names if prototypes.is_discrete(name) and prototypes.subjects.described_by(name)),
-        None,
-    )
+    names = (name for name in grouping_predictors(prototypes) if name in prototypes.predictors)
+    name = next(names, None)
     if not (name and prototypes.time and 0 < len(times := visits(prototypes)) <= MOST_VISITS):
         return
     levels, response = compared_levels(prototypes, name), prototypes.response(averaging.fit.spec)
@@ -110,23 +108,21 @@ def _joint_tests(averaging: Averaging, times: list[Value], level: float) -> Iter
         times = times[:: -(-len(times) // MOST_VISITS) or 1]
     each_time = [(Case(1.0, {time: at}),) for at in times] or [(Case(),)]
     courses = [between(time, at, times[0]) for at in times[1:]]
-    wanted: dict[tuple[str, str], list] = {}
+    wanted: dict[tuple[str, str, str], list] = {}
     for name in asked_about(prototypes):
         for change in changes_of(prototypes, name, every_level=True):
             varies = bool(times) and prototypes.interact(change.columns, [time])
-            kinds = {
-                "difference_in_change": courses * varies,
-                change.kind: each_time if varies else each_time[:1],
-            }
+            kinds = {_IN_CHANGE: courses * varies, change.kind: each_time if varies else each_time[:1]}
             for kind, sums in kinds.items():
-                wanted.setdefault((kind, name), []).extend(crossed(change.cases, each) for each in sums)
-    for (kind, name), sums in (wanted | {("change", time): courses}).items():
+                wanted.setdefault((kind, name, change.group), []).extend(
+                    crossed(change.cases, each) for each in sums
+                )
+    for (kind, name, group), sums in (wanted | {("change", time, ""): courses}).items():
         if len(sums) > 1:
             predictions, weights = predict(averaging, sums, level)
             test = predictions.joint_test(weights[predictions.estimable(weights)])
             # Two straight lines differ in a level and a slope, each of which is a finding.
-            is_lines = kind != "difference_in_change" and bool(wanted.get(("difference_in_change", name)))
-            if test.df > 1 + is_lines:
+            if test.df > 1 + (kind != _IN_CHANGE and bool(wanted.get((_IN_CHANGE, name, group)))):
                 yield pd.DataFrame([{"kind": kind, "predictor": name} | test._asdict()])
 
 

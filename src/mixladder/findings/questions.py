@@ -20,10 +20,9 @@ from mixladder.findings.changes import (
 )
 from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import span
-from mixladder.inference.prediction.contrasts import Comparison, comparisons
 from mixladder.inference.prediction.declared import naming
-from mixladder.inference.prediction.means import checked_values
 from mixladder.inference.prediction.prototypes import Prototypes, Value
+from mixladder.inference.prediction.reference_grid import Comparison, Grid
 from mixladder.results import Results
 from mixladder.study.spec import MeansEntry, MeansRequest
 from mixladder.syntax.labels import label_of
@@ -59,9 +58,13 @@ class Question(Struct, frozen=True, kw_only=True):
 
     @property
     def topic(self) -> tuple:
+        """What is asked, whatever the model and the time."""
         pairs = self.value, self.reference, self.moderator_value, self.moderator_reference
-        when = self.since, None if self.any_time else self.at
-        return self.model, self.kind, self.predictor, self.moderator, self.given, *pairs, *when
+        return self.kind, self.predictor, self.group, self.moderator, self.given, *pairs
+
+    def repeats(self, other: Question) -> bool:
+        same_time = self.since == other.since and (self.any_time or self.at == other.at)
+        return (self.model, self.topic) == (other.model, other.topic) and same_time
 
 
 def prototypes_of(results: Results, model: str) -> Prototypes:
@@ -80,28 +83,28 @@ def asked_about(prototypes: Prototypes) -> list[str]:
 
 def _uncontrolled(prototypes: Prototypes) -> list[str]:
     sample = prototypes.sample
-    controls = {form for name in sample.controls for form in forms_of(prototypes, name)}
-    controls |= {
-        sample.entry,
-        sample.first_outcome,
-        *(each for group in sample.groupings for each in group.columns),
-    }
+    controls: set = {form for name in sample.controls for form in forms_of(prototypes, name)}
+    controls.update([sample.entry, sample.first_outcome], *(group.columns for group in sample.groupings))
     names = dict.fromkeys(map(prototypes.behind, prototypes.predictors))
     return [name for name in names if name not in controls and not prototypes.identifies(name)]
+
+
+def grouping_predictors(prototypes: Prototypes) -> list[str]:
+    """Those asked about that put subjects in groups."""
+    names = filter(prototypes.is_discrete, asked_about(prototypes))
+    return list(filter(prototypes.subjects.described_by, names))
 
 
 def times_of(prototypes: Prototypes) -> tuple[Value, Value] | None:
     """`since` and `at`, which all the generated findings share."""
     if not prototypes.time:
         return None
-    names = (name for name in asked_about(prototypes) if prototypes.subjects.described_by(name))
-    groups = [
-        (prototypes.data[name] == level).to_numpy()
-        for name in names
-        if prototypes.is_discrete(name)
+    pairs = (
+        (name, level)
+        for name in grouping_predictors(prototypes)
         for level in compared_levels(prototypes, name)
-    ]
-    return span(prototypes, groups)
+    )
+    return span(prototypes, [(prototypes.data[name] == level).to_numpy() for name, level in pairs])
 
 
 def _question(change: Change, **more: Any) -> Question:
@@ -140,12 +143,9 @@ def _moderations(
         for (question, sets), change in product(effects, changes_of(prototypes, moderator))
         if prototypes.interact(*sets, change.columns[:1]) and not set(change.columns) & set(sets[0])
     ]
-    for question, change in pairs:
-        if (question.kind, question.group, change.kind) == (
-            pairs[0][0].kind,
-            pairs[0][0].group,
-            pairs[0][1].kind,
-        ):
+    kinds = [(question.kind, question.group, change.kind) for question, change in pairs]
+    for (question, change), kind in zip(pairs, kinds, strict=True):
+        if kind == kinds[0]:
             yield replace(
                 question,
                 kind="moderation",
@@ -208,15 +208,11 @@ def _described(
     if others:
         column, facts["value"], facts["reference"] = others[0]
         facts["predictor"] = prototypes.behind(column)
-        parts = prototypes.stand_ins(column) or prototypes.parts(facts["predictor"])
-        part = next(
-            (each for each in parts if each.column == column or each in prototypes.stand_ins(column)), None
-        )
+        own = (each for each in prototypes.parts(facts["predictor"]) if each.column == column)
+        part = next(iter([*prototypes.stand_ins(column), *own]), None)
         facts["kind"] = "difference_in_change" if over_time else part.kind if part else "difference"
         facts["group"] = part.group if part else ""
-        facts["any_time"] = bool(prototypes.time) and not prototypes.interact(
-            [column], [str(prototypes.time)]
-        )
+        facts["any_time"] = bool(prototypes.time and not prototypes.interact([column], [prototypes.time]))
     if len(others) > 1:
         facts |= dict(zip(("moderator", "moderator_value", "moderator_reference"), others[1], strict=True))
         facts |= {"moderates": facts["kind"], "kind": "moderation"}
@@ -227,12 +223,11 @@ def _described(
 
 def _declared(prototypes: Prototypes, entry: MeansEntry) -> list[Question]:
     """The fullest comparisons go first, and the latest of them. Differences at a change's start go last."""
-    values = checked_values(prototypes, entry.question)
+    grid = Grid(prototypes, entry.question)
+    values, rows = grid.values, grid.comparisons
     request = replace(entry.question, at={name: tuple(map(label_of, each)) for name, each in values.items()})
-    cases = list(product(*values.values()))
-    rows = list(comparisons(request, values, np.zeros((len(cases), 0))))
     if request.slope and not rows:
-        rows = [Comparison("slope", case, None, (), np.empty(0)) for case in cases]
+        rows = [Comparison("slope", case, None, (), np.empty(0)) for case in grid.points]
     starts = {name: values[name][0] for name in request.change_from}
     found = []
     for row, each in enumerate(rows):
@@ -275,9 +270,7 @@ def ask(settings: FindingsSettings, results: Results) -> tuple[Question, ...]:
                 own = _declared(prototypes, entry)
         own = [_noted(replace(each, model=model.name, level=settings.level), results) for each in own]
         for question in own:
-            alike = [
-                place for place, other in enumerate(found) if not entry and other.topic == question.topic
-            ]
+            alike = [place for place, other in enumerate(found) if not entry and question.repeats(other)]
             for place in (place for place in alike if found[place].margin is None):
                 found[place] = replace(found[place], margin=question.margin)
             found += [question] * (not alike)

@@ -36,6 +36,7 @@ STEPS = (
         _findings,
         tables("findings") | {"questions": "work/questions.json"},
         optional=False,
+        check="mixladder.findings.answers:check_margins",
     ),
     Step(
         "interpret",

@@ -102,7 +102,7 @@ STEPS = (
     Step(
         "resample",
         "Bootstrap, part {part}",
-        "mixladder.inference.bootstrap.batches:resample",
+        "mixladder.inference.bootstrap.tables:resample",
         _resample,
         {"bootstrap_batches": "bootstrap/{part}.json"},
     ),

@@ -53,16 +53,7 @@ def _units(question: Question, fit: Fit, results: Results) -> str:
 def _topic(question: Question) -> str:
     """What is asked, whatever the model. Generated findings are matched even if their times differ."""
     when = (question.since, question.at) if question.declared else ()
-    levels = question.value, question.reference, question.moderator_value, question.moderator_reference
-    what = (
-        question.declared,
-        question.kind,
-        question.predictor,
-        question.group,
-        question.moderator,
-        question.given,
-    )
-    return str((*what, *levels, *when))
+    return str((question.declared, *question.topic, *when))
 
 
 def _posterior(table: pd.DataFrame, draws: np.ndarray, scale: Scale) -> pd.DataFrame:

@@ -12,8 +12,7 @@ from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import CONFIDENCE
 from mixladder.inference.bootstrap import resampling
 from mixladder.inference.bootstrap.percentiles import BootstrapTest, percentile_intervals, ratio_test
-from mixladder.inference.bootstrap.quantities import own_quantities
-from mixladder.inference.bootstrap.refits import full_refit
+from mixladder.inference.bootstrap.refits import full_refit, own_quantities
 from mixladder.progress import with_progress
 
 MOST_REPLICATES = 1_000_000

@@ -7,8 +7,7 @@ import pandas as pd
 
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
-from mixladder.inference.bootstrap.quantities import quantities
-from mixladder.inference.bootstrap.refits import refitter
+from mixladder.inference.bootstrap.refits import quantities, refitter
 from mixladder.inference.comparison.candidates import candidate, comparable_sets
 from mixladder.model.drawing import draw_outcome
 from mixladder.seeds import generator

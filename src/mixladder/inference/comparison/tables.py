@@ -14,19 +14,11 @@ from mixladder.steps import Outputs
 from mixladder.wording.privacy import subject_terms
 
 _FACTS = ("n", "parameters", "loglik")
+_WORDS = ("description", "explanation", "scale", "ratio_name")
+_HOW = ("method", "status")
 _COLUMNS = {
-    "models": (
-        "formula",
-        "family",
-        "method",
-        *_FACTS,
-        "status",
-        "description",
-        "explanation",
-        "scale",
-        "ratio_name",
-    ),
-    "fixed_effects": ("term", *TEST_COLUMNS, "method", "status", *ends_of("ratio"), "private"),
+    "models": ("formula", "family", "method", *_FACTS, "status", *_WORDS),
+    "fixed_effects": ("term", *TEST_COLUMNS, *_HOW, *ends_of("ratio"), "private"),
     "variance_components": (
         "group",
         "term",
@@ -35,11 +27,10 @@ _COLUMNS = {
         "sd_or_correlation",
         "lower",
         "upper",
-        "method",
-        "status",
+        *_HOW,
     ),
-    "thresholds": ("term", *TEST_COLUMNS, "method", "status"),
-    "other_effects": ("part", "term", *TEST_COLUMNS, "method", "status", "private"),
+    "thresholds": ("term", *TEST_COLUMNS, *_HOW),
+    "other_effects": ("part", "term", *TEST_COLUMNS, *_HOW, "private"),
 }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from mixladder.data.groups import groups_of
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.inference.prediction.prototypes import Prototypes, mean_of
+from mixladder.model.design import Design
 from mixladder.model.encoding import number_variable
 from mixladder.syntax.formula import Formula, Terms
 from mixladder.syntax.tree import Node, columns_of
@@ -40,8 +41,9 @@ class Averaging:
     With `AS_SAMPLED`, all are averaged over as they occur together, and a subject seen over time counts once.
     """
 
-    def __init__(self, fit: Fit, prototypes: Prototypes, weights: str) -> None:
-        self.fit, self.prototypes, self._weights = fit.centred, prototypes, weights
+    def __init__(self, fit: Fit | Design, prototypes: Prototypes, weights: str) -> None:
+        self._encoding, self.prototypes, self._weights = fit.centred.encoding, prototypes, weights
+        self.fit: Any = fit.centred
         self._population, self._open_mean = cache(self._find_population), cache(self._find_open_mean)
         # Nesting leaves combinations of levels empty, and so columns aliased.
         factors = [name for name in prototypes.predictors if fit.dropped and prototypes.is_discrete(name)]
@@ -51,7 +53,7 @@ class Averaging:
         pairs = self.prototypes.data[[inner, outer]].drop_duplicates()
         if pairs[inner].is_unique:
             return not pairs[outer].is_unique
-        terms = [self.prototypes.inputs(*columns_of(*term)) for term in self.fit.parsed.fixed.terms]
+        terms = [self.prototypes.inputs(*columns_of(*term)) for term in self.prototypes.formula.fixed.terms]
         return all(outer in term for term in terms if inner in term) and {outer} in terms
 
     def _with_nests(self, names: set[str]) -> set[str]:
@@ -96,7 +98,7 @@ class Averaging:
 
     def _coded(self, variable: _Variable, cases: pd.DataFrame) -> np.ndarray:
         """Its columns (parts, cases)."""
-        node, encoding = variable.node, replace(self.fit.encoding, origins=dict(variable.origins))
+        node, encoding = variable.node, replace(self._encoding, origins=dict(variable.origins))
         rows = self.prototypes.rows(cases, columns_of(node))
         if variable.parts is None:
             return number_variable(node, rows, encoding)[None]
@@ -150,10 +152,10 @@ class Averaging:
 
     def matrix(self, terms: Terms, cases: pd.DataFrame, shifts: pd.DataFrame) -> np.ndarray:
         """The columns of these terms for each case. `shifts` holds what it adds to columns that it leaves open."""
-        origins = tuple(self.fit.encoding.suiting(terms).origins.items())
+        origins = tuple(self._encoding.suiting(terms).origins.items())
         blocks = [
             self._term([_Variable(*pair, origins) for pair in zip(*coded, strict=True)], cases, shifts)
-            for coded in self.fit.encoding.codings(terms)
+            for coded in self._encoding.codings(terms)
         ]
         return np.hstack([np.ones((len(cases), int(terms.intercept))), *blocks])
 

@@ -1,8 +1,6 @@
-"""The differences and changes between marginal means that a request asks for, and their tests."""
+"""The tests of the differences and changes between marginal means."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations, pairwise, product
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,46 +8,8 @@ import pandas as pd
 from mixladder.fitting.wald import FTest
 from mixladder.inference.adjustment import adjusted_p, dunnett, interval_multiples
 from mixladder.inference.prediction.predictions import Predictions
-from mixladder.inference.prediction.prototypes import Value
+from mixladder.inference.prediction.reference_grid import Grid
 from mixladder.study.spec import MeansRequest
-
-PAIRS = {
-    "all": lambda count: list(combinations(range(count), 2)),
-    "reference": lambda count: [(0, later) for later in range(1, count)],
-    "consecutive": lambda count: list(pairwise(range(count))),
-}
-
-
-@dataclass(frozen=True)
-class Comparison:
-    kind: str
-    case: tuple  # the later of the two that are compared
-    reference: Value | None  # the compared column's earlier value
-    family: tuple
-    weights: np.ndarray
-
-
-def pairs_of(request: MeansRequest, levels: int) -> list[tuple[int, int]]:
-    return PAIRS["reference" if request.adjust == "dunnett" else request.pairs](levels)
-
-
-def comparisons(
-    request: MeansRequest, values: dict[str, list[Value]], rows: np.ndarray
-) -> Iterator[Comparison]:
-    """`rows` has the weights of each case, in the order of `product`."""
-    cases = dict(zip(product(*values.values()), rows, strict=True))
-    levels = values[request.compare] if request.compare else []
-    pairs = [(levels[earlier], levels[later]) for earlier, later in pairs_of(request, len(levels))]
-    changes = {}
-    for name in request.change_from:
-        place, start = request.columns.index(name), values[name][0]
-        for case in (case for case in cases if case[place] != start):
-            changes[case] = cases[case] - cases[(*case[:place], start, *case[place + 1 :])]
-    for kind, sums in (("difference", cases), ("difference in change", changes)):
-        for rest, (earlier, later) in product(dict.fromkeys(case[:-1] for case in sums), pairs):
-            yield Comparison(kind, (*rest, later), earlier, rest, sums[*rest, later] - sums[*rest, earlier])
-    for case, weights in changes.items():
-        yield Comparison("change", case, None, case[:place] + case[place + 1 :], weights)
 
 
 def indexed(table: pd.DataFrame, cases: Sequence[tuple], names: Sequence[str]) -> pd.DataFrame:
@@ -88,7 +48,8 @@ def _method(request: MeansRequest, kind: str) -> str:
     return "holm" if (kind, method) == ("change", "tukey") else method
 
 
-def contrast_table(predictions: Predictions, wanted: list[Comparison], request: MeansRequest) -> pd.DataFrame:
+def contrast_table(predictions: Predictions, grid: Grid) -> pd.DataFrame:
+    wanted, request = grid.comparisons, grid.request
     if not wanted:
         return pd.DataFrame()
     weights = np.array([each.weights for each in wanted])
@@ -100,16 +61,14 @@ def contrast_table(predictions: Predictions, wanted: list[Comparison], request: 
     return indexed(table, [each.case for each in wanted], request.columns)
 
 
-def joint_test_table(
-    predictions: Predictions, wanted: list[Comparison], request: MeansRequest
-) -> pd.DataFrame:
+def joint_test_table(predictions: Predictions, grid: Grid) -> pd.DataFrame:
     """Where more than two values are compared, the test that none differs."""
     families: dict[tuple, list[np.ndarray]] = {}
-    for each in wanted:
+    for each in grid.comparisons:
         if each.kind != "change":
             families.setdefault((each.kind, each.family), []).append(each.weights)
     tests = {key: predictions.joint_test(np.array(rows)) for key, rows in families.items() if len(rows) > 1}
     table = pd.DataFrame(
         [(kind, *test) for (kind, _), test in tests.items()], columns=["kind", *FTest._fields]
     )
-    return indexed(table, [case for _, case in tests], request.columns[:-1])
+    return indexed(table, [case for _, case in tests], grid.request.columns[:-1])

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 import pandas as pd
 
 from mixladder.errors import MixladderError, listing
-from mixladder.inference.prediction.means import Grid, MarginalMeans, checked_values
+from mixladder.inference.prediction.averaging import Averaging
+from mixladder.inference.prediction.means import MarginalMeans, answered
 from mixladder.inference.prediction.prototypes import Prototypes
+from mixladder.inference.prediction.reference_grid import Grid
 from mixladder.inference.steps import MeansSettings
 from mixladder.results import Results
 from mixladder.steps import Outputs
@@ -39,7 +41,10 @@ def check_means(settings: MeansSettings, results: Results) -> None:
             continue
         prototypes = Prototypes(design, design.table, results.sample, results.transforms)
         with naming(entry):
-            checked_values(prototypes, entry.question)
+            cases = Grid(prototypes, entry.question).cases
+            Averaging(design, prototypes, entry.question.weights).matrix(
+                design.formula.fixed, cases, cases[[]]
+            )
 
 
 def _conditions(found: MarginalMeans, results: Results) -> dict[str, str]:
@@ -80,7 +85,7 @@ def declared_means(settings: MeansSettings, results: Results) -> Outputs:
         fit = model.fit(data=results.data)
         prototypes = Prototypes(fit, results.data, results.sample, results.transforms)
         with naming(entry):
-            found = Grid(fit, prototypes, request, settings.level).answer()
+            found = answered(fit, Grid(prototypes, request), settings.level)
         for part, tables in parts.items():
             if len(table := getattr(found, part)):
                 more = _conditions(found, results) if part == "means" else {}

@@ -1,18 +1,38 @@
-"""The cases behind marginal means: the values asked for."""
+"""The cases behind a request for means, and the comparisons between them. They need no fit."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import combinations, pairwise, product
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mixladder.errors import MixladderError, did_you_mean, listing
-from mixladder.inference.prediction.prototypes import Prototypes, Value
+from mixladder.inference.prediction.prototypes import Prototypes, Value, mean_of
 from mixladder.study.spec import MeansRequest
 from mixladder.syntax.labels import label_of
 
 MOST_VALUES, MOST_TIMES = 5, 12  # a column of numbers with more is taken at its quartiles
+MOST_CASES, MOST_COMPARISONS = 1_000, 500
+PAIRS = {
+    "all": lambda count: list(combinations(range(count), 2)),
+    "reference": lambda count: [(0, later) for later in range(1, count)],
+    "consecutive": lambda count: list(pairwise(range(count))),
+}
+_STEP = 1e-4  # of a column's range, on either side of where its slope is taken
 
 
-def require_predictor(prototypes: Prototypes, name: str) -> None:
+class Comparison(NamedTuple):
+    kind: str
+    case: tuple  # the later of the two that are compared
+    reference: Value | None  # the compared column's earlier value
+    family: tuple
+    weights: np.ndarray  # on the grid's cases
+
+
+def _require_predictor(prototypes: Prototypes, name: str) -> None:
     if prototypes.identifies(name):
         raise MixladderError(
             f'"{name}" identifies the subjects, whom no report names. Choose a column that describes them.'
@@ -61,8 +81,45 @@ def _values(prototypes: Prototypes, name: str, request: MeansRequest) -> list[Va
     return values
 
 
-def grid_values(prototypes: Prototypes, request: MeansRequest) -> dict[str, list[Value]]:
-    """The values of each of the request's columns. A change's starting value comes first."""
-    for name in request.columns:
-        require_predictor(prototypes, name)
-    return {name: _values(prototypes, name, request) for name in request.columns}
+class Grid:
+    """`points` are the combinations of the request's `values`, and `rows` their means or slopes as sums of `cases`."""
+
+    def __init__(self, prototypes: Prototypes, request: MeansRequest) -> None:
+        self.prototypes, self.request, slope = prototypes, request, request.slope
+        for name in filter(None, [*request.columns, slope]):
+            _require_predictor(prototypes, name)
+        if slope and prototypes.is_factor(slope):
+            raise MixladderError(
+                f"The model treats {slope} as categories, so it has no slope. Use `compare`."
+            )
+        self.values = {name: _values(prototypes, name, request) for name in request.columns}
+        levels, size = self.values.get(request.compare or "", []), prod(map(len, self.values.values()))
+        pairs = PAIRS["reference" if request.adjust == "dunnett" else request.pairs](len(levels))
+        if size > MOST_CASES or size // max(len(levels), 1) * len(pairs) > MOST_COMPARISONS:
+            raise MixladderError(
+                f"That asks for more than {MOST_CASES:,} means or {MOST_COMPARISONS} differences. "
+                "Choose fewer values with `at`, or set `pairs` to reference."
+            )
+        self.points = list(product(*self.values.values()))
+        cases, self.rows = pd.DataFrame(self.points, columns=request.columns), np.eye(size)
+        if slope:
+            column = prototypes.data[slope]
+            middle, step = cases.get(slope, mean_of(column)), _STEP * float(column.max() - column.min())
+            sides = [cases.assign(**{slope: middle + side}) for side in (-step, step)]
+            cases, self.rows = pd.concat(sides, ignore_index=True), np.kron([-1, 1], self.rows) / (2 * step)
+        self.cases = prototypes.in_parts(cases)
+        self.comparisons = list(self._comparisons([(levels[a], levels[b]) for a, b in pairs]))
+
+    def _comparisons(self, pairs: list[tuple[Value, Value]]) -> Iterator[Comparison]:
+        means, changes = dict(zip(self.points, self.rows, strict=True)), {}
+        for name in self.request.change_from:
+            place, start = self.request.columns.index(name), self.values[name][0]
+            for case in (case for case in means if case[place] != start):
+                changes[case] = means[case] - means[(*case[:place], start, *case[place + 1 :])]
+        for kind, sums in (("difference", means), ("difference in change", changes)):
+            for rest, (earlier, later) in product(dict.fromkeys(case[:-1] for case in sums), pairs):
+                yield Comparison(
+                    kind, (*rest, later), earlier, rest, sums[*rest, later] - sums[*rest, earlier]
+                )
+        for case, weights in changes.items():
+            yield Comparison("change", case, None, case[:place] + case[place + 1 :], weights)

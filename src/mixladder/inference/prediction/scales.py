@@ -9,6 +9,7 @@ import pandas as pd
 from mixladder.data.transforms import Expression, Transform
 from mixladder.errors import MixladderError
 from mixladder.fitting.estimates import Estimates
+from mixladder.model.design import Design
 from mixladder.syntax.parser import parse
 from mixladder.syntax.tree import Call, Name
 
@@ -26,11 +27,12 @@ class Scale(NamedTuple):
         return self.base**values
 
 
-def scale_of(fit: Estimates, transforms: Mapping[str, Transform]) -> Scale:
+def scale_of(model: Estimates | Design, transforms: Mapping[str, Transform]) -> Scale:
     """The family's link, or the logarithm that made the outcome. log(y + 1) gives no ratio of y."""
-    if not (family := fit.family_object).normal:
+    family = model.family if isinstance(model, Design) else model.family_object
+    if not family.normal:
         return Scale(family.scale, family.ratio)
-    outcome = fit.parsed.response
+    outcome = (model.formula if isinstance(model, Design) else model.parsed).response
     if isinstance(outcome, Name) and isinstance(made := transforms.get(outcome.name), Expression):
         outcome = parse(made.source)
     match outcome:
