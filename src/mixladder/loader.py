@@ -61,6 +61,7 @@ def _is_gaussian_only(study: Study, stated: Typed) -> bool:
         or study.degrees_of_freedom == "kenward_roger"
         or study.inference.robust
         or study.dropout is not None
+        or study.classes is not None
     )
 
 

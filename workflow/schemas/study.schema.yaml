@@ -45,6 +45,14 @@ properties:
   hypotheses: {$ref: hypotheses.schema.yaml}
   impute: {$ref: impute.schema.yaml}
   dropout: {$ref: dropout.schema.yaml}
+  classes: {$ref: classes.schema.yaml}
+  parallel:
+    type: [array, string]
+    items: {$ref: "types.schema.yaml#/$defs/text"}
+    uniqueItems: true
+    minItems: 2
+    maxItems: 6
+    description: Two to six outcomes whose growth is modelled together.
   power: {$ref: power.schema.yaml}
   report: {$ref: report.schema.yaml}
   outcomes:

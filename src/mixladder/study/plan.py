@@ -91,10 +91,15 @@ def _clocks(study: Study) -> dict[str, str | None]:
 
 
 def columns_for_gaps(study: Study) -> dict[str, tuple[str, ...]]:
-    """By block, those that `impute` and `dropout` name. No row is dropped for lacking one."""
+    """By block, those that further analyses name. No row is dropped for lacking one."""
     impute = (*study.impute.auxiliary, study.impute.column) if study.impute else ()
     dropout = (study.dropout.by, study.dropout.since) if study.dropout else ()
-    return {"impute": tuple(filter(None, impute)), "dropout": tuple(filter(None, dropout))}
+    return {
+        "impute": tuple(filter(None, impute)),
+        "dropout": tuple(filter(None, dropout)),
+        "classes": (study.classes and study.classes.predictors) or (),
+        "parallel": study.parallel,
+    }
 
 
 def further_columns(study: Study) -> tuple[str, ...]:

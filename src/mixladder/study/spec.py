@@ -323,6 +323,15 @@ class Dropout(Struct, frozen=True):
     since: str | None = None
 
 
+class Classes(Struct, frozen=True):
+    up_to: int
+    starts: int
+    replicates: int
+    variances: str
+    model: str | None = None
+    predictors: tuple[str, ...] | None = None  # None: the design's
+
+
 class Report(Struct, frozen=True):
     links: dict[str, tuple[str, ...]] = {}  # each assumed cause, with what it affects
     unmeasured: tuple[str, ...] = ()
@@ -359,6 +368,8 @@ class Study(Struct, frozen=True):
     report: Report
     impute: Impute | None
     dropout: Dropout | None
+    classes: Classes | None
+    parallel: tuple[str, ...]
     gaussian_only: bool = False  # whether it may have a rating, and asks for what only a Gaussian model has
     outcomes: tuple[Variation, ...] = ()  # with any, the rest of this study is that of the first
     sensitivity: tuple[Variation, ...] = ()

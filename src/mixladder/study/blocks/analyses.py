@@ -11,6 +11,7 @@ from mixladder.study.columns import Columns
 from mixladder.study.document import StudyError, blaming
 from mixladder.study.plan import columns_for_gaps
 from mixladder.study.spec import (
+    Classes,
     Dropout,
     Impute,
     Inference,
@@ -43,6 +44,8 @@ def build(stated: dict[str, Any]) -> dict[str, Any]:
         "power": power_of(stated["power"]) if "power" in stated else None,
         "impute": msgspec.convert(stated.get("impute"), Impute | None),
         "dropout": msgspec.convert(stated.get("dropout"), Dropout | None),
+        "classes": msgspec.convert(stated.get("classes"), Classes | None),
+        "parallel": tuple(stated.get("parallel", ())),
         "report": msgspec.convert(stated["report"], Report),
     }
 
@@ -121,6 +124,19 @@ def _check_gaps(study: Study, columns: Columns) -> None:
         columns.require((block,), names)
 
 
+def _check_growth(study: Study, columns: Columns) -> None:
+    design = study.design
+    if study.classes:
+        if not (design.subject and design.over_time):
+            raise StudyError(
+                ("classes",), 'classes needs a design with a "subject", and a "time" or "visit".'
+            )
+        require_models(("classes", "model"), [study.classes.model], study)
+        require_private(("classes", "predictors"), study.classes.predictors or (), design.subject, design)
+    if study.parallel and not (design.subject and design.over_time):
+        raise StudyError(("parallel",), 'parallel needs a design with a "subject", and a "time" or "visit".')
+
+
 def check(study: Study, columns: Columns) -> None:
-    for block in _check_inference, _check_means, _check_power, _check_report, _check_gaps:
+    for block in _check_inference, _check_means, _check_power, _check_report, _check_gaps, _check_growth:
         block(study, columns)
