@@ -1,6 +1,6 @@
 """Maximising the likelihood, with as many quadrature points as the answer needs."""
 
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -83,8 +83,31 @@ def _watched(likelihood: Likelihood, start: Point) -> Objective:
     return objective
 
 
+def _search(likelihood: Likelihood, rough: Likelihood, objective: Objective, start: np.ndarray) -> Search:
+    """Restarts come from afar, and so are made with the rough likelihood. Most return to the same boundary."""
+    factors, tried = likelihood.model.factors, []
+
+    def recorded(parameters: np.ndarray) -> Point:
+        tried.append(objective(parameters))
+        return tried[-1]
+
+    def starter(counted: Objective, first: np.ndarray) -> tuple[Point, np.ndarray]:
+        if not tried:
+            return _approach(likelihood, counted, first)
+        lowest = min(tried, key=lambda each: np.nan_to_num(each.deviance, nan=np.inf))
+        point, hessian = _approach(rough, rough.evaluate, first)
+        if likelihood.points != rough.points:
+            first = descend(rough.evaluate, point, positive_inverse(hessian)).parameters
+            if factors.singular(first) and factors.singular(first) == factors.singular(lowest.parameters):
+                return lowest, hessian
+            point, hessian = _approach(likelihood, counted, first)
+        return point if np.isfinite(point.deviance) else lowest, hessian
+
+    return search(recorded, factors, start, starter)
+
+
 def _searched(model: Parametrisation, points: int | None, start: Values | None) -> tuple[Search, int, bool]:
-    at = cache(partial(Likelihood, model))
+    at = lru_cache(3)(partial(Likelihood, model))
     ladder = (
         [points]
         if points
@@ -94,22 +117,12 @@ def _searched(model: Parametrisation, points: int | None, start: Values | None) 
     spiked = model.problem.family.zero_part == "zero_inflation" and ladder[-1] > 1
     rough = at(min(ladder[-1], _LADDER[1]) if spiked else 1)
 
-    def best(points: int, start: np.ndarray, objective: Objective) -> Search:
-        def starter(objective: Objective, first: np.ndarray) -> tuple[Point, np.ndarray]:
-            if (
-                at(points) is not rough and first is not start
-            ):  # A restart comes from afar, most cheaply like this.
-                first = _approach(rough, rough.evaluate, first)[0].parameters
-            return _approach(at(points), objective, first)
-
-        return search(objective, model.factors, start, starter)
-
     parameters = model.start() if start is None else model.factors.inflate(model.parameters(start), 1e-4)
     if points == 1 or not model.groupings or model.coefficients.runaway:
-        return best(1, parameters, at(1).evaluate), 1, True
+        return _search(at(1), at(1), at(1).evaluate, parameters), 1, True
     if points:
         parameters = parameters if start else _approach(rough, rough.evaluate, parameters)[0].parameters
-        return best(points, parameters, at(points).evaluate), points, True
+        return _search(at(points), rough, at(points).evaluate, parameters), points, True
     point, hessian = _approach(rough, rough.evaluate, parameters)
     most, points, found = ladder[-1], rough.points, None
     # One more than can be afforded for a whole search may still be tried once, as a check.
@@ -126,7 +139,7 @@ def _searched(model: Parametrisation, points: int | None, start: Values | None) 
                 if points == most
                 else _watched(likelihood, likelihood.evaluate(point.parameters))
             )
-            found = best(points, point.parameters, watched)
+            found = _search(likelihood, rough, watched, point.parameters)
             point, hessian = found.optimum.point, found.optimum.hessian
         except _Outgrown as outgrown:
             [point] = outgrown.args
