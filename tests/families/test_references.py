@@ -50,6 +50,7 @@ def test_a_fit_agrees_with_the_reference(name):
         assert SIGMAS.get(result.family, float)(result.dispersion) == pytest.approx(sigma, rel=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("crossed", [False, True])
 def test_sites_that_do_not_differ_leave_the_toenail_trial_s_estimates_alone(crossed):
     data = read("toenail")
@@ -62,3 +63,10 @@ def test_sites_that_do_not_differ_leave_the_toenail_trial_s_estimates_alone(cros
     assert result.status == "singular"
     assert result.coefficients[0] == pytest.approx(1.618, abs=0.01)
     assert result.loglik == pytest.approx(2 * CASES["toenail"]["loglik"], abs=0.01)
+
+
+def test_a_site_with_no_variance_keeps_the_toenail_trial_s_intercept():
+    data = read("toenail")
+    result = fit(CASES["toenail"]["formula"] + " + (1 | site)", data.assign(site=data["patientID"] % 10))
+    assert result.status == "singular"
+    agree(result.fixed, CASES["toenail"]["fixed"], 0.05)

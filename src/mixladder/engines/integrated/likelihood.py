@@ -246,8 +246,9 @@ class Likelihood:
                 by_factor += grouping.z[own].T @ by_v.T
         by_theta = np.concatenate([_NO_EXTRA, *(each.ravel() for each in by_factors)])[model.factors.places]
         gradient = -2 * np.concatenate([by_theta, model.coefficients.gradient(by_eta) * slopes])
-        deviance = -2 * (loglik + self.constant) if np.isfinite(gradient.sum()) else np.nan
-        return Point(parameters, deviance, gradient, _NO_EXTRA, self.rounding)
+        if not np.isfinite(loglik + gradient.sum()):
+            loglik, gradient = np.nan, gradient * np.nan
+        return Point(parameters, -2 * (loglik + self.constant), gradient, _NO_EXTRA, self.rounding)
 
     def hessian(self, point: Point) -> np.ndarray:
         """A guess at it, just after the point was evaluated."""
