@@ -81,7 +81,7 @@ def test_groups_that_may_be_people_are_not_named():
 
 
 def test_a_subject_that_is_a_term_is_not_named():
-    model = {"formula": "Reaction ~ Days + Subject", "dispersion": "~ Days:Subject"}
+    model = "Reaction ~ Days + Subject"
     keys = {"models": {"own": model}, "primary": "own", "hypotheses": ["Subjectpatient309 > 0"]}
     frame = patients().query("Subject < 'patient332'")
     text = shown(mixladder.analyse(frame, design=SLEEP, bayes=BRIEF | {"models": "own"}, **keys))
@@ -201,15 +201,15 @@ def test_a_binomial_study_gets_the_same_checks(tmp_path):
         ),
         (
             "BtheB_long",
-            {"formula": "bdi ~ month", "residuals": "unstructured", "subject": "id", "time": "month"},
+            {"formula": "bdi ~ month", "residuals": "unstructured"},
             "standard deviation",
             "Correlation, Residual: 2 with 3",
         ),
     ],
 )
 def test_each_kind_of_model_reproduces_its_data_and_predicts_as_its_fit_does(stem, model, statistic, label):
-    design = {key: model.pop(key) for key in ("subject", "time") if key in model}
-    analysis = mixladder.analyse(read(stem), design=design, models={"m": model}, bayes=BRIEF)
+    design = {"design": {"outcome": "bdi", "subject": "id", "time": "month"}} if "residuals" in model else {}
+    analysis = mixladder.analyse(read(stem), **design, models={"m": model}, bayes=BRIEF | {"models": "m"})
     checks = analysis.tables["predictive_checks"].query("source == 'posterior'").set_index("statistic")
     assert checks.reproduced[["mean", statistic]].all() and checks.lower["mean"] < checks.upper["mean"] - 0.01
     average = analysis.tables["posterior_predictions"].query("kind == 'average'")
