@@ -137,6 +137,14 @@ def test_the_suggested_model_mends_the_fault(fault, check, key, ladder):
     assert "misfit" not in set(analysis.concerns["kind"])
 
 
+def test_a_ladder_with_a_floor_gives_up_what_a_censored_model_cannot_take():
+    design = OWN | {"ladder": True, "residuals": "compound"}
+    study = {"design": design, "degrees_of_freedom": "kenward_roger"}
+    fit = primary(remedied(departure("floor")[0], study, "residual_shape")[1])
+    assert fit.usable
+    assert fit.family_object.censored
+
+
 def test_a_transformation_is_the_outcome_of_a_variation_in_which_the_concern_is_gone():
     sleep = read("sleepstudy")
     level, noise = np.random.default_rng(1).normal(size=(2, len(sleep)))

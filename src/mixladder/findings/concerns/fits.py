@@ -19,6 +19,7 @@ from mixladder.wording.labels import column_label, term_label
 from mixladder.wording.numbers import count, number
 
 _NO_VARIANCE = 1e-10  # as a share of the residual variance
+_MOST_WORDS = 40
 _MANY_FAILURES = 0.02
 _SAMPLER_CHECKS = {"pareto_k": "cross_validation", "folds": "cross_validation", "prior": "prior"}
 _SAMPLER_PASSED = {
@@ -98,6 +99,8 @@ def status(model: Doubted) -> Verdict:
         r"\w+_\w+", lambda word: labels.get(word[0], word[0]), fit.explanation
     )  # the generated columns
     if fit.usable:
+        if len(why.split()) > _MOST_WORDS:
+            why = "The data could not support all of its random effects. The fixed effects are still valid."
         return concern("fit", "singular", f"Model {model.name} was singular. {why}", remedy)
     trouble = "did not converge" if fit.status == "not_converged" else "could not be identified"
     text = f"Model {model.name} {trouble}. {why}"

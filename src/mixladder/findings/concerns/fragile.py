@@ -62,16 +62,21 @@ class Fragility:
             yield self._concern(check, own[own["changes"]])
         elif own["se"].isna().all():
             yield Verdict(check, "not_possible", f"The findings were not tried {way}. {own['note'].iloc[0]}")
+        elif any(
+            row.conclusion != self.stated[row.rank].conclusion for row in own.dropna(subset="se").itertuples()
+        ):
+            text = f"A conclusion differed {way}, but that fit had fewer rows or simpler residuals."
+            yield Verdict(check, "unclear", text)
         else:
             yield Verdict(check, "passed", f"No conclusion changed {way}.")
 
     def _leaning(self, name: str, own: pd.DataFrame, keep: str | None) -> Verdict | None:
         """A group that moves an estimate far, though no conclusion changes."""
         fit, sample = self.model.fit, self.model.sample
-        grouping = next(each for each in groupings_of(fit) if each.name == name)
         sizes = own["largest_shift"].abs().where(~own["term"].isin(subject_terms(fit, sample))).fillna(0)
-        if sizes.max() <= 2 * notable_shift(grouping.count):
+        if sizes.max() <= 2 * notable_shift(len(own)):
             return None
+        grouping = next(each for each in groupings_of(fit) if each.name == name)
         row = own.iloc[at := int(sizes.argmax())]
         text = (
             f"The model leaned on {group_name(name, row['level'], at + 1, sample)}: without it, the estimate for "

@@ -108,9 +108,11 @@ class Doubted:
         return {"models": {name: self.entry(**changes)}, "primary": name}
 
     def in_family(self, suffix: str, **keys: object) -> dict[str, object]:
-        """As `changed`, for a family that takes no residual structure."""
+        """As `changed`, for a family that takes no residual structure, and nor Kenward and Roger's method."""
         formula = {} if self.is_rung else {"formula": self.unstructured_formula()}
-        return self.changed(suffix, **formula, **keys, residuals=None, variance_by=None)
+        patch = self.changed(suffix, **formula, **keys, residuals=None, variance_by=None)
+        adjusted = self.fit.spec.degrees_of_freedom == "kenward_roger"
+        return patch | ({"degrees_of_freedom": "satterthwaite"} if adjusted else {})
 
     def with_outcome(self, suffix: str, column: str, spelt: str) -> dict[str, object]:
         """The patch of a variation whose outcome is another column."""

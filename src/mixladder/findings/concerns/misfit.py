@@ -39,7 +39,7 @@ def time_shape(model: Doubted, found: Any, changed: str) -> Verdict:
         f"A separate mean for each value of {time}" if found.shape == "categorical" else f"A curve in {time}"
     )
     fits = f"{rival} fitted better ({p_value(found.p, named=True)})"
-    if found.p >= HINT_RATE:
+    if not found.p < HINT_RATE:
         return Verdict("time_shape", "passed", f"{rival} did not fit clearly better.")
     if found.slight and not changed:
         return Verdict("time_shape", "passed", f"{fits}, but the means differed only slightly.")
@@ -124,7 +124,9 @@ def residuals(model: Doubted, checks: pd.DataFrame) -> Iterator[Verdict]:
     found = checks[checks["verdict"] == "concern"]
     # The wrong family distorts the residuals in every way, so the rest wait until it is mended.
     skewed = ((found["topic"] == "residual_shape") & (found["check"] == "skew")).any()
-    is_lopsided = remedies.suited_family(model.fit) or (skewed and remedies.transformed(model, lopsided=True))
+    is_lopsided = len(found) and (
+        remedies.suited_family(model.fit) or (skewed and remedies.transformed(model, True))
+    )
     signs = ("residual_shape", "spread") if is_lopsided else ("dispersion", "zeros")
     wrong_family = [topic for topic in signs if topic in set(found["topic"])]
     for topic, rows in checks.groupby("topic", sort=False):
