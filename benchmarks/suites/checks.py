@@ -1,7 +1,8 @@
 """False alarms and planted faults in the diagnostics.
 
-The studies of `tests/faults.py` have 100 to 150 subjects. Each is simulated 100 times, fitted and checked. A true model
-should seldom raise any concern, and a planted fault should be named.
+The studies of `tests/faults.py` have 100 to 150 subjects, or more where over half leave because of their last outcome.
+Each is simulated 100 times, fitted and checked. A true model should seldom raise any concern, and a planted fault
+should be named.
 """
 
 import runpy

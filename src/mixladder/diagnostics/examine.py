@@ -69,15 +69,15 @@ def _against(
 
 
 def _marks(found: Diagnosis, primary: bool, random: np.random.Generator) -> Iterator[pd.DataFrame]:
-    """The fitted values are always drawn. Other covariates are if in doubt or, for the primary model, have room."""
+    """Covariates are drawn if they are in doubt or, for the primary model, if there is room."""
     rows, checks = found.levels[0], found.checks
     yield from map(_quantiles, found.levels)
     doubted = checks[checks["verdict"].isin(["concern", "possible"])]
     unequal = set(doubted.loc[doubted["group"] == rows.group, "against"])
-    wanted = [each for at, each in enumerate(rows.covariates) if not at or each.name in unequal]
-    spare = [each for each in rows.covariates[1:] if primary and each.name not in unequal]
+    wanted = [each for each in rows.covariates if each.name in unequal]
+    spare = [each for each in rows.covariates if primary and each.name not in unequal]
     shown = _thinned(rows.values, random)
-    for covariate in (wanted + spare)[: MOST_PANELS if primary else 2]:
+    for covariate in (wanted + spare)[: MOST_PANELS if primary else 1]:
         yield from _against(rows.values, covariate, shown, random)
     if found.autocorrelation and (primary or "autocorrelation" in set(doubted["check"])):
         lags = found.autocorrelation.lags.reset_index().rename(columns={"lag": "x", "observed": "y"})

@@ -48,7 +48,8 @@ def _against(panel: Axes, marks: pd.DataFrame, sample: Sample) -> None:
     elif labels:
         label_levels(panel, labels)
     elif (bands["x"] == bands["x"].round()).all():
-        mark_times(panel, bands["x"].to_numpy())
+        for ticks in bands["x"].iloc[[0, -1]], bands["x"]:  # all of them if they fit, and else the ends
+            mark_times(panel, ticks.to_numpy())
 
 
 def _lags(panel: Axes, marks: pd.DataFrame, sample: Sample) -> None:
