@@ -21,3 +21,13 @@ def example_results(example_name, tmp_path_factory, worker_id):
         if not layout.provenance.exists():
             run_study(example_study(example_name), folder)
     return layout
+
+
+CORE = ("syntax", "study", "families", "engines", "fitting")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in CORE and not item.get_closest_marker("slow"):
+            item.add_marker("core")

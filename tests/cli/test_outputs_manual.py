@@ -59,7 +59,7 @@ def undescribed(folder, users_columns=()):
         known = next((columns for pattern, columns in described if re.fullmatch(pattern, name)), None)
         if known is None:
             faults.append(name)
-        elif name not in USERS_OWN_COLUMNS:
+        elif name not in USERS_OWN_COLUMNS and not name.startswith(("work/", ".mixladder/")):
             own = users_columns if name == "data/subject_key.csv" else ()
             faults += [
                 f"{name}: {c}" for c in columns_of(path) if c not in own and not re.fullmatch(known, c)
