@@ -26,6 +26,10 @@ STUDIES = {
         "design": TRIAL | {"time_as": "categorical", "randomised": True, "margin": -0.5},
         "level": 0.9,
     },
+    "named_visits": {
+        "design": {"outcome": "score", "subject": "id", "visit": "visit", "focal": ["arm"]},
+        "data": {"categorical": {"visit": ["start", "early", "late", "end"]}},
+    },
     "declared": own("score")
     | {"means": {"arms": {"compare": "arm", "by": "week", "adjust": "bonferroni", "adjust_over": "all"}}},
     "lagged": {
@@ -69,7 +73,11 @@ def cells_of(finding):
         if finding.ratio == finding.ratio
         else ("estimate", "lower", "upper")
     )
-    return [*(each for each in times if each == each), *(getattr(finding, name) for name in size), finding.p]
+    return [
+        *(each for each in times if each == each and not isinstance(each, str)),
+        *(getattr(finding, name) for name in size),
+        finding.p,
+    ]
 
 
 def trace(paragraphs, analysis):

@@ -275,8 +275,8 @@ def test_that_the_data_are_simulated_comes_before_any_finding(tmp_path):
 @pytest.mark.parametrize(
     ("stem", "rows", "formula", "trouble"),
     [
-        ("sleepstudy", "Days in (0, 9)", "Reaction ~ Days + (Days | Subject)", "cannot be identified"),
-        ("Dyestuff2", "Yield < 100", "Yield ~ (1 | Batch)", "is singular"),
+        ("sleepstudy", "Days in (0, 9)", "Reaction ~ Days + (Days | Subject)", "could not be identified"),
+        ("Dyestuff2", "Yield < 100", "Yield ~ (1 | Batch)", "was singular"),
     ],
 )
 def test_a_doubtful_fit_is_a_concern_with_the_lines_that_mend_it(stem, rows, formula, trouble, tmp_path):

@@ -28,3 +28,9 @@ SAMPLE = Sample(9, "y", "age", "age_t0", None, (), (), (), {each.name: each for 
 )
 def test_a_term_is_named_by_its_columns_labels(term, label):
     assert term_label(term, SAMPLE) == label
+
+
+def test_a_visit_number_that_is_no_shift_of_a_time_keeps_its_label():
+    number = Column("visit_number", "visit number", "row")
+    sample = Sample(9, "y", None, "visit_number", None, (), (), (), {number.name: number}, (), ())
+    assert term_label("visit_number", sample) == "visit number"

@@ -18,7 +18,7 @@ _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
 
 
 def _is_shifted_time(name: str, sample: Sample) -> bool:
-    return name == sample.model_time != sample.time and name in sample.columns
+    return name == sample.model_time and name in sample.columns and sample.columns[name].source is not None
 
 
 def column_label(name: str, sample: Sample) -> str:
@@ -30,7 +30,7 @@ def column_label(name: str, sample: Sample) -> str:
 def time_label(time: float | str, sample: Sample) -> str:
     """As in "age 14", "day 9" and "Age 14 years". A visit that has a name goes by it."""
     if isinstance(time, str) and not _NUMBER.fullmatch(time):
-        return time
+        return time if re.search(r"\d| ", time) else f"the {time} visit"
     label, value = column_label(sample.time or sample.visit or "time", sample), value_text(float(time))
     if found := re.fullmatch(rf"({_UNITS})s?", label, re.IGNORECASE):
         return f"{found[1].lower()} {value}"
