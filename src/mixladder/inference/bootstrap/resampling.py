@@ -9,16 +9,25 @@ from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.inference.bootstrap.refits import quantities, refitter
 from mixladder.inference.comparison.candidates import candidate, comparable_sets
-from mixladder.model.drawing import draw_outcome
+from mixladder.model.drawing import covariance_root, draw_given_predictor, linear_predictors, row_effects
 from mixladder.seeds import generator
 
 
 def simulations(fit: Fit, numbers: Iterable[int], seed: int, keys: Sequence[str]) -> Iterator[np.ndarray]:
     """An outcome, with new random effects, for each replicate's number."""
+    # As `draw_outcome`, with what the replicates share found once.
+    design, values = fit.centred.design, fit.centred.values
+    fixed = linear_predictors(design, values)
+    roots = {
+        name: list(map(covariance_root, part.random_covariances)) for name, part in values.predictors.items()
+    }
     for number in numbers:
-        yield draw_outcome(
-            fit.centred.design, fit.centred.values, generator(seed, "bootstrap", *keys, number)
-        )
+        random, etas = generator(seed, "bootstrap", *keys, number), {}
+        for name, part in design.predictors.items():
+            pairs = zip(part.groupings, roots[name], strict=True)
+            effects = [random.standard_normal((each.count, len(root))) @ root.T for each, root in pairs]
+            etas[name] = fixed[name] + row_effects(part.groupings, effects)
+        yield draw_given_predictor(design, etas, values, random)
 
 
 def draw_quantities(fit: Fit, numbers: Iterable[int], seed: int, keys: Sequence[str] = ()) -> pd.DataFrame:

@@ -20,25 +20,28 @@ def _adjusted(
     table: pd.DataFrame, families: np.ndarray, predictions: Predictions, weights: np.ndarray
 ) -> pd.DataFrame:
     """With `p_adjusted` and the ends of intervals that hold together, by each row's `adjustment`."""
-    sizes, level = table["p"].groupby(families).transform("count"), predictions.level
-    table["adjustment"] = table["adjustment"].where((sizes > 1) & table["p"].notna(), "none")
-    p, multiple = table["p"].copy(), pd.Series(np.nan, table.index)
-    for (_, method), family in table.groupby([families, "adjustment"]):
-        if method == "dunnett":
-            covariance = predictions.covariance(weights[family.index])
-            p[family.index], multiple[family.index] = dunnett(family, covariance, level)
+    tested, level = table["p"].notna().to_numpy(), predictions.level
+    sizes = np.bincount(families, tested)[families]
+    methods = np.where(tested & (sizes > 1), table["adjustment"], "none")
+    p, multiple = table["p"].to_numpy(copy=True), np.full(len(table), np.nan)
+    for family in set(families[methods != "none"]):
+        rows = (families == family) & tested
+        if (method := methods[rows][0]) == "dunnett":
+            p[rows], multiple[rows] = dunnett(table[rows], predictions.covariance(weights[rows]), level)
         else:
-            p[family.index] = adjusted_p(family, str(method))
-    for (size, method), alike in table.groupby([sizes, "adjustment"]):
+            p[rows] = adjusted_p(table[rows], method)
+    for size, method in set(zip(sizes, methods, strict=True)):
         if method not in ("dunnett", "none"):
-            multiple[alike.index] = interval_multiples(alike["df"].to_numpy(), size, str(method), level)
+            rows = (sizes == size) & (methods == method)
+            multiple[rows] = interval_multiples(table["df"].to_numpy()[rows], int(size), method, level)
     table.insert(list(table).index("p") + 1, "p_adjusted", p)
-    for end, sign in (("lower", -1), ("upper", 1)):
-        table[f"{end}_adjusted"] = (table["estimate"] + sign * multiple * table["se"]).fillna(table[end])
-        if "ratio" in table:
-            with np.errstate(over="ignore"):
-                table[f"ratio_{end}_adjusted"] = predictions.scale.undo(table[f"{end}_adjusted"])
-    return table
+    estimate, margin = table["estimate"].to_numpy(), multiple * table["se"].to_numpy()
+    sides = {"lower": estimate - margin, "upper": estimate + margin}
+    ends = {f"{end}_adjusted": np.where(methods == "none", table[end], own) for end, own in sides.items()}
+    if "ratio" in table:
+        with np.errstate(over="ignore"):
+            ends |= {f"ratio_{name}": predictions.scale.undo(own) for name, own in ends.items()}
+    return table.assign(adjustment=methods, **ends)
 
 
 def _method(request: MeansRequest, kind: str) -> str:
