@@ -190,6 +190,11 @@ def test_bad_options_are_refused(options, message):
         mixladder.sample(SLEEP, read("sleepstudy"), **options)
 
 
+def test_a_random_slope_of_a_date_is_refused_since_the_prior_would_flatten_it():
+    with pytest.raises(MixladderError, match="Subtract a value near the data"):
+        mixladder.sample(SLEEP, read("sleepstudy").eval("Days = Days + 20240101"))
+
+
 def test_a_large_crossed_model_is_refused_with_its_time():
     with pytest.raises(MixladderError, match=r"1,128 crossed random effects.*about \d+ (minutes|hours)"):
         mixladder.sample("y ~ 1 + (1 | s) + (1 | d)", read("InstEval"))

@@ -9,7 +9,7 @@ import pandas as pd
 from mixladder.bayes.labels import parameter_labels, shown_outcome_label
 from mixladder.bayes.marks import Panel, spread_out
 from mixladder.bayes.posterior import Posterior
-from mixladder.bayes.predictions import Lines, shown_outcome
+from mixladder.bayes.predictions import COLUMNS, Lines, shown_outcome
 from mixladder.bayes.steps import SampledModels
 from mixladder.bayes.stored import StudyModel, with_posteriors
 from mixladder.bayes.summary import derived
@@ -121,7 +121,7 @@ def answer(settings: SampledModels, results: Results) -> Outputs:
     for each in drawn:
         levels = each.order if len(each.order) <= _MOST_PREDICTED else spread_out(each.order, _MOST_LINES)
         predicted.append(lines.known_groups(posterior, each.k, levels, generator))
-    predictions = lines.joined(predicted)
+    predictions = pd.concat(predicted).reindex(columns=COLUMNS)
     labels = parameter_labels(own)[len(own.model.parameters) :]
     variances = list(zip(labels, derived(posterior).to_numpy().T, strict=True))[-_MOST_VARIANCES:]
     marks = [Panel("posterior_variances", label).posterior(draws) for label, draws in variances]

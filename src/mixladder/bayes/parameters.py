@@ -29,6 +29,7 @@ _FLOOR = (
     1e-3  # σ then, as a share of the outcome's spread: the likelihood needs one, and this adds a millionth
 )
 _WIDTH = 2.5  # of a coefficient's default prior, in standard deviations of the outcome
+_FARTHEST = 1e4  # times that a random term's column may exceed what it has beyond the others of its block
 _LOG_SIZE = 1.0  # with that width, it gives the log dispersion about the prior that a constant one has
 _RESERVED = {"fixed", "sd", "correlation", *DISPERSION_POWERS, "chain", "draw"}
 
@@ -160,6 +161,12 @@ def _spreads(
         for a, scale in zip(block, np.ones(len(block)) if residual else scales, strict=True):
             prior, term = Prior("half_student_t", (3.0, float(spread * scale))), grouping.terms[a]
             name, size = f"sd({term} | {grouping.name})", np.sqrt(np.mean(grouping.z[:, a] ** 2)) or 1.0
+            if scale * size > _FARTHEST and len(block) > 1:
+                raise MixladderError(
+                    f"The random terms of {grouping.name} are all but collinear, as when a date has a slope, so any "
+                    "prior on their correlation would decide the result. Subtract a value near the data, as in "
+                    "I(date - 20240101)."
+                )
             keys = name, f"sd({grouping.name})", "sigma" if residual else "sd"
             yield Parameter(name, "sd", prior, (term,), k, block, (a,), keys, typical=typical / size)
         for pair in combinations(block, 2):

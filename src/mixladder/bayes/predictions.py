@@ -15,6 +15,7 @@ from mixladder.wording.labels import column_label
 from mixladder.wording.numbers import value_text
 
 _NUMBERS = ("value", "expected", "lower", "upper", "row_lower", "row_upper")
+COLUMNS = ("kind", "group", "level", "predictor", *_NUMBERS)
 _POINTS, _DRAWS = 9, 1_000
 
 type Predictors = dict[str, np.ndarray]
@@ -116,7 +117,3 @@ class Lines:
                 )
         table = self._table(draws, etas, "known", generator).set_axis(own.codes[members])
         return table.assign(group=own.name, level=own.levels[table.index])
-
-    @staticmethod
-    def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat(tables).reindex(columns=["kind", "group", "level", "predictor", *_NUMBERS])
