@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from mixladder.steps import Step
 
 _PACKAGES = (
+    "missing.imputation",
     "exploration",
     "inference",
     "diagnostics",
@@ -14,6 +15,7 @@ _PACKAGES = (
     "bayes",
     "missing",
     "findings",
+    "growth",
     "variations",
     "findings.concerns",
     "report",

@@ -17,17 +17,9 @@ from mixladder.layout import Layout
 from mixladder.shipped import shipped
 
 _LOOKING = (
-    "dag",
-    "rulegraph",
-    "filegraph",
-    "d3dag",
-    "summary",
-    "detailed_summary",
-    "lint",
-    "containerize",
-    "report",
+    *("dag", "rulegraph", "filegraph", "d3dag", "summary", "detailed_summary", "lint", "containerize"),
+    *("report", "list_rules", "list_target_rules", "unlock", "touch", "cleanup_metadata"),
 )
-_LOOKING += ("list_rules", "list_target_rules", "unlock", "touch", "cleanup_metadata", "delete_temp_output")
 _OURS = {"configfile": "--configfile", "directory": "--directory"}
 
 

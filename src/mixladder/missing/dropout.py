@@ -137,9 +137,7 @@ def dropout(settings: DropoutSettings, results: Results) -> Outputs:
         for arm in range(len(arms)):
             delta = _tipping_point(differences(MAR)[:, arm, last] - margin, slopes[:, arm, last], z)
             sd = float(np.nanstd(trial.y[:, last], ddof=1))
-            reach = np.linspace(
-                *sorted(np.array([-0.5, 2]) * (sd if np.isnan(delta) else delta)), _CURVE_POINTS
-            )
+            reach = np.sort(np.linspace(-0.5, 2, _CURVE_POINTS) * (sd if np.isnan(delta) else delta))
             point = {"delta": delta, "standardised": delta / sd, "margin": margin}
             yield described(arm, last) | point, [row(MAR, each, arm, last) for each in reach]
 

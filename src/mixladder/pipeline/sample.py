@@ -43,4 +43,5 @@ def sample_outputs(prepared: Prepared) -> Outputs:
 
 
 def prepare_sample(settings: PrepareSettings, results: Stored) -> Outputs:
-    return sample_outputs(prepare(*results.output("ingested"), settings))
+    table, origins = results.output("ingested")
+    return sample_outputs(prepare(table, origins, settings))
