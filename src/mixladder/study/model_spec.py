@@ -177,6 +177,7 @@ def model_spec(**options: Any) -> ModelSpec:
     if "censored" in given:
         given["censored"] = _censoring(given["censored"])
     subject = given.get("subject", ())
-    spec = ModelSpec(**given | {"subject": (subject,) if isinstance(subject, str) else tuple(subject)})
+    given["subject"] = (subject,) if isinstance(subject, str) else tuple(subject)
+    spec = ModelSpec(**given)
     check_spec(spec)
     return spec

@@ -79,7 +79,9 @@ class Simulation(Struct, frozen=True):
             subject=tuple(self.groups)[-1:],
             time=self.time or self.wave,
             visit=self.wave if self.time else None,
-            **parts,
+            zero_inflation=parts.get("zero_inflation"),
+            hurdle=parts.get("hurdle"),
+            dispersion=parts.get("dispersion"),
         )
 
     @property

@@ -60,7 +60,7 @@ class Flow:
                 seen = np.zeros((groups.count + 1) * (width + 1), dtype=bool)
                 seen[cells[stage.rows]] = True
                 by_arm = seen.reshape(-1, width + 1)[1:].T.copy()
-                counts.append([by_arm.any(axis=0).sum(), *map(np.count_nonzero, by_arm[1:])])
+                counts.append([int(np.count_nonzero(each)) for each in (by_arm.any(axis=0), *by_arm[1:])])
         return np.array(counts)
 
     def tables(
