@@ -35,13 +35,8 @@ def assert_is_reference(layout, model, name):
 
 
 def chapter_text(analysis):
-    return str(
-        [
-            *chapter.sections(analysis.study, analysis),
-            chapter.methods(analysis.study, analysis),
-            chapter.findings(analysis.study, analysis),
-        ]
-    )
+    hooks = chapter.sections, chapter.methods, chapter.findings
+    return str([list(hook(analysis.study, analysis)) for hook in hooks])
 
 
 @pytest.mark.slow
@@ -151,7 +146,7 @@ def test_a_run_that_has_not_converged_is_marked_and_not_ranked():
     assert analysis.tables["loo"]["rank"].isna().all()
     for name in ("posterior_summary", "loo", "hypotheses", "posterior_groups", "posterior_predictions"):
         assert not analysis.tables[name].converged.any()
-    assert "B (not converged)" in chapter_text(analysis) and not chapter.findings(analysis.study, analysis)
+    assert "B (not converged)" in chapter_text(analysis) and "probability was" not in chapter_text(analysis)
     short = analysis.tables["sampler_checks"].set_index("check").loc["ess"]
     assert not short.passed and short.remedy == "bayes: {draws: 200, tune: 1000}"
 
