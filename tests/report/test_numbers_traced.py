@@ -116,6 +116,7 @@ def test_each_number_is_a_cell(name):
     results = paragraphs_under(manuscript_of(analysis), "Results")
     if len(analysis.concerns):
         assert results.pop() == " ".join(["Checks.", *analysis.concerns["text"]])
-    assert trace(results, analysis) == min(found, 8)
+    assert trace(results, analysis) == min(found, 6)
     assert not re.search(r"\bnan\b|\bNone\b|_t0|patient-", " ".join([*page.summary, *results, page.methods]))
     assert "patient-" not in page.words
+    assert ("Adjusted CI and p" in page.table("Findings for")) == (name == "declared")

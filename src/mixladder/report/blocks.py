@@ -72,7 +72,9 @@ class Table(Struct, frozen=True):
 
     @property
     def wide(self) -> bool:
-        return len(self.header) > 5
+        return len(self.header) > 5 or any(
+            len(_BRACKET.findall("|".join(row.cells))) > 3 for row in self.rows
+        )
 
     def stacked(self, row: Row) -> tuple[str, ...]:
         """A row's cells. In a wide table, what is in brackets goes on a line below its number."""

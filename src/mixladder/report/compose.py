@@ -32,7 +32,7 @@ from mixladder.study.spec import Study
 from mixladder.wording.labels import column_label
 from mixladder.wording.prose import model_name
 
-MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 8  # findings; the main table has them all
+MOST_IN_SUMMARY, MOST_IN_RESULTS = 4, 6  # findings; the main table has them all
 MOST_CONCERNS = 3  # open in the summary
 _FOUND = ("findings", "visits", "main_figure")
 _MANUSCRIPT = {"Word": "docx", "LaTeX": "tex", "Excel, with the tables alone": "xlsx"}

@@ -10,7 +10,7 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.data.transforms import Transform
 from mixladder.fitting.storage import StoredModel
-from mixladder.wording.labels import YES, column_label, grouping_label, time_label
+from mixladder.wording.labels import YES, column_label, grouping_label, level_labels, time_label
 from mixladder.wording.models import compared_quantity, unlogged
 from mixladder.wording.numbers import (
     estimate_and_interval,
@@ -73,7 +73,9 @@ def group_names(predictor: str, levels: Sequence[str], sample: Sample) -> list[s
 def _sides(predictor: str, value: str, reference: str, sample: Sample) -> list[str]:
     """The two groups that are compared."""
     if is_given(value):
-        return group_names(predictor, [value_text(value), value_text(reference)], sample)
+        one, other = group_names(predictor, [value_text(value), value_text(reference)], sample)
+        label = column_label(predictor, sample)
+        return [one, other.removesuffix(f" {label}") if other.endswith(f" without {label}") else other]
     return [
         f"{_who(predictor, sample)} with {each} {column_label(predictor, sample)}"
         for each in ("higher", "lower")
@@ -84,7 +86,7 @@ def _contrast(predictor: str, value: str, reference: str, sample: Sample) -> str
     label = column_label(predictor, sample)
     if not is_given(value):
         return f"{label}, per unit"
-    return f"{label}, {value_text(value)} vs {value_text(reference)}"
+    return f"{label}, {' vs '.join(level_labels(map(value_text, (value, reference))))}"
 
 
 def _span(row: Finding, sample: Sample) -> str:

@@ -1,6 +1,7 @@
 """What the report calls a column, a term of a model, and a grouping."""
 
 import re
+from collections.abc import Iterable
 
 from mixladder.data.sample import Sample
 from mixladder.fitting.estimates import Estimates
@@ -25,6 +26,12 @@ def column_label(name: str, sample: Sample) -> str:
     if _is_shifted_time(name, sample):
         return f"{column_label(sample.source_of(name), sample)} (from {exact(sample.columns[name].shift)})"
     return sample.columns[name].label if name in sample.columns else name
+
+
+def level_labels(levels: Iterable[str]) -> list[str]:
+    """As they are, except that 0 and 1 by themselves are "no" and "yes"."""
+    given = list(levels)
+    return [{"0": "no", "1": "yes"}[each] for each in given] if set(given) == {"0", "1"} else given
 
 
 def time_label(time: float | str, sample: Sample) -> str:
@@ -79,8 +86,9 @@ def term_label(term: str, sample: Sample) -> str:
             parts[-1] += f":{part}"
         else:
             parts.append(part)
-    time = quote(sample.model_time) if sample.model_time else None
-    parts.sort(key=lambda part: part == time)  # one interaction has one label, whichever way it was written
+    clocks = [quote(name) for name in (sample.model_time, sample.visit) if name]
+    # One interaction has one label, whichever way it was written: its time comes last.
+    parts.sort(key=lambda part: part.removeprefix("factor(").startswith(tuple(clocks)))
     return " × ".join(_part_label(part, spellings, sample) for part in parts)
 
 

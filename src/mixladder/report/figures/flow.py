@@ -13,7 +13,7 @@ from mixladder.report.paper.sample import flow_steps, last_visit, units_in, when
 from mixladder.report.steps import DrawSettings
 from mixladder.report.withheld import withhold
 from mixladder.results import Results
-from mixladder.wording.labels import column_label
+from mixladder.wording.labels import column_label, level_labels
 from mixladder.wording.numbers import count
 
 _GAP, _BETWEEN, _ARM = 0.24, 0.1, 1.8  # inches
@@ -42,12 +42,12 @@ class _Statements:
         if lines:
             yield Box("Excluded", observed=False), lines
 
-    def column(self, arm: str, start: int) -> Iterator[Statement]:
+    def column(self, arm: str, name: str, start: int) -> Iterator[Statement]:
         steps = flow_steps(self.flow, arm)
         if arm:
-            label = f"{column_label(str(self.sample.arm), self.sample)}: {arm}"
+            label = f"{column_label(str(self.sample.arm), self.sample)}: {name}"
             yield self.counts(
-                f"Allocated to {arm}" if self.settings.randomised else label,
+                f"Allocated to {arm}" if self.settings.randomised and name == arm else label,
                 steps[min(start, len(steps) - 1)],
             )
         yield from self.losses(steps[start + 1 :])
@@ -86,7 +86,7 @@ def flow_diagram(settings: DrawSettings, results: Results) -> Figure:
         at for at, step in enumerate(steps) if at == 0 or step["step"].iloc[0] in ("join", "keep")
     ) * any(arms)
     shared = [said.counts("In the data", steps[0]), *said.losses(steps[1 : start + 1])]
-    columns = [list(said.column(arm, start)) for arm in arms]
+    columns = [list(said.column(*each, start)) for each in zip(arms, level_labels(arms), strict=True)]
     width = min(WIDTH, max(COLUMN, _ARM * len(arms)))
     head, pitch = COLUMN - _BETWEEN, width / len(arms)
     fork = _BETWEEN / 2 + _height(shared, head)

@@ -15,7 +15,7 @@ from mixladder.report.paper.answers import main_points, predicted_label
 from mixladder.report.steps import DrawSettings
 from mixladder.results import Results
 from mixladder.steps import Outputs
-from mixladder.wording.labels import column_label
+from mixladder.wording.labels import column_label, level_labels
 from mixladder.wording.numbers import value_text
 
 MOST_MARKED = 8  # points of a line; with more it has a band, and no bars
@@ -45,7 +45,7 @@ def _main_figure(points: pd.DataFrame, predicted: str, sample: Sample) -> Figure
     along = "time" if over_time else "value"
     series = [rows for _, rows in points.groupby("value", sort=False)] if over_time else [points]
     names = [_value_label(rows["value"].iloc[0], predictor, sample) for rows in series]
-    legend = legend_of(column_label(predictor, sample), names) if len(series) > 1 else []
+    legend = legend_of(column_label(predictor, sample), level_labels(names)) if len(series) > 1 else []
     figure, grid = new_figure(height=1.9, width=COLUMN, left=0.68, titles=False, legend=legend)
     axes, places = grid[0, 0], list(dict.fromkeys(points[along]))
     numbers = pd.to_numeric(pd.Series(places, index=places), errors="coerce")
@@ -58,7 +58,7 @@ def _main_figure(points: pd.DataFrame, predicted: str, sample: Sample) -> Figure
         x = positions.loc[rows[along]].to_numpy() + gap * (index - (len(series) - 1) / 2)
         _draw_series(axes, x, rows, index, joined=over_time or is_scale)
     if not is_scale:
-        label_levels(axes, [str(each) for each in places])
+        label_levels(axes, level_labels(map(str, places)))
     elif over_time:
         mark_times(axes, np.sort(numbers.to_numpy()))
     across = str(sample.time or sample.visit) if over_time else predictor

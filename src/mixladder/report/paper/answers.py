@@ -17,7 +17,7 @@ from mixladder.wording.findings import (
     is_adjusted,
     is_given,
 )
-from mixladder.wording.labels import column_label, time_label
+from mixladder.wording.labels import column_label, level_labels, time_label
 from mixladder.wording.models import outcome_words, unlogged
 from mixladder.wording.numbers import MISSING, bracketed, count, degrees, interval_name, number, p_value
 from mixladder.wording.prose import capitalised, model_name
@@ -61,9 +61,7 @@ def findings_table(study: Study, results: Results) -> Table:
     remarks = {
         note: "†" * place for place, note in enumerate(dict.fromkeys(row.note for row in rows if row.note), 1)
     }
-    marks = [
-        " (adjusted)" * (is_adjusted(row) and not all(adjusted)) + remarks.get(row.note, "") for row in rows
-    ]
+    marks = [remarks.get(row.note, "") for row in rows]
     ratios = dict.fromkeys(row.ratio_name for row in rows if row.ratio_name)
     scales = listing(dict.fromkeys(row.scale.replace("_", "-") for row in rows if row.scale != "outcome"))
     columns = {"Finding": [finding_label(row, sample) + mark for row, mark in zip(rows, marks, strict=True)]}
@@ -90,13 +88,12 @@ def findings_table(study: Study, results: Results) -> Table:
     several = len(set(models)) > 1
     caption = "Findings" + (f" for {column_label(sample.outcome, sample)}" if sample.outcome else "")
     caption += "" if several or not models else f", from model {model_name(models[0])}"
-    return Table.of(
-        "findings",
-        caption,
-        columns,
-        under=[f"Model {model_name(name)}" * several for name in models],
-        notes=notes,
-    )
+    kinds = [
+        f"{'adjusted' if each else 'unadjusted'} CI and p" * (len(set(adjusted)) > 1) for each in adjusted
+    ]
+    names = (f"model {model_name(name)}" * several for name in models)
+    under = [capitalised(", ".join(filter(None, pair))) for pair in zip(names, kinds, strict=True)]
+    return Table.of("findings", caption, columns, under=under, notes=notes)
 
 
 def visits_table(study: Study, results: Results) -> Table:
@@ -106,10 +103,11 @@ def visits_table(study: Study, results: Results) -> Table:
         return Table("visits", "", (), ())
     rows, ends, first = list(visits.itertuples()), interval_name(study.level), visits.iloc[0]
     label, ratio = column_label(first["predictor"], sample), visits["ratio"].notna().any()
-    names = results.table("findings").get("ratio_name", pd.Series()).dropna()
-    measure = capitalised(next(filter(None, names), "ratio")) if ratio else "Difference"
+    ratios = results.table("findings").get("ratio_name", pd.Series()).dropna()
+    measure = capitalised(next(filter(None, ratios), "ratio")) if ratio else "Difference"
+    names = level_labels(visits["value"])
     columns = {
-        label: [str(row.value) for row in rows],
+        label: names,
         "n": [count(row.n) for row in rows],
         f"Adjusted {_shown_as(results)} ({ends})": [
             bracketed(row.mean, row.mean_lower, row.mean_upper) for row in rows
@@ -120,9 +118,13 @@ def visits_table(study: Study, results: Results) -> Table:
         ],
         "p": [p_value(row.p).replace(MISSING, "") for row in rows],
     }
-    reference = listing(dict.fromkeys(filter(is_given, visits["reference"])))
+    reference = listing(
+        dict.fromkeys(
+            name for name, row in zip(names, rows, strict=True) if row.value in set(visits["reference"])
+        )
+    )
     note = (
-        f"n counts those observed at the visit. Comparisons are with {reference}, in model "
+        f"n counts those observed at the visit. Comparisons are with “{reference}”, in model "
         f"{model_name(first['model'])}, and do not allow for there being several."
     )
     caption = f"{'Efficacy' if study.design.randomised else 'The groups'} at each visit, by {label}"
