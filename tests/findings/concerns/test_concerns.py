@@ -9,6 +9,7 @@ from studies import example_mapping, merged
 
 import mixladder
 from mixladder import analyse
+from mixladder.findings.concerns import fits
 from mixladder.report.chapters import diagnostics
 
 GROWTH = {"outcome": "y", "subject": "id", "time": "time", "focal": "x"}
@@ -59,8 +60,8 @@ def test_the_default_study_is_said_to_hinge_on_one_school():
 def test_a_cluster_is_blamed_just_when_leaving_out_some_cluster_changes_the_conclusion(seed):
     frame, study = trial(lambda arm, noise, site: 0.25 * arm + noise, clusters=35, size=8, seed=seed)
     study = {"design": study["design"] | {"ladder": False}, "models": {"m": "y ~ arm + (1 | site)"}}
-    fits = [mixladder.fit("y ~ arm + (1 | site)", frame[frame["site"] != site]) for site in range(-1, 35)]
-    flips = len({fit.fixed.loc["arm", "p"] < 0.05 for fit in fits}) > 1
+    refits = [mixladder.fit("y ~ arm + (1 | site)", frame[frame["site"] != site]) for site in range(-1, 35)]
+    flips = len({fit.fixed.loc["arm", "p"] < 0.05 for fit in refits}) > 1
     assert ("fragile" in set(analyse(frame, **study).concerns["kind"])) == flips
 
 
@@ -190,6 +191,18 @@ def test_a_model_that_cannot_be_fitted_is_the_first_concern_or_else_is_listed_as
     first = analyse(two_days, models=models, primary="greedy").concerns.iloc[0]
     assert first[["kind", "check", "changes_answer"]].tolist() == ["fit", "convergence", True]
     assert analyse(two_days, models=models).tables["not_done"]["analysis"].tolist() == ["Model greedy"]
+
+
+def test_the_samplers_failures_are_one_concern_for_each_model_and_many_failed_bootstrap_refits_are_one():
+    failed = {"passed": False, "text": "Not converged.", "advice": None, "remedy": "bayes: {draws: 4000}"}
+    rows = [{"model": "B", "check": check} | failed for check in ("rhat", "ess")]
+    found = fits.sampler(pd.DataFrame([*rows, {"model": "B", "check": "prior", "passed": True}]))
+    assert [(each.check, each.outcome, each.remedy) for each in found] == [
+        ("sampler", "concern", "bayes: {draws: 4000}"),
+        ("prior", "passed", ""),
+    ]
+    refits = pd.DataFrame({"model": ["A", "B", "B"], "replicates": 1000, "failed": [5, 50, 50]})
+    assert [each.model for each in fits.bootstrap(refits)] == ["B"]
 
 
 def test_every_level_is_drawn_and_heavy_tails_are_named():

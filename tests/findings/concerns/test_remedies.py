@@ -11,6 +11,8 @@ from studies import example_mapping, example_study, merged
 
 import mixladder
 from mixladder import analyse
+from mixladder.findings.concerns.lines import Doubted
+from mixladder.findings.concerns.remedies import curved, sloped
 
 SUBJECTS, LEAVERS = 120, 54
 SLEEP = {"outcome": "Reaction", "subject": "Subject", "time": "Days"}
@@ -180,6 +182,18 @@ def test_a_changed_model_keeps_its_own_subject_time_and_condition():
     lines, analysis = remedied(read("sleepstudy"), study, "estimable")
     assert merged({}, lines)["models"]["m_fewer"] == {"formula": "Reaction ~ Days + (1 | Subject)"} | own
     assert "estimable" not in raised(analysis)
+
+
+@pytest.mark.parametrize(
+    ("remedy", "formula"),
+    [(sloped, "Reaction ~ Days + (Days | Subject)"), (curved, "Reaction ~ Days + I(Days^2) + (1 | Subject)")],
+)
+def test_as_a_last_resort_a_line_gets_a_random_slope_or_a_curve(remedy, formula):
+    sleep, study = read("sleepstudy"), {"models": {"m": "Reaction ~ Days + (1 | Subject)"}}
+    analysis = analyse(sleep, **study)
+    lines = remedy(Doubted("m", analysis.fits["m"], analysis.sample)).lines
+    changed = analyse(sleep, **merged(study, lines))
+    assert changed.fits[changed.study.primary].formula == formula
 
 
 def test_a_singular_correlation_is_mended_without_losing_the_slope():
