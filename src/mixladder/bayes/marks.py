@@ -31,4 +31,5 @@ class Panel:
         return self.marks(mark, (edges[1:] + edges[:-1]) / 2, heights, series)
 
     def posterior(self, draws: np.ndarray) -> pd.DataFrame:
-        return self.histogram("area", draws, np.linspace(*np.quantile(draws, [0.001, 0.995]), 31))
+        low, high = np.quantile(draws, [0.001, 0.995])
+        return self.histogram("area", draws, np.linspace(low, high, 31))

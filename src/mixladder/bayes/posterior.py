@@ -44,9 +44,8 @@ class Posterior:
         """Zero unless the family has one, and it is the same in all rows."""
         if self.model.fixed_sigma:
             return np.full(len(self), np.log(self.model.fixed_sigma))
-        return sum(
-            power * np.log(self.of_kind(kind)).sum(axis=1) for kind, power in DISPERSION_POWERS.items()
-        )
+        logs = [power * np.log(self.of_kind(kind)) for kind, power in DISPERSION_POWERS.items()]
+        return np.hstack(logs).sum(axis=1)
 
     @cached_property
     def roots(self) -> list[np.ndarray]:

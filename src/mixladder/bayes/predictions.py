@@ -21,7 +21,7 @@ _POINTS, _DRAWS = 9, 1_000
 type Predictors = dict[str, np.ndarray]
 
 
-def shown_outcome(design: Design, y: np.ndarray) -> np.ndarray:
+def shown_outcome(design: Design, y: np.ndarray | float) -> np.ndarray:
     """Successes as a share of their trials, and categories counted from 1."""
     return y / np.maximum(design.response.trials, 1) + design.family.ordered
 
@@ -83,7 +83,7 @@ class Lines:
         family, ends = draws.model.design.family, [0.025, 0.975]
         mean, known = (
             family.mean(draws.given_at(etas)) + family.ordered,
-            np.isfinite(sum(etas.values())[:, 0]),
+            np.isfinite([eta[:, 0] for eta in etas.values()]).all(axis=0),
         )
         row_lower, row_upper = np.full((2, len(mean)), np.nan)
         if not family.has_trials and not draws.model.design.structure:

@@ -50,7 +50,8 @@ def _skewness(y: np.ndarray) -> float:
 
 
 def _statistics(design: Design, observed: np.ndarray) -> dict[str, Callable[[np.ndarray], float]]:
-    family, response, spread = design.family, design.response, {"mean": np.mean, "standard deviation": np.std}
+    family, response = design.family, design.response
+    spread: dict[str, Callable[[np.ndarray], float]] = {"mean": np.mean, "standard deviation": np.std}
     if response.is_binary:
         return {"mean": np.mean}
     if family.ordered or family.censored:

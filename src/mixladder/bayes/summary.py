@@ -45,9 +45,9 @@ def derived(posterior: Posterior) -> pd.DataFrame:
 def sensitivity(posterior: Posterior) -> np.ndarray:
     """How fast each parameter's posterior moves, in Jensen-Shannon distance, as the prior is raised to a power."""
     logs = log_prior(posterior).reshape(posterior.chains, -1)
-    weights = [np.exp(array_stats.power_scale_lw(logs, power, axis=(0, 1))) for power in _POWERS]
+    lower, upper = [np.exp(array_stats.power_scale_lw(logs, power, axis=(0, 1))) for power in _POWERS]
     by_parameter = posterior.values.T.reshape(-1, *logs.shape)
-    return np.array([array_stats.power_scale_sense(draws, *weights, *_POWERS) for draws in by_parameter])
+    return np.array([array_stats.power_scale_sense(draws, lower, upper, *_POWERS) for draws in by_parameter])
 
 
 def _finite(value: float) -> float | None:

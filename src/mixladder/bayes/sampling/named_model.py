@@ -61,7 +61,7 @@ def _collapsed(model: BayesianModel, factors: list[Any]) -> None:
         pt.as_tensor(np.float64(model.fixed_sigma)) if model.fixed_sigma else _variable(model.parameters[-1])
     )
     position = [*(factor.ravel() for factor in factors), weights, sigma[None]]
-    pm.Potential("likelihood", Density(target.likelihood)(pt.concatenate(position))[0])
+    pm.Potential("likelihood", Density(target.likelihood).value(pt.concatenate(position)))
 
 
 def _with_effects(model: BayesianModel, factors: list[Any]) -> None:

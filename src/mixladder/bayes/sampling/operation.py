@@ -16,6 +16,9 @@ class Density(Op):
     def __init__(self, function: Callable[[np.ndarray], tuple[float, np.ndarray]]) -> None:
         self.function = function
 
+    def value(self, position: Any) -> Any:
+        return self.make_node(position).outputs[0]
+
     def make_node(self, *inputs: Any) -> Apply:
         return Apply(self, [pt.as_tensor(inputs[0])], [pt.dscalar(), pt.dvector()])
 

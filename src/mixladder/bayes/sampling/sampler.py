@@ -57,7 +57,7 @@ def _for_nutpie(target: Target) -> Any:
     """The graph is one operation that is compiled already, so PyTensor has only to call it."""
     size = target.dimensions
     with pm.Model() as model:
-        pm.Potential("posterior", Density(target.density)(pm.Flat("position", shape=size))[0])
+        pm.Potential("posterior", Density(target.density).value(pm.Flat("position", shape=size)))
     outputs = [model.logp(), model.dlogp()]
     compiled = model.compile_fn(outputs, mode=Mode("py", "fast_run"), point_fn=False, trust_input=True)
 
