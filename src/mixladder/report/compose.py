@@ -138,7 +138,7 @@ def write_report(study: Study, results: Results) -> Outputs:
 
 def write_overview(study: Study, results: Results) -> Outputs:
     """The report of a study with several outcomes, each of which has a full report of its own."""
-    leading, serious = [], []
+    leading, serious = list[Paragraph](), list[Concern]()
     for each in study.outcomes:
         own = results.variation(f"outcomes/{each.name}")
         name = column_label(str(each.study.design.outcome), own.sample)

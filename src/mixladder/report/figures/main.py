@@ -1,5 +1,7 @@
 """The figures of the open page, which are as wide as a journal's column so that a phone can show them whole."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -23,7 +25,7 @@ LINE_ART_DPI = 600
 
 
 def _draw_series(axes: Axes, x: np.ndarray, points: pd.DataFrame, index: int, *, joined: bool) -> None:
-    style = series_style(index) | ({} if joined else {"linestyle": "none"})
+    style: dict[str, Any] = series_style(index) | ({} if joined else {"linestyle": "none"})
     ends = points["shown_lower"], points["shown_upper"]
     if joined and len(x) > MOST_MARKED:
         axes.fill_between(x, *ends, color=style["color"], alpha=0.16, linewidth=0)
