@@ -68,8 +68,8 @@ def _by_chains(fit: Fit, generator: np.random.Generator) -> Draw:
     given, chains = fit.given(), []
     for part, predictor in fit.design.predictors.items():
         covariances = fit.values.predictors[part].random_covariances
-        for *own, (modes, _) in zip(predictor.groupings, covariances, fit.conditionals[part], strict=True):
-            chains.append(_Chain(fit, given, part, *own, modes))
+        own = zip(predictor.groupings, covariances, fit.conditionals[part], strict=True)
+        chains += [_Chain(fit, given, part, each, covariance, modes) for each, covariance, (modes, _) in own]
     for chain in chains * SWEEPS:
         given = chain.step(given, generator)
     return Draw([(chain.root @ chain.u).T for chain in chains if chain.part == "mean"], given)
@@ -81,7 +81,8 @@ def _exactly(fit: Fit, generator: np.random.Generator) -> Draw:
     if not design.groupings:
         return Draw([], given)
     effects = draw_effects(design.groupings, fit.random_covariances, generator)
-    simulated = draw_given_predictor(design, row_effects(design.groupings, effects), fit.values, generator)
+    eta = np.asarray(row_effects(design.groupings, effects))
+    simulated = draw_given_predictor(design, eta, fit.values, generator)
     beyond = replace(fit, source=design.with_outcome(design.y - simulated)).conditional
     effects = [own + modes for own, (modes, _) in zip(effects, beyond, strict=True)]
     return Draw(effects, given._replace(eta=given.eta + row_effects(design.groupings, effects)))

@@ -152,7 +152,7 @@ def sampler(checks: pd.DataFrame) -> Iterator[Verdict]:
     if checks.empty:
         return
     for topic, rows in checks.groupby(checks["check"].map(_SAMPLER_CHECKS).fillna("sampler"), sort=False):
-        failed = rows[~rows["passed"]].drop_duplicates("model").fillna({"advice": "", "remedy": ""})
+        failed = rows[~rows["passed"]].drop_duplicates("model").astype("str").fillna("")
         if failed.empty:
             yield Verdict(topic, "passed", _SAMPLER_PASSED[topic])
         for row in failed.itertuples():

@@ -121,7 +121,8 @@ class Fragility:
         ]
         for row in failed.drop_duplicates("variation").itertuples():
             own = self.results.variation(f"sensitivity/{row.variation}").table("concerns")
-            yield _within_variation(row.variation, own[own["check"] == "convergence"].fillna("").iloc[0])
+            for found in own[own["check"] == "convergence"].to_dict("records"):
+                yield _within_variation(row.variation, found)
 
     def robust_errors(self) -> Iterator[Verdict]:
         if (table := self.results.table("robust_effects")).empty:
@@ -140,7 +141,7 @@ class Fragility:
             yield Verdict("robust", "passed", "No test's verdict changed with robust standard errors.")
 
 
-def _within_variation(name: str, row: Mapping[str, Any]) -> Verdict:
+def _within_variation(name: str, row: Mapping[Any, Any]) -> Verdict:
     """A variation's own concern, with its lines as a patch of that variation."""
     patch = ", ".join(row["remedy"].splitlines())
     lines = f"sensitivity: {{{name}: {{{patch}}}}}" if patch else ""

@@ -72,7 +72,7 @@ def _verdicts(settings: ConcernSettings, results: Results) -> Iterator[Verdict]:
     yield from sample.mediators(settings.downstream, results.sample)
     yield from fits.sampler(results.table("sampler_checks"))
     yield from fits.bootstrap(results.table("bootstrap_intervals"))
-    for row in results.table("power_concerns").fillna("").itertuples():
+    for row in results.table("power_concerns").astype("str").fillna("").itertuples():
         yield concern("sample", "power", row.text, Remedy("", row.remedy))
 
 

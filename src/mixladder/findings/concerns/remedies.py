@@ -1,7 +1,7 @@
 """Changes to a model that address a misfit. Each is None where it does not apply, so `or` ranks them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Suited(NamedTuple):
 
     why: str  # as a sentence
     name: str  # of the model, as in "an ordinal model"
-    keys: dict[str, object]
+    keys: dict[str, Any]
 
 
 def suited_family(fit: Fit) -> Suited | None:

@@ -1,6 +1,7 @@
 """The steps that try the findings on other fits, say what is doubtful, and draw the checks."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from msgspec import Struct
 
@@ -23,10 +24,10 @@ class NamesSettings(Struct, frozen=True):
     models: tuple[str, ...]
 
 
-def _settings(study: Study, **more: object) -> ConcernSettings:
+def _settings(study: Study, **more: Any) -> ConcernSettings:
     primary = primary_model(study)
     is_rung = study.design.ladder and primary in RUNGS
-    return ConcernSettings(primary, is_rung, study.seed, study.data.keep, **more)  # type: ignore[arg-type]
+    return ConcernSettings(primary, is_rung, study.seed, study.data.keep, **more)
 
 
 def _fragility(study: Study) -> Iterator[Task]:
