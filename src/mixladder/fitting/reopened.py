@@ -8,22 +8,12 @@ import pandas as pd
 
 from mixladder.data.columns.missing import without_codes
 from mixladder.data.stored import read_analysis, read_ingested
-from mixladder.data.transforms import Expression, Transform, read_transforms
+from mixladder.data.transforms import Transform, inputs_of, read_transforms
 from mixladder.errors import MixladderError
 from mixladder.fitting.fit import Fit
 from mixladder.layout import Layout
 from mixladder.study.names import find_column
 from mixladder.syntax.evaluate import require_columns
-from mixladder.syntax.parser import parse
-from mixladder.syntax.tree import columns_of
-
-
-def _inputs(transform: Transform) -> tuple[str, ...]:
-    sources = (
-        columns_of(parse(transform.source)) if isinstance(transform, Expression) else (transform.source,)
-    )
-    clock = getattr(transform, "clock", None)
-    return (*sources, *transform.within, *([clock] if clock else []))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,7 +28,7 @@ class ReopenedFit(Fit):
         raw = {
             *self.parsed.columns,
             *self.spec.columns,
-            *(name for each in self.transforms.values() for name in _inputs(each)),
+            *(name for each in self.transforms.values() for name in inputs_of(each)),
         }
         for name in raw.intersection(self.header):
             if (column := find_column(name, given)) is not None:
@@ -51,16 +41,16 @@ class ReopenedFit(Fit):
         for name, transform in reversed(self.transforms.items()):
             if name in needed and (name not in given or name in self.header):
                 names.append(name)
-                needed.update(_inputs(transform))
+                needed.update(inputs_of(transform))
         return names[::-1]
 
     def _derived(self, new: pd.DataFrame, wanted: Collection[str], optional: Iterable[str]) -> pd.DataFrame:
         table, required = new.copy(deep=False), self._to_derive(wanted, new.columns)
         for name in self._to_derive([*wanted, *optional], new.columns):
             transform = self.transforms[name]
-            if name in required or set(_inputs(transform)) <= set(table.columns):
+            if name in required or set(inputs_of(transform)) <= set(table.columns):
                 try:
-                    require_columns(_inputs(transform), table.columns)
+                    require_columns(inputs_of(transform), table.columns)
                     table[name] = transform.apply(table)
                 except MixladderError as error:
                     raise MixladderError(f'Cannot work out "{name}" for the new rows: {error}') from None
@@ -79,7 +69,7 @@ def reopen(estimates: dict[str, Any], layout: Layout) -> Fit:
     """The fit with whatever is left of its study's `data` folder."""
     origins = read_ingested(layout)[1] if layout.ingested.exists() else ()
     transforms = read_transforms(layout) if layout.transforms.exists() else {}
-    own_material = {name for name, transform in transforms.items() if name in _inputs(transform)}
+    own_material = {name for name, transform in transforms.items() if name in inputs_of(transform)}
     return ReopenedFit(
         **estimates,
         source=read_analysis(layout) if layout.analysis.exists() else None,

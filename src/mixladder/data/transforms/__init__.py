@@ -4,6 +4,10 @@ Each kind has `fit`, which gives the sample's values and the record, and `apply`
 for new data. Those that can be undone have `undo`. A row of a group that the sample lacks is missing.
 """
 
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
 from mixladder.data.transforms.elapsed import Elapsed
 from mixladder.data.transforms.expression import Expression
 from mixladder.data.transforms.moments import Centre, Mean, Standardise
@@ -13,6 +17,8 @@ from mixladder.data.transforms.timed import Baseline, Lag
 from mixladder.data.transforms.usual import Usual
 from mixladder.files import read_json
 from mixladder.layout import Layout
+from mixladder.syntax.parser import parse
+from mixladder.syntax.tree import columns_of
 
 Transform = Normalise | Centre | Mean | Standardise | Expression | Lag | Baseline | Recode | Elapsed | Usual
 
@@ -23,6 +29,25 @@ KINDS: dict[str, type[Normalise | Centre | Mean | Standardise | Expression]] = {
     "standardise": Standardise,
     "expression": Expression,
 }
+
+
+def inputs_of(transform: Transform) -> tuple[str, ...]:
+    sources = (
+        columns_of(parse(transform.source)) if isinstance(transform, Expression) else (transform.source,)
+    )
+    clock = getattr(transform, "clock", None)
+    return (*sources, *transform.within, *([clock] if clock else []))
+
+
+def with_derived(
+    table: pd.DataFrame, names: Iterable[str], transforms: Mapping[str, Transform]
+) -> pd.DataFrame:
+    """The rows with any of these columns that they lack, worked out as for the sample."""
+    for name in names:
+        if name not in table:
+            table = with_derived(table, inputs_of(transforms[name]), transforms)
+            table = table.assign(**{name: transforms[name].apply(table)})
+    return table
 
 
 def read_transforms(layout: Layout) -> dict[str, Transform]:

@@ -1,5 +1,6 @@
 """The blocks that ask for analyses of the fits: `inference`, `means`, `power`, `report` and those for gaps."""
 
+from math import ceil
 from typing import Any
 
 import msgspec
@@ -131,6 +132,9 @@ def _check_growth(study: Study, columns: Columns) -> None:
             raise StudyError(
                 ("classes",), 'classes needs a design with a "subject", and a "time" or "visit".'
             )
+        if 0 < study.classes.replicates < (fewest := ceil(round(1 / (1 - study.level), 6)) - 1):
+            message = f"classes.replicates must be 0 or at least {fewest:,}, or no test could pass."
+            raise StudyError(("classes", "replicates"), message)
         require_models(("classes", "model"), [study.classes.model], study)
         require_private(("classes", "predictors"), study.classes.predictors or (), design.subject, design)
     if study.parallel and not (design.subject and design.over_time):

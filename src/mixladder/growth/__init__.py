@@ -1,0 +1,1 @@
+"""Growth beyond one average curve: latent classes of trajectory, and outcomes that change together."""
