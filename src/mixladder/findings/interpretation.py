@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from mixladder.findings.changes import Case, between, changes_of, compared_levels, crossed, predict
+from mixladder.findings.changes import Case, Sum, between, changes_of, compared_levels, crossed, predict
 from mixladder.findings.questions import asked_about, grouping_predictors, prototypes_of, times_of
 from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import visits
@@ -106,7 +106,7 @@ def _joint_tests(averaging: Averaging, times: list[Value], level: float) -> Iter
     prototypes, time = averaging.prototypes, str(averaging.prototypes.time)
     if not prototypes.time_is_label:
         times = times[:: -(-len(times) // MOST_VISITS) or 1]
-    each_time = [(Case(1.0, {time: at}),) for at in times] or [(Case(),)]
+    each_time: list[Sum] = [(Case(1.0, {time: at}),) for at in times] or [(Case(),)]
     courses = [between(time, at, times[0]) for at in times[1:]]
     wanted: dict[tuple[str, str, str], list] = {}
     for name in asked_about(prototypes):

@@ -243,7 +243,7 @@ def _declared(prototypes: Prototypes, entry: MeansEntry) -> list[Question]:
         margin = None if at_start or question.kind == "change" else request.margin
         question = replace(question, declared=entry.name, margin=margin, request=request, row=row)
         times = prototypes.levels(prototypes.time) if isinstance(question.at, str) and prototypes.time else []
-        lateness = times.index(question.at) if times else float(question.at or 0)
+        lateness = times.index(str(question.at)) if times else float(question.at or 0)
         found.append(((at_start, -len(changed), each.kind == "change", -lateness, row), question))
     return [question for _, question in sorted(found, key=lambda pair: pair[0])]
 

@@ -51,9 +51,8 @@ def _dunnett_tail(covariance: np.ndarray) -> Callable[[float, float], float]:
 
     def tail(limit: float, df: float) -> float:
         df = min(df, 1e7)
-        logs = np.linspace(
-            *np.log(special.chdtri(df, [1 - 1e-14, 1e-14]) / df), 801
-        )  # of the variance's estimate
+        low, high = np.log(special.chdtri(df, [1 - 1e-14, 1e-14]) / df)
+        logs = np.linspace(low, high, 801)  # of the variance's estimate
         beyond = np.exp(normal(np.minimum(limit * np.exp(logs / 2), _FARTHEST)))
         return float(beyond @ special.softmax(df * (logs - np.exp(logs)) / 2))
 

@@ -98,7 +98,8 @@ def refitter(fit: Fit) -> Refitter:
 
 @np.errstate(invalid="ignore", divide="ignore")
 def _spreads(covariance: np.ndarray, grouping: FittedGrouping, name: str) -> dict[tuple, np.ndarray]:
-    found, terms, sd = {}, grouping.terms, np.sqrt(covariance.diagonal(axis1=1, axis2=2))
+    found: dict[tuple, np.ndarray] = {}
+    terms, sd = grouping.terms, np.sqrt(covariance.diagonal(axis1=1, axis2=2))
     for block in grouping.blocks:
         found |= {("sd", name, terms[a], ""): sd[:, a] for a in block}
         for a, b in combinations(block, 2):
@@ -118,7 +119,8 @@ def quantities(fit: Fit, refits: Sequence[Refit]) -> pd.DataFrame:
         """The fit's own goes first and is dropped, so that the array has a shape even with no refits."""
         return np.array([part(each) for each in (as_refit(fit), *refits)])[1:]
 
-    found, dispersion = {}, stacked(lambda each: each.dispersion)
+    found: dict[tuple, np.ndarray] = {}
+    dispersion = stacked(lambda each: each.dispersion)
     for name, part in fit.predictors.items():
         beta = stacked(lambda each, name=name: each.predictors[name].coefficients)
         kind = "fixed" if name == "mean" else name

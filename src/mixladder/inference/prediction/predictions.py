@@ -118,7 +118,8 @@ class Predictions:
         values, weights = self._inputs
         steps = _STEP * np.eye(values.shape[1])
         moved = values + np.vstack([steps[:1] * 0, steps, -steps])[:, None]
-        found = link(quantity(Given(*np.moveaxis(moved[..., :3], -1, 0), thresholds=moved[..., 3:])))
+        given = Given(moved[..., 0], moved[..., 1], moved[..., 2], thresholds=moved[..., len(_PARTS) :])
+        found = link(quantity(given))
         slopes = np.subtract(*np.split(found[..., 1:, :], 2, axis=-2)) / (2 * _STEP)
         gradients = np.nan_to_num(np.einsum("...ic,cij->...cj", slopes, weights))
         tests = self._fit.test(gradients.reshape(-1, weights.shape[2]), level=self.level)

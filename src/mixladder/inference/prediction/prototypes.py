@@ -73,7 +73,7 @@ class Prototypes:
         self._clocks: list[str] = []
         self.time: str | None = None
         for time in dict.fromkeys((sample.time, model.spec.time, sample.visit, model.spec.visit)):
-            if time in self.data and not self._clocks:
+            if time and time in self.data and not self._clocks:
                 self._clocks = [name for name in sources if name in varying and self._fixes(time, name)]
                 self.time = time if self._clocks else None
         self._computed = dict(self._expressions(varying, {*varying, self.time}))
