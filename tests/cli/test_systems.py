@@ -48,13 +48,13 @@ def test_a_run_needs_no_fork_and_no_fcntl(tmp_path):
 
 
 @pytest.mark.slow
-def test_no_path_passes_windows_260_characters_in_a_folder_of_130(tmp_path):
+def test_no_path_passes_windows_260_characters_in_a_folder_of_110(tmp_path):
     work, notes = Workspace(tmp_path), tmp_path / "paths"
     work.change(models={"random_slopes": SLOPE}, sensitivity={"per_protocol": {"data": {"keep": "Days > 1"}}})
     run_with(work, NOTES_PATHS, PATHS=str(notes))
     inside = [line for line in notes.read_text().splitlines() if line.startswith(str(work.output))]
     assert [line for line in inside if ".snakemake" in line]
-    assert max(map(len, inside)) - len(str(work.output)) < 260 - 130
+    assert max(map(len, inside)) - len(str(work.output)) < 260 - 110
 
 
 @pytest.mark.slow

@@ -61,6 +61,30 @@ rule draw_dropout:
     shell: "{params.job:q} {input.settings:q} {log:q}"
 
 
+rule draw_classes:
+    input: unpack(RULES.inputs("draw_classes"))
+    output: shown(RULES.outputs("draw_classes"))
+    log: RULES.log("draw_classes")
+    resources: **RULES.resources("draw_classes")
+    localrule: RULES.is_small("draw_classes")
+    message: RULES.message("draw_classes")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule draw_parallel:
+    input: unpack(RULES.inputs("draw_parallel"))
+    output: shown(RULES.outputs("draw_parallel"))
+    log: RULES.log("draw_parallel")
+    resources: **RULES.resources("draw_parallel")
+    localrule: RULES.is_small("draw_parallel")
+    message: RULES.message("draw_parallel")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
 rule draw_variations:
     input: unpack(RULES.inputs("draw_variations"))
     output: shown(RULES.outputs("draw_variations"))

@@ -26,7 +26,7 @@ _started: list[subprocess.Popen[str]] = []
 
 def start_worker(modules: Iterable[str]) -> None:
     """It ends when this process does. Only Linux forks safely; elsewhere each job is a new process."""
-    if _started or sys.platform != "linux" or "forkserver" not in multiprocessing.get_all_start_methods():
+    if _started or sys.platform != "linux" or not hasattr(os, "fork"):
         return
     worker = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, *modules],
