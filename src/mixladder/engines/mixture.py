@@ -344,7 +344,7 @@ class Mixture:
         for tries in min(starts, _FIRST_STARTS), starts - _FIRST_STARTS:
             if tries > 0 and len(sets):
                 begun = np.vstack(
-                    [self._starts(nulls[each], classes, sums, each, tries, random) for each in sets]
+                    [self._starts(nulls[each], classes, sums, each, tries, random) for each in sets.tolist()]
                 )
                 reached = self._search(begun, classes, sums, sets.repeat(tries))[1].reshape(-1, tries)
                 gains[sets] = np.maximum(gains[sets], deviances[sets] - reached.min(axis=1))

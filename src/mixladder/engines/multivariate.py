@@ -145,13 +145,20 @@ class Multivariate:
 
             return objective
 
-        near = held(factor[1, 0] / np.linalg.norm(factor[1]))
+        solved = {
+            factor[1, 0] / np.linalg.norm(factor[1]): start
+        }  # to start from, unless a variance has gone
+        near = held(*solved)
         inverse = positive_inverse(survey(near, near(start)).hessian)
 
         @cache
         @np.errstate(all="ignore")
         def rise(rho: float) -> float:
-            return max(descend(held(rho), held(rho)(start), inverse, 1e-6).deviance - best.deviance, 0.0)
+            nearest = solved[min(solved, key=lambda other: abs(other - rho))]
+            point = descend(held(rho), held(rho)(nearest), inverse, 1e-5)
+            if (np.abs(point.parameters[:2]) > start[:2] / 2).all():
+                solved[rho] = point.parameters
+            return max(point.deviance - best.deviance, 0.0)
 
         return rise
 
@@ -162,7 +169,7 @@ def correlation_limit(rise: Callable[[float], float], estimate: float, z: float,
     for outside in (estimate + (side - estimate) * share for share in (0.2, 0.5, 1.0)):
         if rise(outside := float(np.clip(outside, -1, 1))) > z**2:
             return brentq(
-                lambda rho: -z if rho == estimate else np.sqrt(rise(rho)) - z, inside, outside, xtol=1e-4
+                lambda rho: -z if rho == estimate else np.sqrt(rise(rho)) - z, inside, outside, xtol=3e-4
             )
         inside = outside
     return float(side)

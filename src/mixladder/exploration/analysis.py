@@ -45,8 +45,10 @@ def explore(settings: ExploreSettings, results: Results) -> Outputs:
     raw = {each.name: each.source for each in variables if each.kind in _RESCALED}
     modelled = (sample.source_of(name) for name in settings.modelled if name in sample.columns)
     roles = (sample.outcome, sample.trials, sample.time, *sample.focal, *sample.controls, *sample.context)
-    names = [name for name in dict.fromkeys([*roles, *modelled]) if name in data and name not in private]
-    described = [x for x in dict.fromkeys(x for name in names for x in (raw.get(name), name)) if x in data]
+    names = [x for x in dict.fromkeys([*roles, *modelled]) if x and x in data and x not in private]
+    described = [
+        x for x in dict.fromkeys(x for name in names for x in (raw.get(name, name), name)) if x in data
+    ]
     focal = [name for name in sample.focal if name in names]
     groupings = [each.columns for each in sample.groupings] or settings.groupings
     normalised = [x for each in variables if each.kind == "normalise" for x in (each.source, each.name)]

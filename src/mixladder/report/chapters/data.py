@@ -9,7 +9,7 @@ from mixladder.data.sample import Sample
 from mixladder.report.blocks import Figure, Items, Row, Section, Table
 from mixladder.results import Results
 from mixladder.study.spec import Study
-from mixladder.wording.labels import column_label, grouping_label
+from mixladder.wording.labels import column_label, grouping_label, level_labels
 from mixladder.wording.numbers import count, decimals_for, number, percent, value_text
 from mixladder.wording.prose import capitalised
 
@@ -51,7 +51,7 @@ def _summary(name: str, caption: str, units: str, results: Results, notes: Itera
     return Table(
         name,
         caption + f", by {by}" * bool(by),
-        ("Characteristic", *(f"{by}: {group}" if group else "All" for group in groups)),
+        ("Characteristic", "All", *(f"{by}: {group}" for group in level_labels(filter(None, groups)))),
         tuple(_summary_row(own, sample, units) for _, own in rows),
         ("SD is the standard deviation.", *notes),
     )

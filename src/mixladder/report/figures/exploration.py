@@ -54,7 +54,7 @@ def _histograms(table: pd.DataFrame, sample: Sample) -> Figure:
         axes.stairs(
             bars["density"].to_numpy()[:-1], bars["edge"].to_numpy(), fill=True, color=BLUE, alpha=0.6
         )
-        x, (mean, sd) = np.linspace(*bars["edge"].iloc[[0, -1]], 80), bars[["mean", "sd"]].iloc[0]
+        x, (mean, sd) = np.linspace(bars["edge"].min(), bars["edge"].max(), 80), bars[["mean", "sd"]].iloc[0]
         if sd > 0:
             axes.plot(x, np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi)), color=INK)
         axes.set(xlabel=column_label(str(name), sample), yticks=[])

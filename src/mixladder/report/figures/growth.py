@@ -21,9 +21,8 @@ def draw_classes(settings: NoSettings, results: Results) -> Outputs:
     if fits.empty:
         return figure_files("class_trajectories", None)
     legend = [f"Class {place}" for place in fits["classes"]]
-    figure, panels = new_panels(
-        len(fits), 3 if len(fits) == 3 or len(fits) > 4 else 2, sharey=True, legend=legend
-    )
+    columns = 2 if len(fits) in (2, 4) else 3
+    figure, panels = new_panels(len(fits), columns, sharey=True, legend=legend)
     for axes, fit in zip(panels, fits.itertuples(), strict=True):
         for place, (_, curve) in enumerate(curves[curves["classes"] == fit.classes].groupby("class")):
             times, style = curve["time"].tolist(), series_style(place)
@@ -35,7 +34,7 @@ def draw_classes(settings: NoSettings, results: Results) -> Outputs:
                 )
         title = count(fit.classes, "class", "classes") + " (lowest BIC)" * fit.chosen
         axes.set(title=title, xlabel=column_label(str(sample.time or sample.visit), sample))
-        if axes.get_subplotspec().is_first_col():
+        if (fit.classes - 1) % columns == 0:
             axes.set_ylabel(outcome_label(results.fitted(fit.model).fit(), sample))
     return figure_files("class_trajectories", figure)
 
@@ -58,7 +57,7 @@ def draw_parallel(settings: NoSettings, results: Results) -> Outputs:
     figure, panels = new_panels(len(pairs), 2, height=2.4, **({"width": 3.6} if len(pairs) == 1 else {}))
     for axes, pair in zip(panels, pairs.itertuples(), strict=True):
         names = [pair.outcome, pair.outcome2]
-        axes.scatter(*slopes[names].to_numpy().T, s=6, color=GREY, alpha=0.5, linewidths=0)
+        axes.scatter(slopes[pair.outcome], slopes[pair.outcome2], s=6, color=GREY, alpha=0.5, linewidths=0)
         _ellipse(axes, spreads.loc[names, "slope_sd"], pair.estimate)
         across, up = (f"Slope of {column_label(name, results.sample)}, less the average" for name in names)
         axes.set(
