@@ -212,3 +212,8 @@ def test_the_pymc_variable_has_the_density_its_gradient_and_its_draws(family):
     with pm.Model():
         observed = family.observed("y", y, given)
     assert stats.ks_2samp(pm.draw(observed, random_seed=1, mode="FAST_COMPILE"), y).pvalue > 1e-3
+
+
+def test_a_hurdle_draws_counts_beyond_the_precision_of_whole_numbers():
+    given = Given(np.full(200, 50.0), np.log(0.01), zero=-50.0)
+    assert (family_of("negative_binomial", hurdle="~ 1").draw(given, np.random.default_rng(10)) >= 1).all()

@@ -116,7 +116,7 @@ class Hurdle(TwoPart):
         low, high = np.zeros(len(target)), np.ones(len(target))
         while (short := self.base.log_above(high, own) > target).any():
             low, high = np.where(short, high, low), np.where(short, 2 * high, high)
-        while (high - low > 1).any():
+        while (high - low > np.maximum(1, 1e-12 * high)).any():  # Past 2^53, whole numbers have gaps.
             middle = np.ceil((low + high) / 2)
             short = self.base.log_above(middle, own) > target
             low, high = np.where(short, middle, low), np.where(short, high, middle)
