@@ -37,4 +37,4 @@ class BetaBinomial(Binomial):
 
     def draw(self, given: Given, generator: Generator) -> np.ndarray:
         chance = generator.beta(*np.maximum(self._shapes(given), 1e-300))
-        return np.float64(generator.binomial(np.asarray(given.trials, np.int64), chance))
+        return np.asarray(generator.binomial(np.asarray(given.trials, np.int64), chance), float)

@@ -34,7 +34,7 @@ class Binomial(Family):
         return given.trials * (chance := self.mean(given)) * (1 - chance)
 
     def draw(self, given: Given, generator: Generator) -> np.ndarray:
-        return np.float64(generator.binomial(np.asarray(given.trials, np.int64), self.mean(given)))
+        return np.asarray(generator.binomial(np.asarray(given.trials, np.int64), self.mean(given)), float)
 
     def latent_variance(self, mean_outcome: float, dispersion: float) -> float:
         return self.link.variance

@@ -147,7 +147,8 @@ class Program:
     """The operations that compute some terms, in order. Each writes to a register that is free by then."""
 
     def __init__(self, terms: Iterable[Term]) -> None:
-        terms, order = list(terms), {}
+        terms = list(terms)
+        order: dict[Term, int] = {}
 
         def visit(term: Term) -> None:
             if term not in order:
@@ -157,7 +158,7 @@ class Program:
 
         for term in terms:
             visit(term)
-        computed = [term for term in order if isinstance(term, Expression) and term.operation]
+        computed: list[Term] = [term for term in order if isinstance(term, Expression) and term.operation]
         last_use = {argument: term for term in computed for argument in term.arguments}
         given, kept = order.keys() - set(computed), set(terms)
         places = {term: place for place, term in enumerate(sorted(given, key=order.__getitem__))}

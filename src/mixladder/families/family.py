@@ -209,7 +209,7 @@ def _program(
     return Program(reduce(derivative, names, density) if names else value for names in derivatives)
 
 
-def normal_average(function: Any, variance: Term) -> np.ndarray:
+def normal_average(function: Any, variance: Term) -> Term:
     """The mean of a function of a normal variable whose mean is zero."""
     if not np.any(variance):
         return function(0.0 * variance)

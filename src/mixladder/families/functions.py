@@ -35,7 +35,9 @@ Operation("logaddexp", np.logaddexp, lambda _, a, b: (expit(a - b), expit(b - a)
 for _comparison in np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal:
     Operation(_comparison.__name__, _comparison)
 
-expit = Operation("expit", lambda x: 1 / (1 + np.exp(np.minimum(-x, 700.0))), lambda p, x: (p * (1 - p),))
+expit: Operation = Operation(
+    "expit", lambda x: 1 / (1 + np.exp(np.minimum(-x, 700.0))), lambda p, x: (p * (1 - p),)
+)
 _log_expit = Operation("log_expit_given", lambda x, p: np.minimum(x, np.log(p)), lambda _, x, p: (1 - p, 0))
 
 

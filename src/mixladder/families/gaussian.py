@@ -35,7 +35,7 @@ class Gaussian(Family):
         return np.exp(2 * given.dispersion) + np.zeros_like(given.eta)
 
     def draw(self, given: Given, generator: Generator) -> np.ndarray:
-        return generator.normal(given.eta, np.exp(given.dispersion))
+        return np.asarray(generator.normal(given.eta, np.exp(given.dispersion)))
 
     def start(self, y: np.ndarray, trials: Term) -> Given:
         return Given(y, np.log(y.std()))

@@ -63,7 +63,7 @@ class Ordinal(Family):
 
     def draw(self, given: Given, generator: Generator) -> np.ndarray:
         cumulative = self._cumulative(given)
-        return np.float64((cumulative < generator.random((*cumulative.shape[:-1], 1))).sum(axis=-1))
+        return np.asarray((cumulative < generator.random((*cumulative.shape[:-1], 1))).sum(axis=-1), float)
 
     def latent_variance(self, mean_outcome: float, dispersion: float) -> float:
         return self.link.variance

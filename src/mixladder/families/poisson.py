@@ -32,6 +32,5 @@ class Poisson(Family):
         return np.exp(given.eta)
 
     def draw(self, given: Given, generator: Generator) -> np.ndarray:
-        return np.float64(
-            generator.poisson(np.exp(np.minimum(given.eta, 40)))
-        )  # NumPy's counts end near e^43
+        eta = np.minimum(given.eta, 40)  # NumPy's counts end near e^43
+        return np.asarray(generator.poisson(np.exp(eta)), float)

@@ -9,6 +9,7 @@ from mixladder.families.expressions import Term, where
 from mixladder.families.family import Family, Given, normal_average
 from mixladder.families.functions import expit, log_complement, log_expit
 
+_LARGEST_COUNT = 2.0**52  # beyond it, floating point has gaps between whole numbers
 _INSIDE = 0.5  # is in the support of every continuous family that has a hurdle
 
 
@@ -114,9 +115,9 @@ class Hurdle(TwoPart):
         own = Given(*(None if field is None else np.broadcast_to(field, y.shape)[again] for field in given))
         target = self._log_reach(own) - generator.exponential(size=again.sum())
         low, high = np.zeros(len(target)), np.ones(len(target))
-        while (short := self.base.log_above(high, own) > target).any():
+        while (short := (self.base.log_above(high, own) > target) & (high < _LARGEST_COUNT)).any():
             low, high = np.where(short, high, low), np.where(short, 2 * high, high)
-        while (high - low > np.maximum(1, 1e-12 * high)).any():  # Past 2^53, whole numbers have gaps.
+        while (high - low > 1).any():
             middle = np.ceil((low + high) / 2)
             short = self.base.log_above(middle, own) > target
             low, high = np.where(short, middle, low), np.where(short, high, middle)

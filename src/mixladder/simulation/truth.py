@@ -132,12 +132,9 @@ def _true_spreads(fit: Fit, simulated: Simulated, rows: np.ndarray) -> pd.Series
         pairs = zip(part.groupings, covariances, strict=True)
         true[name] = tuple(replace(grouping, covariance=each.tolist()) for grouping, each in pairs)
     parts = {name: replace(part, groupings=true[name]) for name, part in fit.parts.items()}
-    changes = {
-        "groupings": true["mean"],
-        "structure": structure,
-        "dispersion": simulated.parameters.dispersion,
-    }
-    return replace(fit, parts=parts, **changes).variance_components["sd_or_correlation"]
+    dispersion = simulated.parameters.dispersion
+    fit = replace(fit, parts=parts, groupings=true["mean"], structure=structure, dispersion=dispersion)
+    return fit.variance_components["sd_or_correlation"]
 
 
 def truth_table(fit: Fit, components: pd.DataFrame, simulated: Simulated, rows: np.ndarray) -> pd.DataFrame:

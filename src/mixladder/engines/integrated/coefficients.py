@@ -44,7 +44,7 @@ class Coefficients:
         )
         self.columns: dict[str, np.ndarray] = {}
         self.offsets: dict[str, np.ndarray | float] = {}
-        transforms, centre = {}, 0.0
+        transforms, centre = {}, np.empty(0)
         for part in family.parts:
             self.columns[part], self.offsets[part], transforms[part] = np.ones((1, 1)), 0.0, np.ones((1, 1))
             if predictor := problem.predictors.get(part):
@@ -59,7 +59,7 @@ class Coefficients:
         if family.ordered:
             y, transforms["thresholds"] = self.rows.inputs["y"], np.eye(len(rough.thresholds))
             for slot, own, end in ("lower", y - 1, -FAR * (y == 0)), ("upper", y, FAR * (y == y.max())):
-                self.columns[slot], self.offsets[slot] = np.float64(np.arange(y.max())[:, None] == own), end
+                self.columns[slot], self.offsets[slot] = 1.0 * (np.arange(y.max())[:, None] == own), end
         ordered = {part: transforms[part] for part in PARTS if part in transforms}
         ends = accumulate(map(len, ordered.values()))
         self.parts = {

@@ -54,7 +54,7 @@ class CrossedQuadrature:
             )
         )
         self.b = np.zeros(firsts[-1])
-        self.factor: np.ndarray | None = None  # of the last H
+        self.factor = np.empty(0)  # of the last H, if there is one
 
     def _shift(self, z: np.ndarray, b: np.ndarray) -> np.ndarray:
         return by_slot(z * b[self.places], self.slots, self.random)
@@ -120,13 +120,13 @@ class CrossedQuadrature:
                 break
             b, height = b + step, reached
             gradient = self._gather(z, found.by_eta) - b
-            if self.factor is None or gradient @ self._solve(gradient) > gain / 100:
+            if not len(self.factor) or gradient @ self._solve(gradient) > gain / 100:
                 self._factorise(rows, found, v, z)
             step = self._solve(gradient)
             if (gain := gradient @ step) < SETTLED * 1e-6 * len(b):
                 self.b = b
                 return found
-        self.b, self.factor = np.zeros_like(b), None
+        self.b, self.factor = np.zeros_like(b), np.empty(0)
         return None
 
     def _determinant_gradient(

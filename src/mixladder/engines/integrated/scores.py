@@ -118,7 +118,7 @@ class _Share:
         self.rows, self.counts = np.arange(len(data["y"])), np.ones(len(data["y"]))
         if distinct:
             _, self.rows, counts = np.unique([*data.values()], axis=1, return_index=True, return_counts=True)
-            self.counts = np.float64(counts)
+            self.counts = counts.astype(float)
         self.data = {name: each[self.rows] for name, each in data.items()}
         self.compiled = all(operation.name in _OPERATIONS for operation, _, _ in program.steps)
         self.registers = np.outer([number or 0.0 for number in program.numbers], np.ones(len(self.rows)))

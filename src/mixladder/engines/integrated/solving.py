@@ -1,5 +1,6 @@
 """Maximising the likelihood, with as many quadrature points as the answer needs."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import groupby, pairwise
 
@@ -46,7 +47,7 @@ def _approach(likelihood: Likelihood, objective: Objective, start: np.ndarray) -
 
 
 def _enough(
-    ladder: list[int], at: partial[Likelihood], point: Point, hessian: np.ndarray
+    ladder: list[int], at: Callable[[int], Likelihood], point: Point, hessian: np.ndarray
 ) -> tuple[int, bool]:
     """The first points with which the next would move nothing, and whether there are any. `point` has the first."""
     inverse = positive_inverse(hessian)
