@@ -56,8 +56,8 @@ def _how_many(fits: pd.DataFrame) -> str:
     if best.classes == 1:
         verdict = "support one class" if agreed else "give no clear support to more than one class"
         return f"The data {verdict} of trajectory: no further class lowered the BIC{tests}."
-    most = ", the most that were tried," * (best.classes == len(fits))
-    return f"{_classes(best.classes)} of trajectory{most} had the lowest BIC{tests}."
+    most = " (the most that were tried)" * (best.classes == len(fits))
+    return f"The BIC was lowest with {_classes(best.classes)} of trajectory{most}{tests}."
 
 
 def _cautions(fits: pd.DataFrame, profiles: pd.DataFrame, subjects: str | None) -> Iterator[str]:
