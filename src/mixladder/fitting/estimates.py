@@ -12,6 +12,7 @@ from scipy.linalg import block_diag, null_space
 
 from mixladder.errors import MixladderError
 from mixladder.families import Family
+from mixladder.fitting.rubin import Imputations
 from mixladder.fitting.strata import Stratum, stratum_df
 from mixladder.fitting.wald import CONFIDENCE, FTest, f_test, satterthwaite, t_table, variances
 from mixladder.model.design import complete_rows
@@ -158,6 +159,7 @@ class Estimates(FittedPredictor):
     strata: tuple[Stratum, ...] = ()
     from_middle: Estimates | None = None  # if some numbers are far from zero; see model.origins
     change_of_origin: np.ndarray | None = None  # then, `all_uncentring`
+    imputations: Imputations | None = None  # if it pools the fits to several; see fitting.pooling
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -346,20 +348,27 @@ class Estimates(FittedPredictor):
         variance = variances(
             contrasts, own.all_covariance if own.adjusted_covariance is None else own.adjusted_covariance
         )
+        covariance = own.imputations.single if own.imputations else own.all_covariance
         if own.strata:
-            df = stratum_df(own.strata, contrasts, variance)
+            df = stratum_df(own.strata, contrasts, variances(contrasts, covariance))
         else:
-            df = satterthwaite(contrasts, own.all_covariance, own.covariance_changes)
-        return t_table(contrasts @ own.all_coefficients, np.sqrt(np.maximum(variance, 0)), df, index, level)
+            df = satterthwaite(contrasts, covariance, own.covariance_changes)
+        more = own.imputations.tested(contrasts, df) if own.imputations else {}
+        se = np.sqrt(np.maximum(variance, 0))
+        table = t_table(contrasts @ own.all_coefficients, se, more.pop("df", df), index, level)
+        return table.assign(**more) if more else table
 
     def joint_test(self, contrasts: np.ndarray) -> FTest:
         """The F test that every such row of weights gives zero."""
         own, contrasts = self._centred_weights(contrasts)
-        covariance, df = own.all_covariance, None
+        covariance, df = own.imputations.single if own.imputations else own.all_covariance, None
         if not self.is_linear:
             df = min(stratum_df(own.strata, contrasts, variances(contrasts, covariance)), default=np.inf)
         changes, adjusted = own.covariance_changes, own.adjusted_covariance
-        return f_test(contrasts, own.all_coefficients, covariance, changes, adjusted, df)
+        test = f_test(contrasts, own.all_coefficients, covariance, changes, adjusted, df)
+        if own.imputations:
+            return own.imputations.jointly(contrasts, own.all_coefficients, test.denominator_df)
+        return test
 
     def _split(self, full: np.ndarray, part: FittedPredictor) -> tuple[np.ndarray, np.ndarray]:
         """`estimable`, without rounding error. A dropped term of numbers alone counts as never having been there."""

@@ -71,10 +71,18 @@ class StoredModel:
         return Fit(**estimates.stored, source=data)
 
 
-def write_model(path: Path, model: StoredModel) -> None:
+def model_record(model: StoredModel) -> Any:
     record = {field.name: getattr(model, field.name) for field in fields(model)}
     record |= {key: value.stored for key, value in record.items() if isinstance(value, Estimates)}
-    write_json(path, msgspec.to_builtins(record, enc_hook=lambda array: array.tolist()))
+    return msgspec.to_builtins(record, enc_hook=lambda array: array.tolist())
+
+
+def model_of(record: Any) -> StoredModel:
+    return msgspec.convert(record, StoredModel, dec_hook=lambda _, lists: np.array(lists, dtype=float))
+
+
+def write_model(path: Path, model: StoredModel) -> None:
+    write_json(path, model_record(model))
 
 
 def _from_format_one(record: dict[str, Any]) -> dict[str, Any]:
@@ -95,7 +103,7 @@ def read_model(path: Path) -> StoredModel:
             raise MixladderError(f"{path} was written by a newer mixladder. Upgrade to open it.")
         if record.get("format_version") == 1:
             record = _from_format_one(record)
-        return msgspec.convert(record, StoredModel, dec_hook=lambda _, lists: np.array(lists, dtype=float))
+        return model_of(record)
     except OSError as error:
         raise MixladderError(f"Cannot open {path}: {error.strerror}.") from None
     except msgspec.DecodeError as error:

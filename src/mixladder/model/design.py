@@ -16,7 +16,7 @@ from mixladder.model.groupings import Grouping, build_groupings
 from mixladder.model.residuals import Structure, build_structure, with_schedule
 from mixladder.model.response import Response, build_response
 from mixladder.study.model_spec import ModelSpec
-from mixladder.syntax.evaluate import holds, require_columns
+from mixladder.syntax.evaluate import Learnt, holds, require_columns
 from mixladder.syntax.formula import Formula
 from mixladder.syntax.parser import parse
 from mixladder.threads import one_blas_thread
@@ -241,11 +241,15 @@ def _check_suits(formula: Formula, spec: ModelSpec, family: Family) -> None:
 @one_blas_thread()
 @np.errstate(all="ignore")
 def build_design(
-    formula: Formula, data: pd.DataFrame, spec: ModelSpec = _PLAIN, origins: dict[str, float] | None = None
+    formula: Formula,
+    data: pd.DataFrame,
+    spec: ModelSpec = _PLAIN,
+    origins: dict[str, float] | None = None,
+    learnt: Learnt | None = None,
 ) -> Design:
-    """Rows with a gap in any column of the model are left out. `origins` are chosen unless they are given."""
+    """Rows with a gap in any column of the model are left out. `origins` and bases are chosen unless given."""
     used, spec = _used_rows(formula, data, spec), with_schedule(spec, data)
-    table, plain = data.copy(deep=False) if used.all() else data[used], Encoding()
+    table, plain = data.copy(deep=False) if used.all() else data[used], Encoding(learnt=dict(learnt or {}))
     response = build_response(formula.response, table, plain, spec)
     _check_suits(formula, spec, response.family)
     further = {_PART_OF_KEY[key]: part for key, part in spec.parts.items()}
