@@ -191,6 +191,8 @@ class Analysis(Results):
         return tuple(part for part in self._makers(name) if self.has(name, part))
 
     def output(self, name: str, part: str = "") -> Any:
+        if name == "supplied":
+            return self.prepared.supplied
         if name in self._flows:
             return self._flows[name]
         if isinstance(made := self._run(self._makers(name)[part]), str):

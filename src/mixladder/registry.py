@@ -8,6 +8,7 @@ from mixladder.steps import Step
 _PACKAGES = (
     "missing.imputation",
     "exploration",
+    "missing.imputation",
     "inference",
     "diagnostics",
     "clusters",

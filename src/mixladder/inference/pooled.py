@@ -8,12 +8,12 @@ import pandas as pd
 from msgspec.structs import replace
 
 from mixladder.data.groups import groups_of
+from mixladder.data.prepare.supplied import ROW
 from mixladder.data.sample import Grouping, Sample
 from mixladder.data.transforms import Transform
 from mixladder.fitting.storage import StoredModel, model_of
 from mixladder.results import Results
 
-ROW = ".id"  # each row's number in the data as read
 
 
 class Completed(Results):
@@ -68,7 +68,7 @@ class Completed(Results):
 
 
 def pooled(results: Results) -> Results:
-    """The results themselves in a study without `impute`. A task needs `POOLED` for this."""
+    """The results themselves in a study without `impute`. A task needs `inference.steps.POOLED` for this."""
     if isinstance(results, Completed) or not results.has("completed"):
         return results
     return Completed(results, results.output("completed").set_index(ROW).rename_axis(None))

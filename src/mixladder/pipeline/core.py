@@ -57,6 +57,7 @@ def first_steps(hashes: dict[str, str]) -> tuple[Step, ...]:
             {
                 "analysis": "data/analysis.parquet",
                 "enrolled": "data/enrolled.arrow",
+                "supplied": "data/supplied.arrow",
                 "sample": "data/sample.json",
                 "transforms": "data/transforms.json",
                 "sample_flow": "data/sample_flow.csv",

@@ -39,6 +39,7 @@ def sample_outputs(prepared: Prepared) -> Outputs:
         "sample_flow": prepared.flow,
         "level_flow": prepared.level_flow,
         "enrolled": prepared.enrolled,
+        "supplied": prepared.supplied,
     }
 
 

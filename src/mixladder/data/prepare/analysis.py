@@ -17,6 +17,7 @@ from mixladder.data.prepare.meaning import note_reference
 from mixladder.data.prepare.predictors import Predictors
 from mixladder.data.prepare.selection import Selection, check_names, identifiers_of, select
 from mixladder.data.prepare.structure import Level, Structure, find_structure, identifying, level_of
+from mixladder.data.prepare.supplied import split_supplied, stacked
 from mixladder.data.prepare.types import settle_types, typing_notes
 from mixladder.data.prepare.variables import label_variable, note_ties, relative_within
 from mixladder.data.sample import Column, Note, Origin, Sample
@@ -38,6 +39,7 @@ class Prepared:
     transforms: dict[str, Transform]
     level_flow: pd.DataFrame
     enrolled: pd.DataFrame | None  # every row of the enrolled subjects, with `KEPT`; None if all are analysed
+    supplied: pd.DataFrame | None = None  # imputations made elsewhere
 
 
 def _describe(
@@ -192,6 +194,8 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
     design = settings.design
     header = [name for origin in origins for name in origin.header]
     check_names(ingested, header, settings)
+    require_columns(filter(None, [settings.supplied]), header)
+    ingested, sets = split_supplied(ingested, settings.supplied) if settings.supplied else (ingested, [])
     selection = select(ingested, origins, settings)
     flow = selection.flow
     check_baselines(selection, settings)
@@ -225,6 +229,7 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
     if len(selection.enrolled) > len(table):
         enrolled = settle_types(selection.enrolled, settings, selection.schedules, like=table)
         enrolled[KEPT] = selection.enrolled[KEPT]
+    supplied = stacked(sets, origins, settings, table) if sets else None
     return Prepared(
-        made.finished(), sample, overall, selection.transforms | made.transforms, by_level, enrolled
+        made.finished(), sample, overall, selection.transforms | made.transforms, by_level, enrolled, supplied
     )

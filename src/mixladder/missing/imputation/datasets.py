@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
+from mixladder.data.prepare.supplied import ROW
 from mixladder.errors import MixladderError
 from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.pooling import pool
 from mixladder.fitting.solving import fit_design
 from mixladder.fitting.storage import model_record
-from mixladder.inference.pooled import ROW
 from mixladder.missing.imputation.chain import Chain, design_like
 from mixladder.missing.imputation.gaps import Gaps
 from mixladder.missing.imputation.steps import ChainSettings, ImputeSettings, PoolSettings

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from mixladder.data.groups import groups_of, values_of
-from mixladder.inference.pooled import ROW
+from mixladder.data.prepare.supplied import ROW
 from mixladder.missing.imputation.datasets import Plan, datasets, find_gaps, primary_design
 from mixladder.missing.imputation.gaps import Gaps, Variable
 from mixladder.missing.imputation.steps import ImputeSettings

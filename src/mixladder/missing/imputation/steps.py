@@ -78,6 +78,11 @@ def _pool(study: Study) -> Iterator[Task]:
             yield Task(PoolSettings(shared, name), name, models, ("impute",))
 
 
+def as_a_check(study: Study) -> ImputeSettings:
+    """For the primary model's predictors alone."""
+    return ImputeSettings(Impute(()), primary_model(study), study.seed)
+
+
 _DATASETS = "mixladder.missing.imputation.datasets"
 STEPS = (
     Step(
