@@ -8,7 +8,6 @@ from mixladder.steps import Step
 _PACKAGES = (
     "missing.imputation",
     "exploration",
-    "missing.imputation",
     "inference",
     "diagnostics",
     "clusters",

@@ -1,6 +1,7 @@
 """From a fit whose far-off numbers are measured from their middle, to the same fit as the user wrote it."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,8 @@ def _change_of_origin(centred: Fit, design: Design) -> np.ndarray:
 def uncentred(centred: Fit, design: Design) -> Fit:
     """`centred` is a fit of `design.centred`."""
     matrix, positions = _change_of_origin(centred, design), centred.positions
-    coefficients, changed = matrix @ centred.all_coefficients, {}
+    coefficients = matrix @ centred.all_coefficients
+    changed: dict[str, Any] = {}
     for name, part in centred.predictors.items():
         pairs = zip(part.groupings, part.random_uncentring(centred.encoding), strict=True)
         groupings = tuple(replace(own, covariance=(b @ own.covariance @ b.T).tolist()) for own, b in pairs)

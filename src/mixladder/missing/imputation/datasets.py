@@ -41,18 +41,16 @@ class Plan(Struct, frozen=True):
 
 
 def primary_design(settings: ImputeSettings, results: Results) -> Design:
-    if (design := results.design(settings.primary)) is None:
-        raise MixladderError(f"impute needs the primary model, {settings.primary}, which is left out.")
-    return design
+    return results.fitted(settings.primary).fit(data=results.data).design
 
 
-def find_gaps(settings: ImputeSettings, results: Results) -> Gaps:
+def find_gaps(settings: ImputeSettings, results: Results, design: Design | None = None) -> Gaps:
     if not settings.same_rows:
         raise MixladderError(
             f"impute fills the rows of the primary model, {settings.primary}, whose own `keep` leaves out rows that "
             "other models use. Move the condition to data.keep."
         )
-    gaps = Gaps(settings, results, primary_design(settings, results))
+    gaps = Gaps(settings, results, design or primary_design(settings, results))
     if not any(each.role != "auxiliary" or each.name in settings.others for each in gaps.imputed):
         raise MixladderError(
             "impute has nothing to impute: no predictor has a gap, and the model itself allows for any missing "
@@ -62,8 +60,8 @@ def find_gaps(settings: ImputeSettings, results: Results) -> Gaps:
 
 
 def check(settings: ImputeSettings, results: Results) -> None:
-    if not settings.asked.column:
-        find_gaps(settings, results)
+    if not settings.asked.column and (design := results.design(settings.primary)):
+        find_gaps(settings, results, design)
 
 
 def plan(settings: ImputeSettings, results: Results) -> Outputs:
