@@ -14,6 +14,8 @@ from mixladder.findings.questions import Question, ask
 from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import visits
 from mixladder.fitting.fit import Fit
+from mixladder.fitting.rubin import INFORMATION
+from mixladder.inference.pooled import pooled
 from mixladder.inference.prediction.averaging import AS_SAMPLED, Averaging
 from mixladder.inference.prediction.contrasts import contrast_table
 from mixladder.inference.prediction.means import predicted
@@ -150,11 +152,12 @@ def answer(
     """
     fit = fit.centred
     prototypes, scale = _prototypes(fit, results, data), scale_of(fit, results.transforms)
+    information = INFORMATION if fit.imputations else ()
     sd, rows = outcome_sd(fit, prototypes) if fit.usable else np.nan, []
     for question, (test, weights) in zip(questions, _tests(questions, fit, prototypes), strict=True):
         row = {name: getattr(question, name) for name in Question.__struct_fields__ if name in COLUMNS}
-        row |= {name: test.get(name, np.nan) for name in NUMBERS} | {"interval": "wald"}
-        if exact and question.kind == "carry_over" and np.isfinite(row["se"]):
+        row |= {name: test.get(name, np.nan) for name in NUMBERS + information} | {"interval": "wald"}
+        if exact and not information and question.kind == "carry_over" and np.isfinite(row["se"]):
             row |= _profiled(fit, weights, question.level)
         lower, upper = row["lower"], row["upper"]
         sizes = zip(ends_of("standardised"), ends_of("estimate"), strict=True)
@@ -170,7 +173,9 @@ def answer(
                 "note": test["note"] or question.note,
             }
         )
-    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys([*NUMBERS, "margin"], float))
+    table = pd.DataFrame(rows, columns=COLUMNS + information).astype(
+        dict.fromkeys([*NUMBERS, "margin"], float)
+    )
     return _tidy(with_ratios(table, scale).assign(scale=scale.name, ratio_name=scale.ratio))
 
 
@@ -202,6 +207,7 @@ def check_margins(settings: FindingsSettings, results: Results) -> None:
 
 def find(settings: FindingsSettings, results: Results) -> Outputs:
     check_margins(settings, results)
+    results = pooled(results)
     questions = ask(settings, results)
     tables = [
         answer(list(own), results.fitted(model).fit(data=results.data), results)

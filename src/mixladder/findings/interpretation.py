@@ -12,6 +12,7 @@ from mixladder.findings.steps import FindingsSettings
 from mixladder.findings.times import visits
 from mixladder.fitting.fit import Fit
 from mixladder.fitting.wald import FTest
+from mixladder.inference.pooled import pooled
 from mixladder.inference.prediction.averaging import AS_SAMPLED, Averaging
 from mixladder.inference.prediction.predictions import Predictions
 from mixladder.inference.prediction.prototypes import Prototypes, Value
@@ -133,6 +134,7 @@ def _ratios(fit: Fit, results: Results, level: float) -> Iterator[pd.DataFrame]:
 
 
 def interpret(settings: FindingsSettings, results: Results) -> Outputs:
+    results = pooled(results)
     model, level = results.fitted(settings.primary), settings.level
     found: dict[str, Iterable[pd.DataFrame]] = {}
     if model.usable:

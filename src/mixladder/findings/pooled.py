@@ -28,11 +28,15 @@ def _may_have_lost(results: Results) -> bool:
     flow = flow[flow["arm"].fillna("") == ""]
     removed = flow[flow["step"] == "missing"].groupby("level")["removed"].sum()
     left = flow.groupby("level")["remaining"].last()
-    others = (column.missing for name, column in results.sample.columns.items() if name != results.sample.outcome)
+    others = (
+        column.missing for name, column in results.sample.columns.items() if name != results.sample.outcome
+    )
     return any(others) and bool(((removed / (removed + left)) > WORTH_CHECKING).any())
 
 
-def _checked(settings: ImputeSettings, questions: Sequence[Question], results: Results) -> pd.DataFrame | None:
+def _checked(
+    settings: ImputeSettings, questions: Sequence[Question], results: Results
+) -> pd.DataFrame | None:
     # Few studies come this far, and these are slow to import.
     from mixladder.fitting.pooling import pool
     from mixladder.missing.imputation.chain import Chain, design_like
@@ -48,7 +52,9 @@ def _checked(settings: ImputeSettings, questions: Sequence[Question], results: R
     if min(shares) >= 1 - WORTH_CHECKING:
         return None
     if restored.rows > MOST_ROWS:
-        raise MixladderError(f"With over {MOST_ROWS:,} rows, gaps are imputed only if the study has `impute: {{}}`.")
+        raise MixladderError(
+            f"With over {MOST_ROWS:,} rows, gaps are imputed only if the study has `impute: {{}}`."
+        )
     rounds = Chain(gaps, generator(settings.seed, results.key, "impute", "check")).rounds()
     cells, fits = zip(*islice(rounds, _SETTLING, _SETTLING + DATASETS * _BETWEEN, _BETWEEN), strict=True)
     names = complete.formula.fixed.columns

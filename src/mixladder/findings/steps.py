@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from mixladder.inference.steps import means_entries
+from mixladder.inference.steps import POOLED, means_entries
+from mixladder.missing.imputation.steps import as_a_check
 from mixladder.steps import Step, Task, tables
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import MeansEntry, Study
@@ -20,12 +21,20 @@ class FindingsSettings(Struct, frozen=True):
 def _findings(study: Study) -> Iterator[Task]:
     primary, entries = primary_model(study), means_entries(study)
     models = dict.fromkeys([primary, *(str(entry.model) for entry in entries)])
-    yield Task(FindingsSettings(primary, entries, study.level, study.design.margin), models=tuple(models))
+    yield Task(
+        FindingsSettings(primary, entries, study.level, study.design.margin),
+        models=tuple(models),
+        needs=POOLED,
+    )
 
 
 def _interpret(study: Study) -> Iterator[Task]:
     primary = primary_model(study)
-    yield Task(FindingsSettings(primary, (), study.level, None), models=(primary,))
+    yield Task(FindingsSettings(primary, (), study.level, None), models=(primary,), needs=POOLED)
+
+
+def _compare_imputed(study: Study) -> Iterator[Task]:
+    yield Task(as_a_check(study), models=(primary_model(study),), needs=("describe_imputation", "findings"))
 
 
 STEPS = (
@@ -44,5 +53,12 @@ STEPS = (
         "mixladder.findings.interpretation:interpret",
         _interpret,
         tables("predictions", "visits", "finding_tests", "ratios"),
+    ),
+    Step(
+        "compare_imputed",
+        "Seeing what gaps in the predictors did to the findings",
+        "mixladder.findings.pooled:compare_imputed",
+        _compare_imputed,
+        tables("imputed_findings"),
     ),
 )

@@ -58,13 +58,19 @@ def pool(fits: Sequence[Estimates], design: Design) -> Fit:
         )
     single = sorted(usable, key=attrgetter("status"))[len(usable) // 2]  # singular if most are
     within = np.mean(
-        [fit.all_covariance if fit.adjusted_covariance is None else fit.adjusted_covariance for fit in usable], 0
+        [
+            fit.all_covariance if fit.adjusted_covariance is None else fit.adjusted_covariance
+            for fit in usable
+        ],
+        0,
     )
     between = np.cov([fit.all_coefficients for fit in usable], rowvar=False).reshape(within.shape)
     deviances = np.array([fit.deviance if fit.usable else np.nan for fit in fits])
     imputations = Imputations(len(usable), within, between, single.all_covariance, deviances)
     total, terms = within + imputations.added, len(single.terms)
-    left_out = f"{len(fits) - len(usable)} of {len(fits)} imputed data sets gave no usable fit, and are left out."
+    left_out = (
+        f"{len(fits) - len(usable)} of {len(fits)} imputed data sets gave no usable fit, and are left out."
+    )
     changes = {
         "imputations": imputations,
         "covariance": total[:terms, :terms],

@@ -22,7 +22,9 @@ class Imputations:
     count: int
     within: np.ndarray
     between: np.ndarray
-    single: np.ndarray  # the covariance in one data set, which the pooled fit's `covariance_changes` belong to
+    single: (
+        np.ndarray
+    )  # the covariance in one data set, which the pooled fit's `covariance_changes` belong to
     deviances: np.ndarray  # by data set; NaN for one that was left out
 
     @property

@@ -15,7 +15,6 @@ from mixladder.fitting.storage import StoredModel, model_of
 from mixladder.results import Results
 
 
-
 class Completed(Results):
     """`data` is one completed data set, over whose predictors the predictions are averaged."""
 

@@ -9,6 +9,8 @@ from mixladder.steps import Step, Task, tables
 from mixladder.study.plan import model_names, primary_model
 from mixladder.study.spec import MeansEntry, Study
 
+POOLED = ("describe_imputation", "pool")  # what a task needs in order to read the pooled models
+
 
 class ModelsSettings(Struct, frozen=True):
     models: tuple[str, ...]  # rungs first
@@ -33,19 +35,19 @@ def means_entries(study: Study) -> tuple[MeansEntry, ...]:
     return tuple(replace(entry, model=entry.model or primary_model(study)) for entry in study.means.entries)
 
 
-def _every_model(study: Study) -> Iterator[Task]:
-    yield Task(ModelsSettings(model_names(study), study.level), models=model_names(study))
+def _every_model(study: Study, needs: tuple[str, ...] = POOLED) -> Iterator[Task]:
+    yield Task(ModelsSettings(model_names(study), study.level), models=model_names(study), needs=needs)
 
 
 def _means(study: Study) -> Iterator[Task]:
     if entries := means_entries(study):
         models = tuple(dict.fromkeys(str(entry.model) for entry in entries))
-        yield Task(MeansSettings(entries, study.level), models=models)
+        yield Task(MeansSettings(entries, study.level), models=models, needs=POOLED)
 
 
 def _robust(study: Study) -> Iterator[Task]:
     if study.inference.robust:
-        yield from _every_model(study)
+        yield from _every_model(study, needs=())
 
 
 def _resample(study: Study) -> Iterator[Task]:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.wald import FTest
+from mixladder.inference.pooled import pooled
 from mixladder.inference.steps import ModelsSettings
 from mixladder.results import Results
 from mixladder.steps import Outputs
@@ -30,5 +31,7 @@ def term_tests(settings: ModelsSettings, results: Results) -> Outputs:
         return fit.anova.reset_index().assign(test=fit.test_method)
 
     return {
-        "term_tests": by_model(map(results.model, settings.models), table, ("term", *FTest._fields, "test"))
+        "term_tests": by_model(
+            map(pooled(results).model, settings.models), table, ("term", *FTest._fields, "test")
+        )
     }

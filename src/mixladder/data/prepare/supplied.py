@@ -20,7 +20,9 @@ def split_supplied(ingested: pd.DataFrame, column: str) -> tuple[pd.DataFrame, l
     numbers = ingested[column]
     if not is_number(numbers):  # SPSS labels its 0 "Original data"
         labels = numbers.astype("str")
-        numbers = pd.to_numeric(labels.mask(labels.str.lower().str.startswith("original"), "0"), errors="coerce")
+        numbers = pd.to_numeric(
+            labels.mask(labels.str.lower().str.startswith("original"), "0"), errors="coerce"
+        )
     if not ((numbers >= 0) & (numbers % 1 == 0)).all():
         raise MixladderError(
             f'impute.column names "{column}", which must number every row\'s data set: from 1, with 0 for the data '
@@ -29,7 +31,9 @@ def split_supplied(ingested: pd.DataFrame, column: str) -> tuple[pd.DataFrame, l
     sets = {number: rows.assign(**{column: float(number)}) for number, rows in ingested.groupby(numbers)}  # type: ignore[arg-type]
     imputed = [rows for number, rows in sets.items() if number]
     if len(imputed) < 2:
-        raise MixladderError(f'Pooling needs two or more imputed data sets, and "{column}" has {len(imputed)}.')
+        raise MixladderError(
+            f'Pooling needs two or more imputed data sets, and "{column}" has {len(imputed)}.'
+        )
     if len(sizes := sorted({len(rows) for rows in sets.values()})) > 1:
         raise MixladderError(
             f'The data sets in "{column}" have from {sizes[0]:,} to {sizes[-1]:,} rows, and each must be whole. In '

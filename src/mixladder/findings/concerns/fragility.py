@@ -88,9 +88,8 @@ class _Findings:
         except MixladderError as error:
             return pd.DataFrame([row | {"changes": False, "note": str(error)}])
         stated = _conclusions(self.stated)
-        before = (
-            stated if alike is self.model.fit else _conclusions(answer(self.questions, alike, self.results))
-        )
+        is_stated = alike is self.model.fit and "fmi" not in self.stated  # pooled findings are not that fit's
+        before = stated if is_stated else _conclusions(answer(self.questions, alike, self.results))
         changes = found["se"].notna() & (_conclusions(found) != stated) & (before == stated)
         found = found.assign(**row, rank=self.stated["rank"].to_numpy(), changes=changes, rows=refit.n)
         found = found.assign(advice=trial.remedy.advice, remedy=trial.remedy.lines)

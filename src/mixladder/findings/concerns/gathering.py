@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from mixladder.findings.concerns import fits, misfit, sample
+from mixladder.findings.concerns import fits, imputed, misfit, sample
 from mixladder.findings.concerns.fragile import Fragility
 from mixladder.findings.concerns.lines import Doubted
 from mixladder.findings.concerns.steps import ConcernSettings, NamesSettings
@@ -27,6 +27,8 @@ _ANALYSES = {
     "assumptions": "Checks of the primary model",
     "fragility": "Refits of the primary model",
     "interpret": "Predictions of the primary model",
+    "compare_imputed": "Check against imputed data",
+    "export_imputed": "File of imputed data",
     "sample": "Sampling",
     "compare_bayes": "Bayesian summaries",
     "draw": "Figure",
@@ -68,7 +70,9 @@ def _verdicts(settings: ConcernSettings, results: Results) -> Iterator[Verdict]:
         text = f"Model {settings.primary} is left out. {stored.left_out}"
         yield concern("fit", "convergence", text, changes_answer=True)
     yield from sample.notes(results, settings.own_models)
-    yield from sample.losses(results.table("level_flow"), results.sample)
+    if not results.has("completed"):
+        yield from sample.losses(results.table("level_flow"), results.sample)
+    yield from imputed.imputation(results)
     yield from sample.mediators(settings.downstream, results.sample)
     yield from fits.sampler(results.table("sampler_checks"))
     yield from fits.bootstrap(results.table("bootstrap_intervals"))

@@ -31,7 +31,9 @@ def imputation(results: Results) -> Iterator[Verdict]:
             yield Verdict("imputation", "passed", "The chains of imputations agreed with each other.")
     elif len(table := results.table("imputed_findings")):
         if not table["differs"].any():
-            yield Verdict("imputation", "passed", "Imputing the gaps in the predictors left the findings much the same.")
+            yield Verdict(
+                "imputation", "passed", "Imputing the gaps in the predictors left the findings much the same."
+            )
             return
         row = table[table["differs"]].iloc[0]
         stated = finding_rows(results.table("findings"))[row["rank"] - 1]

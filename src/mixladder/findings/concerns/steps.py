@@ -38,7 +38,17 @@ def _concerns(study: Study) -> Iterator[Task]:
     own = () if study.design.ladder else model_names(study)
     links = {name: tuple(sorted(study.report.downstream(name))) for name in study.design.focal}
     settings = _settings(study, has_robust=study.inference.robust, downstream=links, own_models=own)
-    needs = ("findings", "examine", "assumptions", "fragility", "compare_bayes", "robust", "bootstrap")
+    needs = (
+        "describe_imputation",
+        "compare_imputed",
+        "findings",
+        "examine",
+        "assumptions",
+        "fragility",
+        "compare_bayes",
+        "robust",
+        "bootstrap",
+    )
     variations = (f"sensitivity/{each.name}/concerns" for each in study.sensitivity)
     yield Task(settings, models=(settings.primary, *own), needs=(*needs, "power", "sensitivity", *variations))
 

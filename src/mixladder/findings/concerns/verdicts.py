@@ -9,6 +9,7 @@ type Kind = Literal["misfit", "fragile", "sample", "fit"]
 NAMES = {
     "convergence": "Convergence",
     "estimable": "Estimable terms",
+    "imputation": "Gaps in the predictors",
     "influence": "Single groups",
     "family": "Choice of family",
     "transform": "Transform of the outcome",

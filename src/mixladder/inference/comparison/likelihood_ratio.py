@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from mixladder.fitting.rubin import pooled_chi_squares
 from mixladder.inference.comparison.candidates import Candidate, comparable_sets, originals
 from mixladder.inference.comparison.nesting import bounded_parameters, constraints
 
@@ -20,7 +21,8 @@ COLUMNS = (
 def nested_tests(candidates: Sequence[Candidate]) -> pd.DataFrame:
     """A row for each nested pair of distinct models, with `COLUMNS`; `adjacent` if no model lies between.
 
-    `test` is "chi_square", "mixture", "conservative", "liberal" or "F". `p_naive` always refers the change
+    `test` is "chi_square", "mixture", "conservative", "liberal", "F" or, if pooled, "D1" or "D2".
+    `p_naive` always refers the change
     in deviance to a chi-square on `df`.
     """
     rows = []
@@ -57,20 +59,21 @@ def _test(small: Candidate, large: Candidate) -> dict[str, object]:
     naive = _chi_square_tail(statistic, df)
     row = {"smaller": small.name, "larger": large.name, "deviance_change": change, "variances_added": added}
     row |= {"statistic": statistic, "df": df, "p": naive, "p_naive": naive, "method": "ml"}
+    extra_fixed = large.spaces.fixed.shape[1] - small.spaces.fixed.shape[1]
+    same_offset = np.array_equal(small.spaces.offset, large.spaces.offset)
+    if (larger := large.ml.centred.imputations) and (smaller := small.ml.centred.imputations):
+        if extra_fixed == df and same_offset:
+            test = large.fit.centred.joint_test(constraints(small.spaces, large.spaces))
+            return row | test._asdict() | {"test": "D1", "method": large.method}
+        return row | pooled_chi_squares(smaller.deviances - larger.deviances, df)._asdict() | {"test": "D2"}
     if added == 1:
         return row | {"test": "mixture", "p": mixture_p(statistic, df)}
     if added > 1:
         return row | {"test": "conservative"}
     fewest_groups = min(large.group_counts.values(), default=large.ml.n)
-    extra_fixed = large.spaces.fixed.shape[1] - small.spaces.fixed.shape[1]
     if fewest_groups >= FEW_GROUPS or extra_fixed < df:
         return row | {"test": "chi_square"}
-    if (
-        not large.ml.is_linear
-        or large.reml is None
-        or not large.reml.usable
-        or not np.array_equal(small.spaces.offset, large.spaces.offset)
-    ):
+    if not large.ml.is_linear or large.reml is None or not large.reml.usable or not same_offset:
         return row | {"test": "liberal"}
     f = large.reml.centred.joint_test(constraints(small.spaces, large.spaces))
     return row | {

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from mixladder.fitting.rubin import INFORMATION
 from mixladder.fitting.storage import StoredModel
 from mixladder.fitting.wald import TEST_COLUMNS
 from mixladder.inference.comparison.api import compare_candidates
 from mixladder.inference.comparison.candidates import stored_candidate
+from mixladder.inference.pooled import pooled
 from mixladder.inference.prediction.scales import ends_of, scale_of, with_ratios
 from mixladder.inference.steps import ModelsSettings
 from mixladder.results import Results
@@ -59,6 +61,8 @@ def _estimates(model: StoredModel, results: Results, level: float) -> dict[str, 
 
 def compare_models(settings: ModelsSettings, results: Results) -> Outputs:
     """A rung that was left out, or that repeats another, has no rows."""
+    results = pooled(results)
+    more = INFORMATION if results.has("completed") else ()
     models = [results.profiled(name) for name in settings.models if results.model(name).fitted]
     rows: dict[str, list[dict]] = {name: [] for name in _COLUMNS}
     for model in models:
@@ -69,7 +73,8 @@ def compare_models(settings: ModelsSettings, results: Results) -> Outputs:
     subject = results.sample.subject
     candidates = [stored_candidate(model, results.data) for model in models]
     comparison = compare_candidates(candidates, subject.columns if subject else ())
-    return {name: pd.DataFrame(rows[name], columns=["model", *own]) for name, own in _COLUMNS.items()} | {
+    columns = {name: ["model", *own, *more * ("se" in own)] for name, own in _COLUMNS.items()}
+    return {name: pd.DataFrame(rows[name], columns=own) for name, own in columns.items()} | {
         "comparison": comparison.ranking,
         "likelihood_ratio_tests": comparison.tests,
         "explained_variance": comparison.explained,

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pandas as pd
 
 from mixladder.errors import MixladderError, listing
+from mixladder.inference.pooled import pooled
 from mixladder.inference.prediction.averaging import Averaging
 from mixladder.inference.prediction.means import MarginalMeans, answered
 from mixladder.inference.prediction.prototypes import Prototypes
@@ -75,6 +76,7 @@ def _stacked(tables: list[pd.DataFrame], always: list[str]) -> pd.DataFrame:
 
 def declared_means(settings: MeansSettings, results: Results) -> Outputs:
     """An entry whose model has no usable fit has one row of `means`, whose note says why."""
+    results = pooled(results)
     parts: dict[str, list[pd.DataFrame]] = {part: [] for part in _ALWAYS}
     for entry in settings.entries:
         model, request = results.fitted(str(entry.model)), entry.question

@@ -11,6 +11,7 @@ from scipy import special
 from mixladder.data.transforms import Normalise
 from mixladder.families import Given
 from mixladder.families.family import normal_average
+from mixladder.fitting.rubin import INFORMATION
 from mixladder.fitting.wald import FTest, t_table
 from mixladder.inference.prediction.averaging import Averaging
 from mixladder.inference.prediction.scales import ends_of, mapped, scale_of, with_ratios
@@ -55,13 +56,15 @@ class Predictions:
         self, rows: np.ndarray, shift: np.ndarray, estimable: np.ndarray, fixed: np.ndarray
     ) -> pd.DataFrame:
         """Of rows of weights on the coefficients, each with a known amount added."""
-        estimate, se, df = np.full((3, len(rows)), np.nan)
+        more = INFORMATION if self._fit.centred.imputations else ()
+        estimate, se, df, *information = found = np.full((3 + len(more), len(rows)), np.nan)
         if (free := estimable & ~fixed).any():
             tests = self._fit.test(rows[free])
-            estimate[free], se[free], df[free] = (tests[name].to_numpy() for name in ("estimate", "se", "df"))
+            found[:, free] = [tests[name].to_numpy() for name in ("estimate", "se", "df", *more)]
         estimate[fixed] = 0.0
         notes = np.select([~estimable, fixed], [NOT_ESTIMABLE, FIXED_BY_FORM], "")
-        return t_table(estimate + shift, se, df, level=self.level).assign(note=notes)
+        table = t_table(estimate + shift, se, df, level=self.level)
+        return table.assign(**dict(zip(more, information, strict=True)), note=notes)
 
     @property
     def _compared_offset(self) -> np.ndarray:

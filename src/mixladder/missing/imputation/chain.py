@@ -27,7 +27,13 @@ from mixladder.model.design import Design, build_design
 type Cells = dict[str, np.ndarray]
 """For each incomplete column, the values in its gaps."""
 
-_MEMORIES = (0.0, 0.0, 0.9, 0.0, 0.0)  # of successive proposals; the same backwards, which keeps the run reversible
+_MEMORIES = (
+    0.0,
+    0.0,
+    0.9,
+    0.0,
+    0.0,
+)  # of successive proposals; the same backwards, which keeps the run reversible
 _FAR = 10  # in ranges of a column, where its logarithm or root would fail
 
 
@@ -40,7 +46,9 @@ def design_like(complete: Design, data: pd.DataFrame) -> Design:
 def _joined(groupings: list[Groups]) -> Groups:
     """The smallest groups of rows that split none of these."""
     rows = np.arange(len(groupings[0].codes))
-    others = np.concatenate([np.where(each.codes < 0, rows, each.representatives[each.codes]) for each in groupings])
+    others = np.concatenate(
+        [np.where(each.codes < 0, rows, each.representatives[each.codes]) for each in groupings]
+    )
     links = coo_array((np.ones(len(others)), (np.tile(rows, len(groupings)), others)), shape=(len(rows),) * 2)
     count, codes = connected_components(links, directed=False)
     return Groups(codes, count)
@@ -115,7 +123,10 @@ class Chain:
         recipes = gaps.derived.after([variable.name], gaps.modelled)
         later = [each for each in self._auxiliary if variable in (coding.variable for coding in each.given)]
         usual = {name: self._columns[name] for name, recipe in recipes.items() if recipe.ties}
-        ties = [*(recipe.ties for recipe in recipes.values() if recipe.ties), *(each.variable.units for each in later)]
+        ties = [
+            *(recipe.ties for recipe in recipes.values() if recipe.ties),
+            *(each.variable.units for each in later),
+        ]
         if design.structure and design.structure.correlation:
             ties.append(groups_of(gaps.table, design.spec.subject or design.groupings[0].columns))
         wider = [each for each in ties if not each.lie_within(variable.units)]
@@ -158,7 +169,9 @@ class Chain:
         def weigh(cells: np.ndarray, rough: bool) -> np.ndarray:
             """By row, the log density less that of the proposals."""
             columns = columns_with(cells, renewal.usual if rough else None)
-            total = sum((each.log_density(columns) for each in (local if rough else renewal.later)), 0 * before)
+            total = sum(
+                (each.log_density(columns) for each in (local if rough else renewal.later)), 0 * before
+            )
             if variable.role == "auxiliary":
                 return total
             etas, y = likelihood.etas(columns), self._y(columns)
@@ -178,7 +191,9 @@ class Chain:
                 proposed = own.propose(means, cells, memory, generator)
             else:
                 proposed = self._proposed_outcomes(likelihood, variable)
-            proposed = np.where((proposed < renewal.limits[0]) | (proposed > renewal.limits[1]), cells, proposed)
+            proposed = np.where(
+                (proposed < renewal.limits[0]) | (proposed > renewal.limits[1]), cells, proposed
+            )
             new = by_gap(proposed)
             taken = new - weights > -generator.exponential(size=len(gaps))
             cells, weights = np.where(taken, proposed, cells), np.where(taken, new, weights)
@@ -187,7 +202,9 @@ class Chain:
             taken = np.bincount(blocks.codes, gain) > -generator.exponential(size=blocks.count)
             cells = np.where(taken[blocks.codes[units.representatives[gaps]]], cells, old)
             renewal.rounds += 1
-            renewal.usual = {key: mean + (start[key] - mean) / renewal.rounds for key, mean in renewal.usual.items()}
+            renewal.usual = {
+                key: mean + (start[key] - mean) / renewal.rounds for key, mean in renewal.usual.items()
+            }
         self._cells, self._columns = self._cells | {name: cells}, columns_with(cells)
         if absorbing:
             change = likelihood.etas(self._columns)["mean"] - before

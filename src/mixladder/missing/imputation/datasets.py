@@ -80,7 +80,9 @@ def plan(settings: ImputeSettings, results: Results) -> Outputs:
     # No such chain forgets faster than by the share of missing information.
     memory = np.clip(max(np.average(memories, weights=shares**2 + 1e-300), shares.max()), 0.01, 0.99)
     rounds = min(int(np.ceil(np.log(_LEFT_CORRELATED) / np.log(memory))), _MOST_BETWEEN)
-    needed = settings.chains * int(np.ceil(max(FEWEST_DATASETS, shares.max() / ERROR_SHARE**2) / settings.chains))
+    needed = settings.chains * int(
+        np.ceil(max(FEWEST_DATASETS, shares.max() / ERROR_SHARE**2) / settings.chains)
+    )
     return {"imputation_plan": Plan(settings.asked.datasets or needed, rounds)}
 
 
@@ -110,7 +112,9 @@ def datasets(settings: ImputeSettings, results: Results) -> Iterator[pd.DataFram
         return
     gaps = find_gaps(settings, results)
     names, edges = [each.name for each in gaps.imputed], np.cumsum([len(each.gaps) for each in gaps.imputed])
-    drawn = pd.concat([results.output("imputed_cells", part) for part in results.parts("imputed_cells")], axis=1)
+    drawn = pd.concat(
+        [results.output("imputed_cells", part) for part in results.parts("imputed_cells")], axis=1
+    )
     for number in sorted(drawn.columns, key=int):
         yield gaps.dataset(dict(zip(names, np.split(drawn[number].to_numpy(), edges[:-1]), strict=True)))
 
@@ -143,6 +147,8 @@ def export(settings: ImputeSettings, results: Results) -> Outputs:
     for table in datasets(settings, results):
         tables += [table] if tables else [results.enrolled.reindex(table.index, columns=table.columns), table]
         if len(tables) * table.size > MOST_CELLS:
-            raise MixladderError(f"The imputed data would have over {MOST_CELLS:,} cells, so they are not written.")
+            raise MixladderError(
+                f"The imputed data would have over {MOST_CELLS:,} cells, so they are not written."
+            )
     own = (table.drop(columns=[NUMBER, ROW], errors="ignore") for table in tables)
     return {"imputed": pd.concat(own, keys=range(len(tables)), names=[NUMBER, ROW]).reset_index()}

@@ -151,7 +151,10 @@ class Derived:
         groups = groups_of(self._table, transform.within) if transform.within else None
         if isinstance(transform, Lag):
             rows, read = earlier_rows(self._table, transform), values_of(self._table[name])
-            yield name, Recipe((source,), lambda own: np.where(np.isnan(read), own[source][rows], read), groups)
+            yield (
+                name,
+                Recipe((source,), lambda own: np.where(np.isnan(read), own[source][rows], read), groups),
+            )
             return
         identifiers = {column for grouping in sample.groupings for column in grouping.columns}
         if groups and not (isinstance(transform, Mean) or identifiers.intersection(transform.within)):

@@ -18,7 +18,17 @@ from mixladder.syntax.labels import label_of
 LARGEST_RHAT, LARGEST_AUTOCORRELATION = 1.1, 0.3
 _FALSE_ALARMS = 0.005  # for each of the two, over all that is traced
 _BINS = 20
-_COLUMNS = ["column", "role", "level", "units", "missing", "observed_mean", "imputed_mean", "observed_sd", "imputed_sd"]
+_COLUMNS = [
+    "column",
+    "role",
+    "level",
+    "units",
+    "missing",
+    "observed_mean",
+    "imputed_mean",
+    "observed_sd",
+    "imputed_sd",
+]
 
 
 def convergence(traces: np.ndarray) -> dict[str, object]:
@@ -35,7 +45,11 @@ def convergence(traces: np.ndarray) -> dict[str, object]:
     rare, pairs = _FALSE_ALARMS / quantities, chains * (length - 1)
     apart = (rhat > LARGEST_RHAT) & (special.fdtrc(chains - 1, pairs, ratio) < rare)
     slow = (memory > LARGEST_AUTOCORRELATION) & (special.ndtr(-memory * np.sqrt(pairs)) < rare)
-    return {"rhat": rhat.max(), "autocorrelation": memory.max(), "converged": "no" if any(apart | slow) else "yes"}
+    return {
+        "rhat": rhat.max(),
+        "autocorrelation": memory.max(),
+        "converged": "no" if any(apart | slow) else "yes",
+    }
 
 
 def _shares(variable: Variable, imputed: np.ndarray, gaps: Gaps) -> pd.DataFrame:
@@ -43,7 +57,9 @@ def _shares(variable: Variable, imputed: np.ndarray, gaps: Gaps) -> pd.DataFrame
     if (support := variable.support) is None or not np.isin(imputed, support).all():
         places = np.histogram_bin_edges(np.concatenate([*both.values()]), _BINS)
         shares = {name: np.histogram(values, places)[0] / len(values) for name, values in both.items()}
-        return pd.DataFrame(shares).assign(column=variable.name, label="", lower=places[:-1], upper=places[1:])
+        return pd.DataFrame(shares).assign(
+            column=variable.name, label="", lower=places[:-1], upper=places[1:]
+        )
     column = gaps.table.get(variable.name)
     is_label = column is not None and column.dtype == "category"
     labels = [column.cat.categories[int(value)] if is_label else label_of(value) for value in support]
@@ -84,7 +100,9 @@ def profile(table: pd.DataFrame, names: tuple[str, ...]) -> list[float]:
     for name in names:
         values = values_of(table[name])
         if table[name].dtype == "category":
-            found += (np.bincount(values.astype(int), minlength=len(table[name].cat.categories)) / len(values)).tolist()
+            found += (
+                np.bincount(values.astype(int), minlength=len(table[name].cat.categories)) / len(values)
+            ).tolist()
         else:
             found.append(values.mean())
     return found
@@ -105,8 +123,20 @@ def describe(settings: ImputeSettings, results: Results) -> Outputs:
     sample = results.sample
     levels = [("rows", len(table), sample.rows)]
     levels += ((each.name, groups_of(table, each.columns).count, each.count) for each in sample.groupings)
-    summary = pd.DataFrame(levels, columns=["level", "analysed", "complete"]).assign(datasets=len(profiles), **facts)
-    every = ["level", "analysed", "complete", "datasets", "chains", "settling", "between", "rhat", "autocorrelation"]
+    summary = pd.DataFrame(levels, columns=["level", "analysed", "complete"]).assign(
+        datasets=len(profiles), **facts
+    )
+    every = [
+        "level",
+        "analysed",
+        "complete",
+        "datasets",
+        "chains",
+        "settling",
+        "between",
+        "rhat",
+        "autocorrelation",
+    ]
     return {
         "imputation": summary.reindex(columns=[*every, "converged"]),
         "completed": table.drop(columns=ROW, errors="ignore").rename_axis(ROW).reset_index(),

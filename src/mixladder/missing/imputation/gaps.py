@@ -142,7 +142,9 @@ class Gaps:
     def _variable(self, name: str, role: str) -> Variable | None:
         values, is_label = self.columns[name], name in self.table and self.table[name].dtype == "category"
         if not len(support := np.unique(values[(known := ~np.isnan(values))])):
-            raise MixladderError(f'"{name}" has no observed value in the rows to impute. Take it out of the study.')
+            raise MixladderError(
+                f'"{name}" has no observed value in the rows to impute. Take it out of the study.'
+            )
         if is_label and len(support) > MOST_LABELS:
             if name in self._settings.asked.auxiliary or (role == "predictor" and not known.all()):
                 raise MixladderError(
@@ -160,12 +162,18 @@ class Gaps:
     def variables(self) -> list[Variable]:
         """In the order of the joint model: the predictors, the outcome given them, then each auxiliary column."""
         settings, roles = self._settings, dict.fromkeys(self._predictors, "predictor")
-        own = [self.outcome] if self._imputes_outcome else self._behind(*columns_of(self.design.formula.response))
+        own = (
+            [self.outcome]
+            if self._imputes_outcome
+            else self._behind(*columns_of(self.design.formula.response))
+        )
         roles |= dict.fromkeys(own, "outcome")
         taken = {*self._behind(*own), *self._lags}
         for name in self._behind(*settings.asked.auxiliary, *settings.others):
             roles.setdefault(name, "" if name in taken else "auxiliary")
-        found = (self._variable(*each) for each in roles.items() if each[1] and each[0] not in self._identifiers)
+        found = (
+            self._variable(*each) for each in roles.items() if each[1] and each[0] not in self._identifiers
+        )
         return [each for each in found if each and (len(each.gaps) or np.ptp(each.observed) > 0)]
 
     @cached_property
@@ -175,7 +183,8 @@ class Gaps:
         return [
             each
             for each in self.variables
-            if np.isnan(self.columns[each.name]).any() and (each.role != "auxiliary" or each.name not in others)
+            if np.isnan(self.columns[each.name]).any()
+            and (each.role != "auxiliary" or each.name not in others)
         ]
 
     def completed(self, cells: Mapping[str, np.ndarray], variables: Sequence[Variable]) -> Columns:

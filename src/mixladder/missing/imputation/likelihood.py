@@ -79,7 +79,10 @@ class Matrices:
             if isinstance(node, Name) and str(node) in encoding.widths:
                 made[node] = inputs, inputs[0][None] - encoding.origins.get(str(node), 0.0)
             else:
-                made[node] = inputs, encoding.values((node,), self._derived.frame(columns, columns_of(node)))[node]
+                made[node] = (
+                    inputs,
+                    encoding.values((node,), self._derived.frame(columns, columns_of(node)))[node],
+                )
         return encoding.matrix(terms, {node: values for node, (_, values) in made.items()}, rows)
 
 
@@ -87,7 +90,12 @@ class Likelihood:
     """Only the rows that are `counted` bear on the effects and the imputations. `fit` and `design` are centred."""
 
     def __init__(
-        self, fit: Fit, design: Design, matrices: Matrices, counted: np.ndarray, generator: np.random.Generator
+        self,
+        fit: Fit,
+        design: Design,
+        matrices: Matrices,
+        counted: np.ndarray,
+        generator: np.random.Generator,
     ) -> None:
         self.design, self._matrices, self._counted, self._generator = design, matrices, counted, generator
         self.values, self._weight = draw_parameters(fit, generator), 1 / fit.residual_variance
@@ -114,11 +122,19 @@ class Likelihood:
 
     def _draw_nearly(self, own: Design) -> None:
         """Effects are measured in their own standard deviations, so that a variance of zero needs no care."""
-        found, etas, draws = conditional_effects(own, self.values), linear_predictors(self.design, self.values), []
+        found, etas, draws = (
+            conditional_effects(own, self.values),
+            linear_predictors(self.design, self.values),
+            [],
+        )
         for name, part in self.design.predictors.items():
             for k, (grouping, (modes, spread)) in enumerate(zip(part.groupings, found[name], strict=True)):
                 root = covariance_root(self.values.predictors[name].random_covariances[k])
-                inverse, unit, present = np.linalg.pinv(root, 1e-6), np.eye(len(root)), self._present(grouping.codes)
+                inverse, unit, present = (
+                    np.linalg.pinv(root, 1e-6),
+                    np.eye(len(root)),
+                    self._present(grouping.codes),
+                )
                 centres, roots = np.zeros((grouping.count, len(root))), np.tile(unit, (grouping.count, 1, 1))
                 centres[present] = modes @ inverse.T
                 spread = inverse @ spread @ inverse.T + (1 + 1e-6) * unit - inverse @ root
@@ -144,7 +160,9 @@ class Likelihood:
             x = np.delete(x, part.dropped, axis=0) if part.dropped else x
             found[name] = self.values.predictors[name].coefficients @ x + part.offset
             for grouping, effects in zip(part.groupings, self.effects[name], strict=True):
-                blocks = (self._matrices.of(each, columns, rows) for each in self._blocks[name][grouping.name][1])
+                blocks = (
+                    self._matrices.of(each, columns, rows) for each in self._blocks[name][grouping.name][1]
+                )
                 for z, own in zip((z for block in blocks for z in block), effects.T, strict=True):
                     found[name] += z * own[grouping.codes]
         return found
@@ -178,7 +196,9 @@ class Likelihood:
         """
         for k, grouping in enumerate(self.design.groupings):
             blocks = self._blocks["mean"][grouping.name][1]
-            is_same = grouping.count == units.count and units.lie_within(Groups(grouping.codes, grouping.count))
+            is_same = grouping.count == units.count and units.lie_within(
+                Groups(grouping.codes, grouping.count)
+            )
             if is_same and not any(changing.intersection(block.columns) for block in blocks):
                 z = np.vstack([self._matrices.of(each, columns, len(units.codes)) for each in blocks])
                 return k, self._shift(k, z)
@@ -188,7 +208,10 @@ class Likelihood:
         grouping, root = self.design.groupings[k], covariance_root(self.values.random_covariances[k])
         codes, sizes = grouping.codes, np.bincount(grouping.codes)
         z = root.T @ z
-        weighted, scores = z * self._counted * self._weight, self.effects["mean"][k] @ np.linalg.pinv(root, 1e-6).T
+        weighted, scores = (
+            z * self._counted * self._weight,
+            self.effects["mean"][k] @ np.linalg.pinv(root, 1e-6).T,
+        )
         gram = np.array([[np.bincount(codes, a * b) for a in weighted] for b in z]).T
         inverse = np.linalg.inv(gram + np.eye(len(root)))
 

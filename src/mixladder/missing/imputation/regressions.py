@@ -67,14 +67,24 @@ class _Linear:
         return [effects[each.codes] for effects, each in zip(self._effects, self._above, strict=True)]
 
     def means(self, x: np.ndarray) -> np.ndarray:
-        return sum(self._intercepts(), self.coefficients @ x if len(self.coefficients) else np.zeros(x.shape[1]))
+        return sum(
+            self._intercepts(), self.coefficients @ x if len(self.coefficients) else np.zeros(x.shape[1])
+        )
 
-    def draw(self, x: np.ndarray, y: np.ndarray, rows: np.ndarray | slice, generator: np.random.Generator) -> None:
+    def draw(
+        self, x: np.ndarray, y: np.ndarray, rows: np.ndarray | slice, generator: np.random.Generator
+    ) -> None:
         """A yes/no `y` is the sign of a normal value. The finest intercepts are integrated out of b's draw."""
         own, y = x[:, rows], y[rows]
         codes, gram = [each.codes[rows] for each in self._above], own @ own.T
-        sizes = [np.bincount(each, minlength=level.count) for each, level in zip(codes, self._above, strict=True)]
-        sums = np.array([np.bincount(codes[0], column, len(sizes[0])) for column in own]) if codes else own[:, :0]
+        sizes = [
+            np.bincount(each, minlength=level.count) for each, level in zip(codes, self._above, strict=True)
+        ]
+        sums = (
+            np.array([np.bincount(codes[0], column, len(sizes[0])) for column in own])
+            if codes
+            else own[:, :0]
+        )
         for _ in range(_PASSES):
             target = y
             if y.dtype == bool:
@@ -93,7 +103,9 @@ class _Linear:
             left = target - self.means(x)[rows]
             for k, (each, size) in enumerate(zip(codes, sizes, strict=True)):
                 left, weight = left + self._effects[k][each], size + noise / self._variances[k]
-                effects = generator.normal(np.bincount(each, left, len(size)) / weight, self.sd / np.sqrt(weight))
+                effects = generator.normal(
+                    np.bincount(each, left, len(size)) / weight, self.sd / np.sqrt(weight)
+                )
                 self._effects[k], left = effects, left - effects[each]
                 self._variances[k] = (effects @ effects + _PRIOR_SQUARE) / generator.chisquare(len(size) + 1)
             if y.dtype != bool:
@@ -115,7 +127,10 @@ class Regression:
             ]
             for each in given
         }
-        owners, support = [Groups(each.codes[self._rows], each.count) for each in above], self.variable.support
+        owners, support = (
+            [Groups(each.codes[self._rows], each.count) for each in above],
+            self.variable.support,
+        )
         self._stages = [_Linear(owners) for _ in range(1 if support is None else len(support) - 1)]
         self._made: dict[str, tuple[np.ndarray, list[np.ndarray]]] = {}
 
@@ -124,13 +139,16 @@ class Regression:
         for each in self.given:
             values = columns[name := each.variable.name]
             if name not in self._made or self._made[name][0] is not values:
-                self._made[name] = values, [
-                    (np.bincount(level.codes, column) / level.sizes)[level.codes[self._rows]]
-                    if level
-                    else column[self._rows]
-                    for column in each.columns(values)
-                    for level in self._over[name]
-                ]
+                self._made[name] = (
+                    values,
+                    [
+                        (np.bincount(level.codes, column) / level.sizes)[level.codes[self._rows]]
+                        if level
+                        else column[self._rows]
+                        for column in each.columns(values)
+                        for level in self._over[name]
+                    ],
+                )
             found += self._made[name][1]
         return np.array(found)
 

@@ -27,6 +27,11 @@ _TESTS = {
         "F",
         "with few groups the likelihood ratio rejects too often, so added fixed effects are tested by F.",
     ),
+    "D1": ("F, pooled Wald", "the added fixed effects, pooled over the imputed data sets (D1)."),
+    "D2": (
+        "F, pooled χ²",
+        "each imputed data set's fall in deviance, pooled (D2). For added variances p is too large.",
+    ),
 }
 
 
@@ -121,7 +126,7 @@ def _nested(tests: pd.DataFrame) -> Table:
         "Test": [_TESTS[test][0] for test in tests["test"]],
         "Statistic": [number(value, 2) for value in tests["statistic"]],
         "df": [
-            count(row.df) + f" and {number(row.denominator_df, 1)}" * (row.test == "F")
+            count(row.df) + f" and {number(row.denominator_df, 1)}" * (row.test in ("F", "D1", "D2"))
             for row in tests.itertuples()
         ],
         "p": map(p_value, tests["p"]),

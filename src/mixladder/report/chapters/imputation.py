@@ -24,7 +24,9 @@ REFERENCES = {
 
 def _sizes(levels: pd.DataFrame, results: Results) -> str:
     rows, *groups = levels.itertuples()
-    within = listing(f"{count(each.analysed)} of {grouping_label(each.level, results.sample)}" for each in groups)
+    within = listing(
+        f"{count(each.analysed)} of {grouping_label(each.level, results.sample)}" for each in groups
+    )
     return count(rows.analysed, "row") + f" ({within})" * bool(groups)
 
 
@@ -74,9 +76,9 @@ def _findings(study: Study, results: Results) -> Iterator[Table]:
 
     columns = {
         "Finding": (finding_label(stated[rank - 1], results.sample) for rank in table["rank"]),
-        f"Unpooled ({interval})" if study.impute and study.impute.column else f"Complete rows ({interval})": sizes(
-            "complete_"
-        ),
+        f"Unpooled ({interval})"
+        if study.impute and study.impute.column
+        else f"Complete rows ({interval})": sizes("complete_"),
         f"Imputed ({interval})": sizes(""),
         "Missing information": map(percent, table["fmi"]),
         "Monte Carlo error": map(number, table["monte_carlo_error"]),
@@ -104,7 +106,9 @@ def _columns(results: Results) -> Iterator[Block]:
     note = f"{count(chains['chains'], 'chain')} gave a data set every {count(chains['between'], 'round')}."
     if pd.notna(chains["rhat"]):
         note += f" The largest R-hat was {number(chains['rhat'], 2)}."
-    yield Table.of("imputed_columns", "What was imputed", columns, notes=[note], csv=["imputed_columns", "imputation"])
+    yield Table.of(
+        "imputed_columns", "What was imputed", columns, notes=[note], csv=["imputed_columns", "imputation"]
+    )
     caption = "Imputed values beside observed ones. They differ where the gaps depend on what was observed."
     yield Figure("imputed_values", caption, "For each imputed column, the two distributions.")
 

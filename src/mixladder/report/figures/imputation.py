@@ -32,6 +32,8 @@ def draw(settings: NoSettings, results: Results) -> Outputs:
     figure, panels = new_panels(len(columns), 3)
     for place, (axes, (name, rows)) in enumerate(zip(panels, columns, strict=True)):
         _panel(axes, rows)
-        axes.set(xlabel=shorten(column_label(str(name), results.sample), 30), ylabel="" if place % 3 else "Share")
+        axes.set(
+            xlabel=shorten(column_label(str(name), results.sample), 30), ylabel="" if place % 3 else "Share"
+        )
     panels[0].legend(frameon=False)
     return figure_files("imputed_values", figure)

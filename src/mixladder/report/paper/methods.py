@@ -37,6 +37,8 @@ _NESTED = {
     "mixture": "a mixture of χ² distributions where one added parameter could not be negative",
     "conservative": "conservative p-values where several variances were added",
     "F": "F tests of the REML fits for added fixed effects where the groups or rows were few",
+    "D1": "pooled Wald tests (D1) for added fixed effects",
+    "D2": "pooled likelihood-ratio statistics (D2) for other parameters",
 }
 _LIBRARIES = {
     "numpy": ("NumPy", "Harris et al., 2020"),
@@ -126,7 +128,7 @@ def _by_model(wordings: Mapping[str, str]) -> str:
 def nested_tests_in_words(used: set[str]) -> str:
     """The kinds of test that were made, and no others."""
     ways = listing(way for test, way in _NESTED.items() if test in used)
-    tests = ways if used == {"F"} else "likelihood-ratio tests" + f", with {ways}" * bool(ways)
+    tests = ways if used <= {"F", "D1", "D2"} else "likelihood-ratio tests" + f", with {ways}" * bool(ways)
     return f"Nested models were compared by {tests}." * bool(used)
 
 
