@@ -1,4 +1,4 @@
-"""Rubin's rules, with the degrees of freedom of Barnard and Rubin (1999) and the joint tests of Li and others (1991)."""
+"""Rubin's rules, with Barnard and Rubin's (1999) degrees of freedom and the joint tests of Li and others (1991)."""
 
 from dataclasses import dataclass
 

@@ -32,7 +32,7 @@ def imputation(results: Results) -> Iterator[Verdict]:
     elif len(table := results.table("imputed_findings")):
         if not table["differs"].any():
             yield Verdict(
-                "imputation", "passed", "Imputing the gaps in the predictors left the findings much the same."
+                "imputation", "passed", "Imputing the predictors' gaps left the findings much the same."
             )
             return
         row = table[table["differs"]].iloc[0]

@@ -38,19 +38,14 @@ def _concerns(study: Study) -> Iterator[Task]:
     own = () if study.design.ladder else model_names(study)
     links = {name: tuple(sorted(study.report.downstream(name))) for name in study.design.focal}
     settings = _settings(study, has_robust=study.inference.robust, downstream=links, own_models=own)
-    needs = (
-        "describe_imputation",
-        "compare_imputed",
-        "findings",
-        "examine",
-        "assumptions",
-        "fragility",
-        "compare_bayes",
-        "robust",
-        "bootstrap",
-    )
+    needs = ("findings", "examine", "assumptions", "fragility", "compare_bayes", "robust", "bootstrap")
+    imputation = ("describe_imputation", "compare_imputed")
     variations = (f"sensitivity/{each.name}/concerns" for each in study.sensitivity)
-    yield Task(settings, models=(settings.primary, *own), needs=(*needs, "power", "sensitivity", *variations))
+    yield Task(
+        settings,
+        models=(settings.primary, *own),
+        needs=(*needs, *imputation, "power", "sensitivity", *variations),
+    )
 
 
 def _not_done(study: Study) -> Iterator[Task]:

@@ -186,6 +186,7 @@ class Chain:
 
         old = cells = self._cells[name]
         weights, means = by_gap(cells), own.means(start)[:, gaps] if own else None
+        first = weights
         for memory in _MEMORIES:
             if own and means is not None:
                 proposed = own.propose(means, cells, memory, generator)
@@ -198,9 +199,10 @@ class Chain:
             taken = new - weights > -generator.exponential(size=len(gaps))
             cells, weights = np.where(taken, proposed, cells), np.where(taken, new, weights)
         if blocks:
-            gain = weigh(cells, False) - weigh(cells, True) - weigh(old, False) + weigh(old, True)
-            taken = np.bincount(blocks.codes, gain) > -generator.exponential(size=blocks.count)
-            cells = np.where(taken[blocks.codes[units.representatives[gaps]]], cells, old)
+            owners = blocks.codes[units.representatives[gaps]]
+            gain = np.bincount(blocks.codes, weigh(cells, False) - weigh(old, False))
+            gain -= np.bincount(owners, weights - first, blocks.count)
+            cells = np.where((gain > -generator.exponential(size=blocks.count))[owners], cells, old)
             renewal.rounds += 1
             renewal.usual = {
                 key: mean + (start[key] - mean) / renewal.rounds for key, mean in renewal.usual.items()

@@ -66,19 +66,23 @@ def check(settings: ImputeSettings, results: Results) -> None:
 
 def plan(settings: ImputeSettings, results: Results) -> Outputs:
     """A trial chain shows how much information is missing, and how soon the chain forgets."""
-    chain = Chain(find_gaps(settings, results), generator(settings.seed, results.key, "impute", "trial"))
-    fits = [fit for _, fit in islice(chain.rounds(), _SETTLING, _SETTLING + _TRIAL) if fit.usable]
-    if len(fits) < _TRIAL / 2:
+    gaps = find_gaps(settings, results)
+    chain = Chain(gaps, generator(settings.seed, results.key, "impute", "trial"))
+    kept = [each for each in islice(chain.rounds(), _SETTLING, _SETTLING + _TRIAL) if each[1].usable]
+    if len(kept) < _TRIAL / 2:
         raise MixladderError("The primary model has no usable fit to most imputed data sets. Simplify it.")
-    estimates = np.array([fit.coefficients for fit in fits])
-    estimates -= estimates.mean(axis=0)
-    between = estimates.var(axis=0, ddof=1) + 1e-300
-    shares = between / (between + np.mean([fit.covariance.diagonal() for fit in fits], axis=0))
-    # A short run understates a correlation, by about this much.
-    memories = (estimates[1:] * estimates[:-1]).mean(axis=0) / between
-    memories += (1 + 3 * memories) / len(fits)
+    filled = [each.name for each in gaps.imputed if len(each.gaps)]
+    traces = np.array([[*fit.coefficients, *(cells[name].mean() for name in filled)] for cells, fit in kept])
+    traces -= traces.mean(axis=0)
+    spreads, within = (
+        traces.var(axis=0, ddof=1) + 1e-300,
+        np.mean([fit.covariance.diagonal() for _, fit in kept], 0),
+    )
+    shares = spreads[: len(within)] / (spreads[: len(within)] + within)
+    memory = np.quantile((traces[1:] * traces[:-1]).mean(axis=0) / spreads, 0.75)
+    memory += (1 + 3 * memory) / len(kept)  # by which a short run understates a correlation
     # No such chain forgets faster than by the share of missing information.
-    memory = np.clip(max(np.average(memories, weights=shares**2 + 1e-300), shares.max()), 0.01, 0.99)
+    memory = np.clip(max(memory, shares.max()), 0.01, 0.99)
     rounds = min(int(np.ceil(np.log(_LEFT_CORRELATED) / np.log(memory))), _MOST_BETWEEN)
     needed = settings.chains * int(
         np.ceil(max(FEWEST_DATASETS, shares.max() / ERROR_SHARE**2) / settings.chains)

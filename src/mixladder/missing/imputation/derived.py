@@ -1,7 +1,6 @@
 """How each derived column follows from others, so that it can be made anew from imputed values."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from mixladder.data.sample import Sample
 from mixladder.data.transforms import Baseline, Centre, Elapsed, Expression, Lag, Mean, Transform, Usual
 from mixladder.syntax.labels import as_labels
 from mixladder.syntax.parser import parse
-from mixladder.syntax.tree import columns_of
+from mixladder.syntax.tree import Call, Literal, Name, Node, columns_of
 
 type Columns = dict[str, np.ndarray]
 """Numbers, and labels as the positions of their levels. An array is replaced, and never changed."""
@@ -27,6 +26,15 @@ class Recipe(NamedTuple):
 
 def inputs_of(transform: Transform) -> tuple[str, ...]:
     return columns_of(parse(transform.source)) if isinstance(transform, Expression) else (transform.source,)
+
+
+def _summands(node: Node) -> list[tuple[int, str | float]]:
+    """The signed columns and numbers of a plain sum, as most of the ladder's are, which needs no table."""
+    match node:
+        case Call("+" | "-" as sign, (left, Name(str(last)) | Literal(float(last)))):
+            first = [(1, left.name)] if isinstance(left, Name) else _summands(left)
+            return [*first, (1 if sign == "+" else -1, last)] if first else []
+    return []
 
 
 def followers(table: pd.DataFrame, transforms: Mapping[str, Transform]) -> dict[str, Transform]:
@@ -72,6 +80,7 @@ class Derived:
     ) -> None:
         self._table, self._sample, self._transforms = table, sample, transforms
         self._types = dict(like.dtypes.items()) | dict(table.dtypes.items())
+        self._trend: Trend | None = None
         self.recipes = dict(pair for each in transforms.items() for pair in self._recipes(*each))
 
     def frame(self, columns: Columns, names: Iterable[str]) -> pd.DataFrame:
@@ -91,19 +100,11 @@ class Derived:
             reached.update([name] if reached.intersection(recipe.inputs) else ())
         return {name: recipe for name, recipe in self.recipes.items() if name in reached & needed}
 
-    @cached_property
-    def _trend(self) -> tuple[Groups, Callable[[Columns], Trend]]:
-        subjects, made = groups_of(self._table, self._sample.groupings[0].columns), list[Trend]()
-
-        def trend(columns: Columns) -> Trend:
-            made.extend(() if made else [Trend(subjects, columns[str(self._sample.model_time)])])
-            return made[0]
-
-        return subjects, trend
-
     def _share(self, name: str, usual: Usual) -> Recipe:
         """A level's share of a split predictor, as data.prepare.predictors finds it."""
-        (subjects, trend), groups = self._trend, groups_of(self._table, usual.of)
+        subjects, groups = (
+            groups_of(self._table, each) for each in (self._sample.groupings[0].columns, usual.of)
+        )
         rows, above = subjects.representatives, list[str]()
         for other, each in self._transforms.items():
             if other == name:
@@ -113,7 +114,8 @@ class Derived:
         owners = Groups(groups.codes[rows], groups.count)
 
         def make(columns: Columns) -> np.ndarray:
-            left = trend(columns).usual(columns[usual.source]) - sum(columns[each][rows] for each in above)
+            self._trend = self._trend or Trend(subjects, columns[str(self._sample.model_time)])
+            left = self._trend.usual(columns[usual.source]) - sum(columns[each][rows] for each in above)
             return group_means(owners, left)[groups.codes]
 
         return Recipe((usual.source, *above), make, groups)
@@ -132,6 +134,9 @@ class Derived:
 
     def _applied(self, name: str, transform: Transform, ties: Groups | None) -> Recipe:
         inputs, within = inputs_of(transform), transform.within
+
+        if isinstance(transform, Expression) and (terms := _summands(parse(transform.source))):
+            return Recipe(inputs, lambda own: sum(sign * own.get(each, each) for sign, each in terms))  # type: ignore[arg-type, return-value]
 
         def make(columns: Columns) -> np.ndarray:
             rows = self.frame(columns, dict.fromkeys(inputs + within))

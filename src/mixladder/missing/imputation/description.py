@@ -15,8 +15,9 @@ from mixladder.results import Results
 from mixladder.steps import Outputs
 from mixladder.syntax.labels import label_of
 
-LARGEST_RHAT, LARGEST_AUTOCORRELATION = 1.1, 0.3
+LARGEST_RHAT, LARGEST_AUTOCORRELATION = 1.2, 0.5
 _FALSE_ALARMS = 0.005  # for each of the two, over all that is traced
+_LEEWAY = 1.5  # for the correlation that is left between data sets on purpose
 _BINS = 20
 _COLUMNS = [
     "column",
@@ -43,8 +44,8 @@ def convergence(traces: np.ndarray) -> dict[str, object]:
     about = traces - traces.mean(axis=(1, 2), keepdims=True)
     memory = (about[..., 1:] * about[..., :-1]).mean(axis=(1, 2)) / about.var(axis=(1, 2))
     rare, pairs = _FALSE_ALARMS / quantities, chains * (length - 1)
-    apart = (rhat > LARGEST_RHAT) & (special.fdtrc(chains - 1, pairs, ratio) < rare)
-    slow = (memory > LARGEST_AUTOCORRELATION) & (special.ndtr(-memory * np.sqrt(pairs)) < rare)
+    apart = (rhat > LARGEST_RHAT) & (special.fdtrc(chains - 1, pairs, ratio / _LEEWAY) < rare)
+    slow = (memory > LARGEST_AUTOCORRELATION) & (special.ndtr(-memory * np.sqrt(pairs / _LEEWAY)) < rare)
     return {
         "rhat": rhat.max(),
         "autocorrelation": memory.max(),

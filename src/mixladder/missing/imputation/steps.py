@@ -33,7 +33,9 @@ class PoolSettings(Struct, frozen=True):
     model: str
 
 
-def _settings(study: Study, asked: Impute) -> ImputeSettings:
+def impute_settings(study: Study) -> ImputeSettings:
+    asked = study.impute
+    assert asked
     design, primary = study.design, primary_model(study)
     formulas = [parse_formula(model.formula) for model in study.models]
     outcomes = [*design.roles["outcome"]] * design.ladder
@@ -55,7 +57,7 @@ def _settings(study: Study, asked: Impute) -> ImputeSettings:
 
 def _once(study: Study, *needs: str) -> Iterator[Task]:
     if study.impute:
-        yield Task(_settings(study, study.impute), models=(primary_model(study),), needs=needs)
+        yield Task(impute_settings(study), models=(primary_model(study),), needs=needs)
 
 
 def _pilot(study: Study) -> Iterator[Task]:
@@ -65,14 +67,14 @@ def _pilot(study: Study) -> Iterator[Task]:
 
 def _chains(study: Study) -> Iterator[Task]:
     if study.impute and not study.impute.column:
-        shared = _settings(study, study.impute)
+        shared = impute_settings(study)
         for number in range(1, shared.chains + 1):
             yield Task(ChainSettings(shared, number), str(number), (shared.primary,), ("plan_imputation",))
 
 
 def _pool(study: Study) -> Iterator[Task]:
     if study.impute:
-        shared = _settings(study, study.impute)
+        shared = impute_settings(study)
         for name in model_names(study):
             models = tuple(dict.fromkeys([shared.primary, name]))
             yield Task(PoolSettings(shared, name), name, models, ("impute",))

@@ -30,7 +30,7 @@ _TESTS = {
     "D1": ("F, pooled Wald", "the added fixed effects, pooled over the imputed data sets (D1)."),
     "D2": (
         "F, pooled χ²",
-        "each imputed data set's fall in deviance, pooled (D2). For added variances p is too large.",
+        "each imputed data set's fall in deviance, pooled (D2). A variance's p is too large.",
     ),
 }
 

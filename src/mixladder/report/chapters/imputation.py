@@ -33,7 +33,9 @@ def _sizes(levels: pd.DataFrame, results: Results) -> str:
 def summary(study: Study, results: Results) -> Iterator[Paragraph]:
     if len(levels := results.table("imputation")):
         first = levels.iloc[0]
-        text = f"The findings and models pool {count(first['datasets'])} imputed data sets of {_sizes(levels, results)}."
+        text = (
+            f"The estimates pool {count(first['datasets'])} imputed data sets of {_sizes(levels, results)}."
+        )
         if first["complete"] < first["analysed"]:
             text += f" The descriptions, checks and other analyses use the {count(first['complete'])} complete rows."
         yield Paragraph(text)
@@ -72,7 +74,7 @@ def _findings(study: Study, results: Results) -> Iterator[Table]:
     table = table.dropna(subset="se")
 
     def sizes(prefix: str) -> Iterator[str]:
-        return map(bracketed, *(table[prefix + name] for name in ("estimate", "lower", "upper")))
+        return map(bracketed, *(table[prefix + name] for name in ("estimate", "lower", "upper")), strict=True)
 
     columns = {
         "Finding": (finding_label(stated[rank - 1], results.sample) for rank in table["rank"]),
