@@ -5,17 +5,18 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 import pytest
+from datasets import read
 from scipy import stats
+from studies import run_study
 
 import mixladder
 from mixladder.errors import MixladderError
+from mixladder.fitting.rubin import pooled_chi_squares
 from mixladder.missing.imputation.chain import Chain
 from mixladder.missing.imputation.datasets import find_gaps
 from mixladder.missing.imputation.description import convergence
 from mixladder.missing.imputation.gaps import Gaps
 from mixladder.missing.imputation.steps import impute_settings
-from tests.datasets import read
-from tests.studies import run_study
 
 GROWTH = {"outcome": "y", "subject": "id", "time": "t", "focal": ["income"]}
 FEW = {"datasets": 4}
@@ -61,18 +62,30 @@ def chain_of(analysis):
 
 @pytest.mark.parametrize("original", [True, False])
 def test_pooling_agrees_with_mice_and_mitml(original):
-    """mice 3.19.0's pool, and mitml's D1, of lm on the same data sets."""
+    """mice 3.19.0's pool, and mitml's D1 and D2, of lm on the same data sets."""
     frame = supplied()
     models = {"small": {"formula": "y ~ x"}, "large": {"formula": "y ~ x + g"}}
     frame = frame if original else frame[frame[".imp"] > 0]
     analysis = mixladder.analyse(frame, models=models, primary="large", impute={"column": ".imp"})
     effects = analysis.tables["fixed_effects"].query("model == 'large'")
-    expected = MICE
+    expected = [
+        [0.02554675342, 0.2650830348, 49.20300331, 0.09136890610],
+        [0.74261077259, 0.1517659602, 19.74064223, 0.36994895858],
+        [1.04809870328, 0.3657226460, 53.49535623, 0.04495800808],
+        [-0.31889485395, 0.3701331984, 52.33087725, 0.06009982641],
+    ]
     np.testing.assert_allclose(effects[["estimate", "se", "df", "fmi"]], expected, rtol=1e-5)
     found = analysis.findings.set_index("predictor").loc[["x"], ["estimate", "se", "df", "fmi"]]
     np.testing.assert_allclose(found, expected[1:2], rtol=1e-5)
     (test,) = analysis.tables["likelihood_ratio_tests"].itertuples()
-    assert (test.test, test.df, test.statistic) == ("D1", 2, pytest.approx(D1VALUE, rel=1e-5))
+    assert (test.test, test.df, test.statistic) == ("D1", 2, pytest.approx(7.628916, rel=1e-5))
+    assert test.denominator_df == pytest.approx(53.44856, rel=0.02)  # mitml has Reiter's longer formula
+    sets = [rows for number, rows in frame.groupby(".imp") if number]
+    small, large = (
+        np.array([mixladder.fit(each["formula"], rows, method="ml").deviance for rows in sets])
+        for each in models.values()
+    )
+    assert pooled_chi_squares(small - large, 2) == pytest.approx((6.881639, 2, 699.744, 0.00109737), rel=1e-5)
 
 
 def test_identical_data_sets_pool_to_their_own_fit():
@@ -124,7 +137,7 @@ def test_columns_made_anew_are_those_that_the_study_made():
 
 
 def test_imputed_data_keep_what_was_observed_and_derive_the_rest():
-    seen = with_gaps(growth(60)[1].assign(stress=lambda own: own["stress"] + 5), "stress", "y")
+    seen = with_gaps(growth(60)[1].assign(stress=lambda own: own["stress"].abs()), "stress", "y")
     design = GROWTH | {"focal": ["root"], "controls": ["income"]}
     analysis = mixladder.analyse(seen, design=design, variables={"root": "sqrt(stress)"}, impute=FEW)
     long = analysis.output("imputed")
@@ -138,9 +151,10 @@ def test_imputed_data_keep_what_was_observed_and_derive_the_rest():
         assert (own.groupby("id")["income"].nunique() == 1).all()
 
 
-def test_imputed_values_have_their_exact_conditional_distribution():
+@pytest.mark.parametrize("rows", [3, 20])
+def test_imputed_values_have_their_exact_conditional_distribution(rows):
     """In a normal model with subjects' means, where each gap bears on all of its subject's rows."""
-    rng, subjects, rows = np.random.default_rng(5), 1500, 3
+    rng, subjects = np.random.default_rng(5), 1200
     mean = np.full((rows, rows), 1 / rows)
     of_x, effect = np.eye(rows) + 0.5, 0.8 * (np.eye(rows) - mean) - 1.0 * mean
     x = rng.multivariate_normal(np.zeros(rows), of_x, subjects)
@@ -154,7 +168,7 @@ def test_imputed_values_have_their_exact_conditional_distribution():
     variables = {"own": {"centre": "x", "within": "id"}, "usual": {"mean": "x", "within": "id"}}
     models = {"main": {"formula": "y ~ own + usual + (1 | id)"}}
     _, rounds = chain_of(mixladder.analyse(frame, variables=variables, models=models, impute={}))
-    drawn = np.array([cells["x"] for cells, _ in islice(rounds, 10, 70)])
+    drawn = np.array([cells["x"] for cells, _ in islice(rounds, 8, 40)])
     assert stats.linregress(expected, drawn.mean(axis=0)).slope == pytest.approx(1, abs=0.06)
     assert (drawn - expected).var() == pytest.approx(variance, rel=0.08)
 

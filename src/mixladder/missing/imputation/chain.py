@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ _MEMORIES = (
     0.0,
     0.0,
 )  # of successive proposals; the same backwards, which keeps the run reversible
+_LOOSE = 20  # rows in a group, whose mean one of them then hardly moves
 _FAR = 10  # in ranges of a column, where its logarithm or root would fail
 
 
@@ -62,9 +64,10 @@ class _Renewal:
     own: Regression | None  # None for the outcome, which the primary model proposes
     recipes: dict[str, Recipe]
     later: list[Regression]  # of the auxiliary columns that depend on it
-    blocks: Groups | None  # the rows that a change ties together, if they are more than a unit's
+    near: Groups  # the rows that a change bears on strongly
+    blocks: Groups | None  # those that it bears on at all, if they are more
     limits: tuple[float, float]
-    usual: Columns  # the running means of the columns that tie rows
+    usual: Columns  # the running means of the columns that tie blocks
     rounds: int = 1
 
 
@@ -122,17 +125,29 @@ class Chain:
         gaps, design = self._gaps, self._design
         recipes = gaps.derived.after([variable.name], gaps.modelled)
         later = [each for each in self._auxiliary if variable in (coding.variable for coding in each.given)]
-        usual = {name: self._columns[name] for name, recipe in recipes.items() if recipe.ties}
-        ties = [
-            *(recipe.ties for recipe in recipes.values() if recipe.ties),
-            *(each.variable.units for each in later),
+        ties = [each.ties for each in recipes.values() if each.ties] + [each.variable.units for each in later]
+        ties = sorted(
+            (each for each in ties if not each.lie_within(variable.units)), key=lambda each: -each.count
+        )
+        close = [
+            variable.units,
+            *(each.ties for name, each in recipes.items() if each.ties and name in gaps.lags),
         ]
         if design.structure and design.structure.correlation:
-            ties.append(groups_of(gaps.table, design.spec.subject or design.groupings[0].columns))
-        wider = [each for each in ties if not each.lie_within(variable.units)]
-        blocks = _joined([variable.units, *wider]) if wider else None
+            close.append(groups_of(gaps.table, design.spec.subject or design.groupings[0].columns))
+        if ties and (len(gaps.table) < _LOOSE * ties[0].count or ties[-1].count < ties[0].count):
+            close.append(ties[0])
+        near = _joined(close) if close[1:] else variable.units
+        wider = [each for each in ties if not each.lie_within(near)]
+        usual = {
+            name: self._columns[name]
+            for name, each in recipes.items()
+            if each.ties and not each.ties.lie_within(near)
+        }
         limits = self._limits(variable, gaps.derived.after([variable.name])) if own else (-np.inf, np.inf)
-        return _Renewal(variable, own, recipes, later, blocks, limits, usual)
+        return _Renewal(
+            variable, own, recipes, later, near, _joined([near, *wider]) if wider else None, limits, usual
+        )
 
     @cached_property
     def _outcome_values(self) -> np.ndarray | None:
@@ -153,15 +168,15 @@ class Chain:
         return drawn if self._outcome_values is None else self._outcome_values[drawn.astype(int)]
 
     def _renew(self, renewal: _Renewal, likelihood: Likelihood) -> None:
-        """Where rows are tied, as by their subject's mean, each unit first moves as if the ties stood still.
+        """Gaps that are near each other move in turn, as if any wider ties, such as clusters' means, stood still.
 
         A second test, of each block's moves together, then makes that exact (Christen and Fox, 2005).
         """
         variable, own, blocks, generator = renewal.variable, renewal.own, renewal.blocks, self._generator
         name, units, gaps, start = variable.name, variable.units, variable.gaps, self._columns
-        before = likelihood.etas(start)["mean"]
-        absorbing = likelihood.absorbing(units, start, {name, *renewal.recipes}) if own else None
-        local = [each for each in renewal.later if each.variable.units.lie_within(units)] if blocks else []
+        before, near = likelihood.etas(start)["mean"], renewal.near
+        absorbing = likelihood.absorbing((units, near), start, {name, *renewal.recipes}) if own else None
+        local = [each for each in renewal.later if each.variable.units.lie_within(near)] if blocks else []
 
         def columns_with(cells: np.ndarray, held: Columns | None = None) -> Columns:
             return remade(start | {name: variable.filled(cells)}, renewal.recipes, held)
@@ -178,31 +193,32 @@ class Chain:
             if absorbing:
                 _, change, prior = absorbing[1](etas["mean"] - before)
                 etas["mean"], total = etas["mean"] + change, total + prior
-            total = total + likelihood.log_density(etas, y, correlated=not rough)
+            total = total + likelihood.log_density(etas, y)
             return total if own else total - likelihood.log_density(etas, y, correlated=False)
 
-        def by_gap(cells: np.ndarray) -> np.ndarray:
-            return np.bincount(units.codes, weigh(cells, bool(blocks)))[gaps]
-
         old = cells = self._cells[name]
-        weights, means = by_gap(cells), own.means(start)[:, gaps] if own else None
-        first = weights
-        for memory in _MEMORIES:
+        owners = near.codes[units.representatives[gaps]]
+        turns, means = (
+            pd.Series(owners).groupby(owners).cumcount().to_numpy(),
+            own.means(start)[:, gaps] if own else None,
+        )
+        weights = first = np.bincount(near.codes, weigh(cells, bool(blocks)))
+        memories = _MEMORIES[1:-1] if turns.any() else _MEMORIES
+        for turn, memory in product(generator.permutation(turns.max() + 1), memories):
             if own and means is not None:
                 proposed = own.propose(means, cells, memory, generator)
             else:
                 proposed = self._proposed_outcomes(likelihood, variable)
-            proposed = np.where(
-                (proposed < renewal.limits[0]) | (proposed > renewal.limits[1]), cells, proposed
-            )
-            new = by_gap(proposed)
-            taken = new - weights > -generator.exponential(size=len(gaps))
-            cells, weights = np.where(taken, proposed, cells), np.where(taken, new, weights)
+            moves = (turns == turn) & (proposed >= renewal.limits[0]) & (proposed <= renewal.limits[1])
+            proposed = np.where(moves, proposed, cells)
+            new = np.bincount(near.codes, weigh(proposed, bool(blocks)))
+            taken = new - weights > -generator.exponential(size=near.count)
+            cells, weights = np.where(taken[owners], proposed, cells), np.where(taken, new, weights)
         if blocks:
-            owners = blocks.codes[units.representatives[gaps]]
+            of_near = blocks.codes[near.representatives]
             gain = np.bincount(blocks.codes, weigh(cells, False) - weigh(old, False))
-            gain -= np.bincount(owners, weights - first, blocks.count)
-            cells = np.where((gain > -generator.exponential(size=blocks.count))[owners], cells, old)
+            gain -= np.bincount(of_near, weights - first)
+            cells = np.where((gain > -generator.exponential(size=blocks.count))[of_near[owners]], cells, old)
             renewal.rounds += 1
             renewal.usual = {
                 key: mean + (start[key] - mean) / renewal.rounds for key, mean in renewal.usual.items()

@@ -64,7 +64,7 @@ class Gaps:
         for name, each in results.transforms.items():
             if isinstance(each, Lag) and outcomes & {*sources([name], results.transforms)}:
                 self._transforms.pop(name, None)
-        self._lags = {name for name, each in results.transforms.items() if isinstance(each, Lag)}
+        self.lags = {name for name, each in results.transforms.items() if isinstance(each, Lag)}
         formulas = (design.formula, *design.spec.parts.values())
         self.modelled = tuple(dict.fromkeys(name for each in formulas for name in each.predictors))
         groupings = (*self.sample.groupings, *design.groupings)
@@ -98,7 +98,7 @@ class Gaps:
         names = [*sorted(self._identifiers), self.sample.time, self.sample.visit, spec.variance_by]
         names += (*(name for name in spec.columns_read if name not in in_parts), *columns_of(*offsets))
         names += columns_of(design.formula.response) * (not self._imputes_outcome)
-        fixed = self._predictors if self._settings.asked.column else self._lags.intersection(self._predictors)
+        fixed = self._predictors if self._settings.asked.column else self.lags.intersection(self._predictors)
         return [name for name in self._behind(*names, *fixed) if name in self._read]
 
     @cached_property
@@ -168,7 +168,7 @@ class Gaps:
             else self._behind(*columns_of(self.design.formula.response))
         )
         roles |= dict.fromkeys(own, "outcome")
-        taken = {*self._behind(*own), *self._lags}
+        taken = {*self._behind(*own), *self.lags}
         for name in self._behind(*settings.asked.auxiliary, *settings.others):
             roles.setdefault(name, "" if name in taken else "auxiliary")
         found = (

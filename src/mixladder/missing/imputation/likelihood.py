@@ -1,7 +1,8 @@
 """The primary model's likelihood as a function of the imputed columns, at one draw of its parameters and effects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -187,14 +188,16 @@ class Likelihood:
             given = given._replace(dispersion=given.dispersion + np.log(scales))
         return self.design.family.draw(given, self._generator)
 
-    def absorbing(self, units: Groups, columns: Columns, changing: set[str]) -> tuple[int, Shift] | None:
-        """The place of the units' own effects, and how those take up a change in the mean's linear predictor.
+    def absorbing(
+        self, levels: Sequence[Groups], columns: Columns, changing: set[str]
+    ) -> tuple[int, Shift] | None:
+        """The place of the first level's own effects, and how those take up a change in the mean's linear predictor.
 
         Given its effects, a group's rows would pin a value that describes the group. So the two move together,
         which for a Gaussian model is as good as integrating the effects out. The shift gives the effects' change,
         the rows' change and, shared out among the rows, the change in the effects' log density.
         """
-        for k, grouping in enumerate(self.design.groupings):
+        for units, (k, grouping) in product(levels, enumerate(self.design.groupings)):
             blocks = self._blocks["mean"][grouping.name][1]
             is_same = grouping.count == units.count and units.lie_within(
                 Groups(grouping.codes, grouping.count)
