@@ -168,7 +168,7 @@ class Chain:
         return drawn if self._outcome_values is None else self._outcome_values[drawn.astype(int)]
 
     def _renew(self, renewal: _Renewal, likelihood: Likelihood) -> None:
-        """Gaps that are near each other move in turn, as if any wider ties, such as clusters' means, stood still.
+        """Gaps that are near each other move in turn, as if wider ties, such as clusters' means, stood still.
 
         A second test, of each block's moves together, then makes that exact (Christen and Fox, 2005).
         """

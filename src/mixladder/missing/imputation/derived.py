@@ -73,12 +73,18 @@ def group_means(groups: Groups, values: np.ndarray) -> np.ndarray:
 
 
 class Derived:
-    """Groups' means are found anew. Other centres and scales stay those of the complete rows."""
+    """What is worked out within subjects or clusters is found anew. Other centres stay the complete rows'."""
 
     def __init__(
-        self, table: pd.DataFrame, sample: Sample, transforms: Mapping[str, Transform], like: pd.DataFrame
+        self,
+        table: pd.DataFrame,
+        sample: Sample,
+        transforms: Mapping[str, Transform],
+        like: pd.DataFrame,
+        identifiers: set[str],
     ) -> None:
         self._table, self._sample, self._transforms = table, sample, transforms
+        self._identifiers = identifiers
         self._types = dict(like.dtypes.items()) | dict(table.dtypes.items())
         self._trend: Trend | None = None
         self.recipes = dict(pair for each in transforms.items() for pair in self._recipes(*each))
@@ -161,8 +167,7 @@ class Derived:
                 Recipe((source,), lambda own: np.where(np.isnan(read), own[source][rows], read), groups),
             )
             return
-        identifiers = {column for grouping in sample.groupings for column in grouping.columns}
-        if groups and not (isinstance(transform, Mean) or identifiers.intersection(transform.within)):
+        if groups and not (isinstance(transform, Mean) or self._identifiers.intersection(transform.within)):
             is_known = (match(self._table, transform.within, transform.groups).codes >= 0).all()  # type: ignore[union-attr]
             groups = None if is_known else groups
         if (by := groups) and isinstance(transform, Mean | Centre):

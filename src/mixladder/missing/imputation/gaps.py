@@ -73,7 +73,7 @@ class Gaps:
         self._predictors = self._behind(*self.modelled)
         self._given = self._never_imputed()
         self.table = table[self._kept_rows()]
-        self.derived = Derived(self.table, self.sample, self._transforms, self._like)
+        self.derived = Derived(self.table, self.sample, self._transforms, self._like, self._identifiers)
         self.columns: Columns = {str(name): values_of(column) for name, column in self.table.items()}
         if self._imputes_outcome:  # on the model's own scale, whatever it was made from
             making = self.derived.after(self._behind(self.outcome), [self.outcome])
