@@ -54,7 +54,7 @@ class CrossedQuadrature:
             )
         )
         self.b = np.zeros(firsts[-1])
-        self.factor = np.empty(0)  # of the last H, if there is one
+        self.factor: np.ndarray = np.empty(0)  # of the last H, if there is one
 
     def _shift(self, z: np.ndarray, b: np.ndarray) -> np.ndarray:
         return by_slot(z * b[self.places], self.slots, self.random)
