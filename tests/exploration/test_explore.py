@@ -51,6 +51,12 @@ def test_the_outcome_at_time_zero_is_a_baseline_even_if_its_rows_are_not_analyse
     assert found.tables["attendance"]["seen"].tolist()[:2] == [100, 97]
 
 
+@pytest.mark.parametrize("randomised", [False, True])
+def test_the_outcome_at_a_stated_origin_is_a_baseline_except_in_a_trial(randomised):
+    design = TRIAL | {"controls": [], "time_origin": 2, "randomised": randomised}
+    assert ("bdi" in set(analyse(blues(), design=design).tables["baseline"]["variable"])) != randomised
+
+
 def test_no_later_outcome_passes_for_a_baseline_by_another_route():
     rows = blues().assign(month=lambda rows: rows["month"] - 2)  # so that time 0 follows treatment
     variables = {"usual": {"mean": "bdi", "within": "id"}}

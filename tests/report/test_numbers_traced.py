@@ -90,7 +90,10 @@ def trace(paragraphs, analysis):
             assert ("adjusted" in sentence) == (finding.adjustment != "none")
             if not re.search(r"was \S+ \(\d+% CI|\(adjusted", sentence):  # which gives the size alone
                 assert ("not clearly" in sentence) == (finding.lower < 0 < finding.upper)
-            assert_rounded(sentence, cells_of(finding))
+            cells = cells_of(finding)
+            if re.search(r"\d lower|fell by", sentence):  # the word stands for the sign
+                cells[-4] *= -1
+            assert_rounded(sentence, cells)
             given += 1
             continue
         tables = next((each for words, each in SOURCES.items() if re.search(words, sentence)), {})

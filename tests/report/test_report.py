@@ -175,7 +175,7 @@ def test_the_manuscript_holds_what_a_journal_asks_for_in_order(trial):
 
 
 def test_the_methods_say_what_was_done_and_list_just_what_they_cite(trial, page):
-    assert "Estimation was by maximum likelihood (ML)." in page.methods
+    assert "Models were fitted by maximum likelihood (ML)." in page.methods
     assert f"pandas {pd.__version__}" in page.methods
     assert "F tests of the REML fits" in page.methods  # there are under 40 subjects
     assert not re.search("restricted|Kenward|prior|bootstrap|ArviZ", page.methods)
@@ -287,6 +287,27 @@ def test_a_doubtful_fit_is_a_concern_with_the_lines_that_mend_it(stem, rows, for
     assert "% CI" not in " ".join(page.summary)
     mended = run_study(merged(study, concern.findtext(".//code")), tmp_path / "again", TABLES)
     assert table(mended, "models").loc["m_simpler", "status"] == "converged"
+
+
+def test_a_trial_s_arms_are_compared_with_its_placebo_at_visits_that_go_by_their_names():
+    design = {
+        "outcome": "CHG",
+        "subject": "USUBJID",
+        "time": "AVISITN",
+        "visit": "AVISIT",
+        "focal": ["TRT01P"],
+    }
+    analysis = mixladder.analyse(
+        read("trial_adam"),
+        design=design | {"ladder": False},
+        models={"m": "CHG ~ TRT01P * AVISITN + (1 | USUBJID)"},
+    )
+    assert set(analysis.findings.query("predictor == 'TRT01P'")["reference"]) == {"Placebo"}
+    page = page_of(analysis)
+    assert page.summary[0].startswith("From Week 2 to Week 24,") and page.summary[1].startswith(
+        "For the Low dose"
+    )
+    assert "At Week 24, 86 of 120 subjects" in page.words
 
 
 @pytest.mark.slow

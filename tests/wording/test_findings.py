@@ -34,13 +34,13 @@ ODDS = {
         (
             {},
             "mean score",
-            "At age 16 years, mean score was higher in girls than in boys (difference 0.21, 95% CI 0.10 to 0.32; "
-            "p = 0.003).",
+            "At age 16 years, mean score was 0.21 higher in girls than in boys (95% CI 0.10 to 0.32; p = 0.003).",
         ),
         (
-            {"kind": "difference_in_change", "since": 14.0, "conclusion": "lower"},
+            {"kind": "difference_in_change", "since": 14.0, "conclusion": "lower"}
+            | {"estimate": -0.212, "lower": -0.324, "upper": -0.1},
             "mean score",
-            "From age 14 years to age 16 years, mean score fell in girls relative to boys (difference in change",
+            "From age 14 years to age 16 years, mean score fell by 0.21 in girls relative to boys (95% CI −0.32 to",
         ),
         (
             ODDS | {"adjustment": "dunnett", "level": 0.9},
@@ -49,10 +49,10 @@ ODDS = {
             "adjusted 90% CI 0.11 to 2.27; adjusted p = 0.003).",
         ),
         (
-            NUMBER | {"kind": "within"},
+            NUMBER | {"kind": "within"} | ODDS | {"conclusion": "lower"},
             "the odds of relapse",
-            "Within the same subject, the odds of relapse were higher when daily stress was higher than usual "
-            "(difference 0.21 per unit,",
+            "Within the same subject, the odds of relapse were lower when daily stress was higher than usual "
+            "(odds ratio 0.50 per unit,",
         ),
         (
             NUMBER | {"kind": "between", "conclusion": "unclear"},
@@ -64,13 +64,21 @@ ODDS = {
             | {"kind": "moderation", "moderates": "within", "moderator": "sex"}
             | {"moderator_value": "girl", "moderator_reference": "boy"},
             "mean mood",
-            "Within the same subject, the association of daily stress with mean mood was more positive in girls "
+            "Within the same subject, the slope of mean mood on daily stress was higher in girls "
             "than in boys (difference 0.21,",
         ),
     ],
 )
 def test_a_finding_is_said_as_a_paper_would_say_it(cells, quantity, words):
     assert finding_sentence(SimpleNamespace(**PLAIN | cells), quantity, SAMPLE).startswith(words)
+
+
+def test_a_further_arm_does_not_repeat_the_sentence():
+    arms = PLAIN | {"predictor": "asthma", "reference": "none"}
+    first, second = (SimpleNamespace(**arms | {"value": value}) for value in ("mild", "severe"))
+    assert finding_sentence(second, "mean score", SAMPLE, after=first) == (
+        "For the severe group, the difference was 0.21 (95% CI 0.10 to 0.32; p = 0.003)."
+    )
 
 
 def test_a_finding_has_a_label_for_a_table():

@@ -147,6 +147,7 @@ class Sample(Struct, frozen=True):
     identifying: tuple[str, ...] = ()  # besides the subject's, the columns whose labels all but name subjects
     arm: str | None = None  # the first focal predictor, if it puts subjects in a few groups
     schedules: dict[str, tuple[str, ...]] = {}  # by column of visits or times, as `ModelSpec.schedule`
+    visit_names: dict[str, str] = {}  # by time, where each named visit has a time of its own
 
     @property
     def family(self) -> str:

@@ -63,7 +63,7 @@ def explore(settings: ExploreSettings, results: Results) -> Outputs:
     if not (sample.subject and sample.over_time):
         return outputs | {"baseline": characteristics.of_rows(data, described, next(iter(focal), None))}
 
-    cohort, outcome = Cohort.of(results.enrolled, sample), settings.outcome
+    cohort, outcome = Cohort.of(results.enrolled, sample, settings.start), settings.outcome
     while outcome in raw:
         outcome = raw[outcome]
     outcomes = _derived_from([outcome], variables)

@@ -78,7 +78,7 @@ class Cohort:
     arms: Parts  # of the subjects
 
     @classmethod
-    def of(cls, enrolled: pd.DataFrame, sample: Sample) -> Cohort:
+    def of(cls, enrolled: pd.DataFrame, sample: Sample, start: float) -> Cohort:
         assert sample.subject
         subjects, clock = groups_of(enrolled, sample.subject.columns), clock_of(enrolled, sample)
         arms = parts_of(per_subject(enrolled[sample.arm], subjects) if sample.arm in enrolled else None)
@@ -86,7 +86,7 @@ class Cohort:
         together, entry = 2 * np.count_nonzero(np.bincount(subjects.codes[first] + 1)) > subjects.count, None
         if sample.time:
             times = values_of(enrolled[sample.time])
-            is_before = np.nanmedian(times[first]) == 0
+            is_before = np.nanmedian(times[first]) in (0, start)
             entry = None if together else pd.Series(subjects.summarise(times, "min"), name=sample.time)
         else:
             is_before = _BEFORE.fullmatch(sample.visits[int(clock[first][0]) - 1])

@@ -22,6 +22,7 @@ class ExploreSettings(Struct, frozen=True):
     modelled: tuple[str, ...]  # the primary model's columns, where the design names no predictors
     groupings: tuple[tuple[str, ...], ...]  # its groupings, where the design has none
     outcome: str  # the design's, or else the first column of its response
+    start: float  # a first visit at this time, or at zero, is a baseline
 
 
 def _explore(study: Study) -> Iterator[Task]:
@@ -31,7 +32,8 @@ def _explore(study: Study) -> Iterator[Task]:
     terms = own.random if own and not (design.subject or design.clusters) else ()
     groupings = tuple(dict.fromkeys(columns_of(*term.group) for term in terms))
     outcome = design.outcome or (own.columns[0] if own else "")
-    yield Task(ExploreSettings(study.seed, study.variables, tuple(modelled), groupings, outcome))
+    start = 0.0 if design.randomised else design.time_origin or 0.0
+    yield Task(ExploreSettings(study.seed, study.variables, tuple(modelled), groupings, outcome, start))
 
 
 STEPS = (

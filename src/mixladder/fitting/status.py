@@ -20,6 +20,7 @@ from mixladder.model.groupings import is_nested
 type BlockPlace = tuple[str, int, slice | list[int]]
 """A part, the position of one of its groupings, and a block of that one's terms."""
 
+STILL_VALID = "The fixed effects are still valid."
 _NO_RESIDUAL = 1e6  # past this ratio of standard deviations, the residual is rounding error
 _MOST_ROUNDING = 0.01  # in the deviance
 _WIDEST_OFFSET = 20  # exposures that differ by a factor of 500 million
@@ -155,7 +156,7 @@ def judge(
         return Verdict("not_converged", _explain_failure(imprecise or largest > _NO_RESIDUAL / 100))
     if search.singular:
         reasons = [_explain_boundary(design, values, *place) for place in singular]
-        return Verdict("singular", " ".join([*reasons, *["The fixed effects are still valid."] * exact]))
+        return Verdict("singular", " ".join([*reasons, *[STILL_VALID] * exact]))
     return Verdict("converged", "")
 
 

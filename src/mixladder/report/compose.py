@@ -76,7 +76,8 @@ class _Paper:
         study, results, (first, *others) = self.study, self.results, self.sentences[:MOST_IN_SUMMARY]
         yield Paragraph(f"{simulated(study)} {first}".strip())
         yield from _first_concerns(trust.concerns(results, changing_answer=True))
-        yield from (self.preface, *map(Paragraph, others), *added("summary", study, results))
+        yield from (self.preface, *map(Paragraph, [*others, answers.conditional(results)]))
+        yield from added("summary", study, results)
         model, standing = model_name(results.fitted(primary_model(study)).name), trust.standing(results)
         basis = f"The primary model is {model}, and the sample is {analysed(study, results)}."
         yield Paragraph(f"{basis} {standing}", see=(trust.TITLE,)) if standing else Paragraph(basis)

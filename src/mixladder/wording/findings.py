@@ -35,7 +35,6 @@ _PEOPLE = {
 _PEOPLE |= {plural: plural for plural in _PEOPLE.values()}
 _YES_AND_NO = ({"1", "0"}, {"yes", "no"}, {"y", "n"}, {"true", "false"})
 _CHANGES = {"higher": "rose", "lower": "fell", "unclear": "did not clearly change"}
-_SIGNS = {"higher": "more positive", "lower": "more negative", "unclear": "not clearly different"}
 _MEASURES = {"change": "change", "difference_in_change": "difference in change"}
 
 
@@ -135,7 +134,9 @@ def _size(row: Finding) -> tuple[str, str, str]:
     """As in "difference", "0.21" and "95% CI 0.10 to 0.32; p = 0.003"."""
     if row.ratio_name:
         estimate, ends = ratio_and_interval(row.ratio, row.ratio_lower, row.ratio_upper)
-        measure = "relative " * (row.kind in ("difference_in_change", "moderation")) + row.ratio_name
+        measure = row.ratio_name
+        if row.kind in ("difference_in_change", "moderation"):
+            measure = f"ratio of {re.sub('ratio of (.*)s', r'\1 ratio', measure)}s"
     else:
         estimate, ends = estimate_and_interval(row.estimate, row.lower, row.upper)
         measure = _MEASURES.get(row.kind, "difference")
@@ -160,8 +161,11 @@ def _claim(row: Finding, quantity: str, sample: Sample) -> str:
     if row.kind == "moderation":
         one, other = _sides(row.moderator, row.moderator_value, row.moderator_reference, sample)
         what = f"{'the change in ' * (row.moderates in _MEASURES)}{quantity}"
-        what = what if row.moderates == "change" else f"the association of {label} with {what}"
-        return f"{what} was {_SIGNS[way]} in {one} than in {other}"
+        if row.moderates != "change":
+            contrast = _contrast(row.predictor, row.value, row.reference, sample)
+            is_slope = not is_given(row.value)
+            what = f"the slope of {what} on {label}" if is_slope else f"the difference in {what} ({contrast})"
+        return f"{what} was {'not clearly different' if unclear else way} in {one} than in {other}"
     one, other = _sides(row.predictor, row.value, row.reference, sample)
     is_between, has_levels = row.kind in ("between", "between_clusters"), is_given(row.value)
     if row.kind == "difference_in_change":
@@ -182,25 +186,53 @@ def _claim(row: Finding, quantity: str, sample: Sample) -> str:
     return f"{quantity} {was} {way} in {one}" + f" than in {other}" * has_levels
 
 
+def _sized_claim(row: Finding, quantity: str, sample: Sample) -> str:
+    """A clear finding on the outcome's own scale, as in "mean score was 0.21 higher in girls than in boys"."""
+    if row.ratio_name or row.scale != "outcome" or row.conclusion == "unclear":
+        return ""
+    size, way = estimate_and_interval(abs(row.estimate), row.lower, row.upper)[0], row.conclusion
+    if row.kind == "change":
+        return f"{quantity} {_CHANGES[way]} by {size}"
+    if is_given(row.value):
+        one, other = _sides(row.predictor, row.value, row.reference, sample)
+        if row.kind == "difference_in_change":
+            return f"{quantity} {_CHANGES[way]} by {size} in {one} relative to {other}"
+        return f"{quantity} was {size} {way} in {one} than in {other}" * (
+            row.kind in ("difference", "within")
+        )
+    if row.kind not in ("difference", "difference_in_change", "within", "between", "between_clusters"):
+        return ""
+    label = "average " * row.kind.startswith("between") + column_label(row.predictor, sample)
+    return f"{'the change in ' * (row.kind in _MEASURES)}{quantity} was {size} {way} per unit of {label}"
+
+
 def _repeats(row: Finding, earlier: Finding) -> bool:
-    """Whether it is the same comparison as the earlier one, at another time."""
-    same = ("model", "kind", "predictor", "value", "reference", "group", "given", "moderator")
+    """Whether it is the same comparison as the earlier one, at another time or for another level."""
+    same = ("kind", "predictor", "reference", "group", "given")
     return row.kind != "moderation" and all(
         str(getattr(row, name)) == str(getattr(earlier, name)) for name in same
     )
 
 
-def finding_sentence(row: Finding, quantity: str, sample: Sample, model: str = "") -> str:
+def finding_sentence(
+    row: Finding, quantity: str, sample: Sample, model: str = "", after: Finding | None = None
+) -> str:
     """For a row with no `note`. `quantity` is what is compared, as in "the odds of relapse".
 
-    With no quantity the sentence gives the size alone, to follow one that it repeats. `model` is named if given.
+    What it shares with the finding that it comes `after` is not said again. `model` is named if given.
     """
     measure, estimate, spread = _size(row)
-    claim = f"{_claim(row, quantity, sample)} ({measure} {estimate}, {spread})"
-    said = claim if quantity else f"the {measure} was {estimate} ({spread})"
-    clauses = filter(
-        None, [model and f"in model {model}", _setting(row.moderates or row.kind, row, sample), said]
-    )
+    setting = _setting(row.moderates or row.kind, row, sample)
+    if after and _repeats(row, after):
+        said = f"the {measure} was {estimate} ({spread})"
+        if str(row.value) != str(after.value):
+            said = f"for {_sides(row.predictor, row.value, row.reference, sample)[0]}, {said}"
+        setting *= setting != _setting(after.kind, after, sample)
+    elif claim := _sized_claim(row, quantity, sample):
+        said = f"{claim} ({spread})"
+    else:
+        said = f"{_claim(row, quantity, sample)} ({measure} {estimate}, {spread})"
+    clauses = filter(None, [model and f"in model {model}", setting, said])
     text = f"{capitalised(', '.join(clauses))}."
     if row.non_inferior:
         shown = "was" if row.non_inferior == "yes" else "was not"
@@ -224,8 +256,5 @@ def finding_sentences(
     if rows[0].ratio_name and fit.family_object.normal:
         quantity = f"geometric mean {unlogged(fit, sample, transforms)}"
     named = model_name(model.name) * (model.name != fitted(primary).name)
-    later = (
-        finding_sentence(row, quantity * (not _repeats(row, before)), sample)
-        for before, row in pairwise(rows)
-    )
+    later = (finding_sentence(row, quantity, sample, after=before) for before, row in pairwise(rows))
     return [finding_sentence(rows[0], quantity, sample, named), *later]

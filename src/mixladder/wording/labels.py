@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from mixladder.data.sample import Sample
 from mixladder.fitting.estimates import Estimates
 from mixladder.model.encoding import INTERCEPT
+from mixladder.syntax.labels import label_of
 from mixladder.syntax.tree import Call, quote
 from mixladder.wording.numbers import count, exact, value_text
 from mixladder.wording.privacy import identifiers
@@ -34,11 +35,18 @@ def level_labels(levels: Iterable[str]) -> list[str]:
     return [{"0": "no", "1": "yes"}[each] for each in given] if set(given) == {"0", "1"} else given
 
 
-def time_label(time: float | str, sample: Sample) -> str:
-    """As in "age 14", "day 9" and "Age 14 years". A visit that has a name goes by it."""
+def time_label(time: float | str, sample: Sample, clock: str | None = None) -> str:
+    """As in "age 14", "day 9" and "Age 14 years". A visit that has a name goes by it.
+
+    `clock` is the column that the value is from, where that may not be the design's time.
+    """
+    time = sample.visit_names.get(label_of(time), time) if clock in (None, sample.time) else time
     if isinstance(time, str) and not _NUMBER.fullmatch(time):
         return time if re.search(r"\d| ", time) else f"the {time} visit"
-    label, value = column_label(sample.time or sample.visit or "time", sample), value_text(float(time))
+    label, value = (
+        column_label(clock or sample.time or sample.visit or "time", sample),
+        value_text(float(time)),
+    )
     if found := re.fullmatch(rf"({_UNITS})s?", label, re.IGNORECASE):
         return f"{found[1].lower()} {value}"
     if found := re.fullmatch(rf"(.+) \(((?:{_UNITS})s)\)", label):

@@ -80,6 +80,8 @@ def kind_of_model(fit: Estimates, sample: Sample) -> str:
     name += f" on the {family.scale_words.replace(' ', '-')} scale" * bool(
         family.scale_words and "(" not in name
     )
+    if spec.residuals == "unstructured" and not fit.groupings:
+        name = "mixed model for repeated measures (MMRM)"
     features = residuals_in_words(fit, sample)
     features += (f"an offset of {offset}" for offset in fit.parsed.offsets)
     for part, formula in spec.parts.items():

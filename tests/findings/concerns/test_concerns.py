@@ -35,7 +35,7 @@ def test_subjects_who_leave_because_of_their_past_are_no_misfit():
     assert sum("misfit" in set(each.concerns["kind"]) for each in analyses) <= 1
     row = only(analyses[0], "dropout")
     assert (row.kind, row.remedy) == ("sample", "")
-    assert "200 subjects compared" in row.text
+    assert row.text.startswith("Of 200 subjects") and "compared" not in row.text  # all of them were
 
 
 def test_the_concerns_need_no_other_model(monkeypatch):

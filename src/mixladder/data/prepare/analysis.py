@@ -13,7 +13,6 @@ from mixladder.data.prepare import ladder_options
 from mixladder.data.prepare.baselines import check_baselines
 from mixladder.data.prepare.enrolment import KEPT, arm_of, time_spans
 from mixladder.data.prepare.generated import Generator
-from mixladder.data.prepare.meaning import note_reference
 from mixladder.data.prepare.predictors import Predictors
 from mixladder.data.prepare.selection import Selection, check_names, identifiers_of, select
 from mixladder.data.prepare.structure import Level, Structure, find_structure, identifying, level_of
@@ -28,7 +27,7 @@ from mixladder.families import family_of
 from mixladder.study.plan import PrepareSettings, lagged
 from mixladder.study.spec import Design, Join
 from mixladder.syntax.evaluate import require_columns
-from mixladder.syntax.labels import is_number
+from mixladder.syntax.labels import is_number, label_of
 
 
 @dataclass(frozen=True)
@@ -132,12 +131,21 @@ def _with_ladder(
     return replace(sample, notes=(*sample.notes, *ladder.notes, *ladder_options.ladder_notes(sample, design)))
 
 
+def _visit_names(table: pd.DataFrame, time: str, visit: str | None) -> dict[str, str]:
+    if visit not in table or is_number(table[visit]):
+        return {}
+    pairs = table[[time, visit]].dropna().drop_duplicates()
+    is_matched = pairs[time].is_unique and pairs[visit].is_unique
+    return {label_of(each): name for each, name in pairs.to_numpy()} if is_matched else {}
+
+
 def _timed(sample: Sample, made: Generator, design: Design) -> Sample:
     """With the origin of time, and the column that the ladder takes for time."""
     if design.time:
         origin = float(made.table[design.time].min()) if design.time_origin is None else design.time_origin
         shifted = made.shifted_time(design.time, origin) if design.ladder else design.time
-        return replace(sample, time_origin=origin, model_time=shifted)
+        names = _visit_names(made.table, design.time, design.visit)
+        return replace(sample, time_origin=origin, model_time=shifted, visit_names=names)
     if not design.over_time:
         return sample
     visit = str(design.visit)
@@ -213,9 +221,6 @@ def prepare(ingested: pd.DataFrame, origins: tuple[Origin, ...], settings: Prepa
         *selection.notes,
         *typing_notes(flow.table, table, settings),
     ]
-    notes += note_reference(
-        design, table, [name for name, levels in settings.data.categorical.items() if levels]
-    )
     sample = _describe_sample(made, structure, design, settings, notes)
     arm = arm_of(table, flow.read, design, structure.subject)
     sample = _timed(

@@ -102,7 +102,8 @@ class Generator:
         return self._add(wanted, label, values[level.groups.codes], usual)
 
     def cluster_means(self, source: str, level: Level, means: np.ndarray) -> str:
-        label = f"{self.columns[source].label} (mean of {level.grouping.name})"
+        group = self.columns[name].label if (name := level.grouping.name) in self.columns else name
+        label = f"{self.columns[source].label} (mean of {group})"
         mean = Mean(source, level.grouping.columns, self._keys_of(level), means.tolist())
         return self._add(f"{source}_mean", label, means[level.groups.codes], mean)
 

@@ -9,11 +9,10 @@ from mixladder.data.sample import Note
 from mixladder.data.wording import as_typed, counted, quoted
 from mixladder.errors import MixladderError, did_you_mean, listing, nearest
 from mixladder.study.spec import Design, Variable
-from mixladder.syntax.labels import is_number, label_of
+from mixladder.syntax.labels import label_of
 from mixladder.syntax.tree import Call, Literal, Name, Node, columns_of
 
 MOST_OUTCOMES_LOST = 0.05
-_CONTROLS = ("placebo", "control", "sham", "usual care", "tau", "waitlist")
 
 
 def _compared(node: Node) -> Iterator[tuple[str, object]]:
@@ -72,22 +71,6 @@ def check_comparisons(
                 "Compare it with one of those or, to use a file's codes, list it under data.numeric."
             )
     return notes
-
-
-def note_reference(design: Design, table: pd.DataFrame, stated: Collection[str]) -> list[Note]:
-    """Several arms are each compared with the first, which the alphabet may have chosen."""
-    for name in design.focal[:1]:
-        if name in stated or is_number(table[name]) or len(levels := table[name].cat.categories) < 3:
-            continue
-        controls = [level for level in levels if level.casefold() in _CONTROLS]
-        if controls and levels[0] not in controls:
-            text = f'The levels of "{name}" are compared with the first, "{levels[0]}", and not with "{controls[0]}".'
-            return [
-                Note(
-                    text, "concern", f"data: {{categorical: {{{as_typed(name)}: [{as_typed(controls[0])}]}}}}"
-                )
-            ]
-    return []
 
 
 def _design_without(design: Design, predictors: list[str]) -> str:

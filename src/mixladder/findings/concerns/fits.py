@@ -11,6 +11,7 @@ from mixladder.findings.concerns.lines import Doubted, Random, written
 from mixladder.findings.concerns.verdicts import Remedy, Verdict, concern
 from mixladder.fitting.estimates import FittedGrouping
 from mixladder.fitting.fit import Fit
+from mixladder.fitting.status import STILL_VALID
 from mixladder.model.groupings import random_blocks
 from mixladder.syntax import formula
 from mixladder.syntax.formula import Term, Terms
@@ -20,6 +21,7 @@ from mixladder.wording.numbers import count, number
 
 _NO_VARIANCE = 1e-10  # as a share of the residual variance
 _MOST_WORDS = 40
+_MANY_GROUPS = 20
 _MANY_FAILURES = 0.02
 _SAMPLER_CHECKS = {"pareto_k": "cross_validation", "folds": "cross_validation", "prior": "prior"}
 _SAMPLER_PASSED = {
@@ -83,10 +85,20 @@ def simpler(model: Doubted) -> dict[str, object] | None:
     return None
 
 
-def status(model: Doubted) -> Verdict:
+def _is_harmless(fit: Fit) -> bool:
+    """A variance at its limit leaves the tests of the fixed effects as they were, unless its groups are few."""
+    blamed = _blamed(fit)
+    counts = [each.count for each in fit.groupings if each.name in blamed]
+    return STILL_VALID in fit.explanation and min(counts, default=0) >= _MANY_GROUPS
+
+
+def status(model: Doubted, has_findings: bool) -> Verdict:
     fit = model.fit
     if fit.status == "converged":
         return Verdict("convergence", "passed", "The fit converged.")
+    if fit.status == "singular" and has_findings and _is_harmless(fit):
+        text = "The fit was singular, with a variance or a correlation at its limit. The findings do not rest on that."
+        return Verdict("singular", "passed", text)
     patch = simpler(model)
     advice = "Priors keep the estimate finite." if patch and "bayes" in patch else "Try a simpler model."
     remedy = Remedy(advice, written(patch)) if patch else None
@@ -100,7 +112,7 @@ def status(model: Doubted) -> Verdict:
     )  # the generated columns
     if fit.usable:
         if len(why.split()) > _MOST_WORDS:
-            why = "The data could not support all of its random effects. The fixed effects are still valid."
+            why = f"The data could not support all of its random effects. {STILL_VALID * (STILL_VALID in why)}".strip()
         return concern("fit", "singular", f"Model {model.name} was singular. {why}", remedy)
     trouble = "did not converge" if fit.status == "not_converged" else "could not be identified"
     text = f"Model {model.name} {trouble}. {why}"

@@ -36,7 +36,7 @@ _ANALYSES = {
 
 
 def _of_the_model(model: Doubted, settings: ConcernSettings, results: Results) -> Iterator[Verdict]:
-    yield fits.status(model)
+    yield fits.status(model, has_findings=len(results.table("findings")) > 0)
     yield from fits.estimable(model)
     yield from sample.few_groups(model)
     if not model.fit.usable:

@@ -12,8 +12,8 @@ from mixladder.errors import listing
 from mixladder.findings.concerns import remedies
 from mixladder.findings.concerns.lines import Doubted, written
 from mixladder.findings.concerns.verdicts import Remedy, Verdict, concern
-from mixladder.wording.labels import column_label
-from mixladder.wording.numbers import count, number, p_value, value_text
+from mixladder.wording.labels import column_label, time_label
+from mixladder.wording.numbers import count, number, p_value
 from mixladder.wording.prose import capitalised
 
 _UNSURE = "Standard errors may be too small or too large."
@@ -48,7 +48,7 @@ def time_shape(model: Doubted, found: Any, changed: str) -> Verdict:
     scale = model.fit.design.family.scale_words
     text = (
         f"The model missed the shape of change. {fits}, with means up to {number(found.largest_gap)} {scale}"
-    ).rstrip() + f" away, at {time} {value_text(found.at_time)}. {changed}"
+    ).rstrip() + f" away, at {time_label(found.at_time, model.sample, found.time)}. {changed}"
     patch = model.changed("by_time", formula=found.formula)
     if model.is_rung and (found.shape == "categorical" or model.sample.time_as == "linear"):
         patch = {"design": {"time_as": found.shape}}
@@ -105,7 +105,7 @@ def _risk_and_remedy(model: Doubted, topic: str, found: pd.DataFrame) -> tuple[s
         remedy = remedy or (remedies.transformed(model, lopsided=True) if against[:1] == [FITTED] else None)
         remedy = remedy or remedies.own_variances(model, (name for name in against if name != FITTED))
     elif topic == "residual_shape":
-        risk = "Average effects usually withstand this; predictions for single rows do not."
+        risk = "Average effects usually withstand this; predictions for single observations do not."
         lopsided = follows_level or (rows["check"] == "skew").any()
         remedy = remedies.refamilied(model) or remedies.transformed(model, lopsided)
     else:

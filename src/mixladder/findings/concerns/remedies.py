@@ -42,7 +42,12 @@ def suited_family(fit: Fit) -> Suited | None:
     if (y == np.round(y)).all():
         if 2 <= high - low < MOST_POINTS and (points := len(np.unique(y))) > 2:
             return Suited(f"The outcome has only {points} values.", "an ordinal model", {"family": "ordinal"})
-        if 0 <= low < y.std() and skew_and_kurtosis(y)[0] > LARGE_SKEW:
+        # An MMRM's outcome is a scale's total, and no count model has its covariance.
+        if (
+            fit.spec.residuals != "unstructured"
+            and 0 <= low < y.std()
+            and skew_and_kurtosis(y)[0] > LARGE_SKEW
+        ):
             why = "The outcome is a skewed whole number, like a count."
             return Suited(why, "a negative binomial model", {"family": "negative_binomial"})
     shares = {"below": np.mean(y == low), "above": np.mean(y == high)}
@@ -50,7 +55,7 @@ def suited_family(fit: Fit) -> Suited | None:
     if not ends or sum(shares.values()) == 1:
         return None
     share, at = sum(shares[side] for side in ends), " or ".join(map(value_text, ends.values()))
-    why = f"{percent(share)} of the outcome's values are {at}."
+    why = f"The outcome is {at} in {percent(share)} of the observations."
     return Suited(why, "a censored model", {"censored": Censoring(**ends)})
 
 
@@ -121,7 +126,8 @@ def correlated(model: Doubted, positive: bool) -> Remedy | None:
         structure = "unstructured"
     else:
         return None
-    advice = f"Try {structure} residuals; a trajectory of the wrong shape can look the same."
+    kind = "autoregressive" if structure.endswith("ar1") else structure
+    advice = f"Try {kind} residuals; a trajectory of the wrong shape can look the same."
     return Remedy(advice, written(model.changed(structure, residuals=structure)))
 
 

@@ -14,8 +14,8 @@ from mixladder.findings.concerns.verdicts import Remedy, Verdict, concern
 from mixladder.results import Results
 from mixladder.syntax.formula import Term, Terms
 from mixladder.syntax.tree import Call, Name, columns_of
-from mixladder.wording.labels import column_label, counted_units, grouping_label
-from mixladder.wording.numbers import count, percent, value_text
+from mixladder.wording.labels import column_label, counted_units, grouping_label, time_label
+from mixladder.wording.numbers import count, percent
 
 MANY_CLUSTERS, MANY_SUBJECTS = 0.02, 0.1  # shares lost to gaps
 HEAVY_DROPOUT = 0.2  # a concern if those who left differ from the others
@@ -123,16 +123,18 @@ def dropout(summary: pd.DataFrame, comparison: pd.DataFrame, sample: Sample) -> 
             continue
         how = "were followed for less than the usual time"
         if scheduled:
-            how = f"were not seen at the last visit ({column_label(row.clock, sample)} {value_text(row.last_time)})"
-        text = f"Of {count(row.subjects, 'subject')}, {count(row.left)} ({percent(share)}) {how}."
+            how = f"were not seen at the last visit ({time_label(row.last_time, sample, row.clock)})"
+        text = f"Of {count(row.subjects, 'subject')} analysed, {count(row.left)} ({percent(share)}) {how}."
         differing = [
             measure_label(each.variable, each.level, sample)
             for each in comparison.itertuples()
             if each.p_holm < HINT_RATE
         ]
         if len(comparison):
-            found = f"differed in {listing(differing, 3)}" if differing else "did not clearly differ"
-            text += f" At their first visit they {found} ({count(row.compared, 'subject')} compared)."
+            found = "differed" if differing else "did not clearly differ"
+            text += f" At their first visit they {found} from the others"
+            text += f" in {listing(differing, 3)}" * bool(differing)
+            text += f" ({count(row.compared, 'subject')} compared)" * (row.compared < row.subjects) + "."
         if (differing and share >= HEAVY_DROPOUT) or (scheduled and share >= SEVERE_DROPOUT):
             advice = "The findings assume that they would have gone on like those who stayed and had the same past."
             yield concern("sample", "dropout", text, Remedy(advice))

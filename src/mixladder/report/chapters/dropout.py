@@ -9,12 +9,22 @@ from mixladder.report.blocks import Block, Figure, Paragraph, Section, Table
 from mixladder.results import Results
 from mixladder.study.spec import Study
 from mixladder.wording.labels import column_label, time_label
-from mixladder.wording.numbers import bracketed, count, interval_name, number, p_value, value_text
+from mixladder.wording.numbers import (
+    bracketed,
+    count,
+    estimate_and_interval,
+    interval_name,
+    number,
+    p_value,
+    value_text,
+)
+from mixladder.wording.prose import model_name
 
 TITLE = "Those who left"
 REFERENCES = {
     "Wolbers et al., 2022": "Wolbers, M., Noci, A., Delmar, P., Gower-Page, C., Yiu, S. and Bartlett, J. W. (2022). "
-    "Standard and reference-based conditional mean imputation. Pharmaceutical Statistics, 21(6), 1246–1257."
+    "Standard and reference-based conditional mean imputation. Pharmaceutical Statistics, 21(6), 1246–1257. "
+    "doi:10.1002/pst.2234"
 }
 _NAMES = {
     "mar": "missing at random",
@@ -55,10 +65,12 @@ def summary(study: Study, results: Results) -> Iterator[Paragraph]:
         rows = _at_last_visit(results).query("value == @point.value")
         low, high = (rows.loc[each] for each in (rows["estimate"].idxmin(), rows["estimate"].idxmax()))
         ends = [
-            f"{number(row['estimate'])} ({_name(row['assumption'], row['delta'])})" for row in (low, high)
+            f"{estimate_and_interval(*row[['estimate', 'lower', 'upper']])[0]} "
+            f"({_name(row['assumption'], row['delta'])})"
+            for row in (low, high)
         ]
         text = (
-            f"Under the assumptions about those who left, the difference between {point.value} and {point.reference} "
+            f"Across the assumptions about those who left, the difference between {point.value} and {point.reference} "
             f"at {time_label(point.at, results.sample)} "
             + (f"ranged from {ends[0]} to {ends[1]}. " if len(rows) > 1 else f"was {ends[0]}. ")
         )
@@ -66,7 +78,7 @@ def summary(study: Study, results: Results) -> Iterator[Paragraph]:
             text += "No shift in their outcomes would change the conclusion."
         else:
             text += (
-                f"The conclusion would change if the outcomes of those who left the active treatment were shifted by "
+                f"The conclusion would change if the outcomes of those who left {point.value} were shifted by "
                 f"{number(point.delta)} from what missing at random implies."
             )
         yield Paragraph(text, see=("dropout_at_last_visit",))
@@ -91,14 +103,14 @@ def methods(study: Study, results: Results) -> Iterator[Paragraph]:
     model, sample = arms["model"].iloc[0], results.sample
     controls = listing(column_label(name, sample) for name in (*sample.focal[1:], *sample.controls))
     source = (
-        f"model {model}"
+        f"model {model_name(model)}"
         if model
         else f"a model with the arm{' and each covariate' * bool(controls)} at each visit"
     )
     tried = listing(_NAMES[name] for name in results.table("dropout_assumptions")["assumption"].unique())
     yield Paragraph(
         f"Missed visits were imputed by their conditional means under {source}, fitted by REML with an unstructured "
-        f"covariance, assuming in turn {tried}. The arms were compared at each visit by an analysis of "
+        f"covariance, under each of these assumptions: {tried}. The arms were compared at each visit by an analysis of "
         + (f"covariance adjusted for {controls}" if controls else "variance")
         + ", with jackknife standard errors (Wolbers et al., 2022).",
         "Dropout.",

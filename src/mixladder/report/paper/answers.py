@@ -36,6 +36,16 @@ def sentences(study: Study, results: Results, most: int) -> list[str]:
     return finding_sentences(findings, most, results.fitted, primary, results.sample, results.transforms)
 
 
+def conditional(results: Results) -> str:
+    """What must be known of a mixed model's odds ratios, which can be far larger than the raw data suggest."""
+    models = map(results.fitted, dict.fromkeys(results.table("findings").get("model", ())))
+    fits = (model.fit() for model in models if model.fitted)
+    return (
+        "These compare subjects or clusters with the same random effects; between whole populations the "
+        "differences would be smaller."
+    ) * any(fit.groupings and fit.family_object.fixed_scale for fit in fits)
+
+
 def joint_tests(results: Results) -> Iterator[str]:
     for row in results.table("finding_tests").itertuples():
         label = column_label(row.predictor, results.sample)
@@ -77,11 +87,7 @@ def findings_table(study: Study, results: Results) -> Table:
         columns["Non-inferior"] = [row.non_inferior for row in rows]
     models = [results.fitted(row.model).name for row in rows]
     notes = ["CI, confidence interval.", *[f"Estimates are on the {scales} scale."] * bool(scales)]
-    fits = [model.fit() for name in set(models) if (model := results.model(name)).fitted]
-    if any(fit.groupings and fit.family_object.fixed_scale for fit in fits):
-        notes.append(
-            "Each compares those with the same random effects; between populations it would be smaller."
-        )
+    notes += filter(None, [conditional(results)])
     notes += ["A standardised size is in standard deviations of the outcome."] * ("Standardised" in columns)
     notes += [f"What is adjusted allows for several comparisons, by {adjustments(rows)}."] * any(adjusted)
     notes += (f"{mark} {note}" for note, mark in remarks.items())

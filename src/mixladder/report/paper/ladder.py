@@ -23,6 +23,7 @@ from mixladder.wording.privacy import subject_terms
 from mixladder.wording.prose import capitalised, model_name, models_named
 
 MOST_COLUMNS = 8
+_TIE = 0.01  # in AIC, as between one model's several spellings
 _STARS = (0.05, 0.01, 0.001)
 _MEASURES = {
     "icc": "ICC",
@@ -158,7 +159,7 @@ def _table(study: Study, results: Results, fits: Mapping[str, Fit], part: int) -
     notes += [f"Estimates, ICC and R² are on the {scales} scale."] * bool(scales)
     notes += ["ICC, intraclass correlation."] * any(row.cells[0].startswith("ICC") for row in rows)
     notes += ["A pseudo-R² is the share by which a variance fell from that of a simpler model."] * any(
-        row.cells[0].startswith("Pseudo") for row in rows
+        row.cells[0].startswith("Pseudo") and row.cells[0] != _MEASURES["r2_outcome"] for row in rows
     )
     notes += ["Deviance, AIC and BIC are by ML."] * (methods != "ML")
     ranking = results.table("comparison")
@@ -208,7 +209,7 @@ def _outcomes(study: Study, results: Results) -> Iterator[str]:
         yield f"Before any predictor was added, {levels}."
     ranking = results.table("comparison")
     for own in _rows_of(ranking, primary):
-        best = ranking[(ranking["set"] == own.set) & (ranking["delta_aic"] == 0)]["model"].tolist()
+        best = ranking[(ranking["set"] == own.set) & (ranking["delta_aic"] < _TIE)]["model"].tolist()
         if primary in best:
             yield "The primary model had the lowest AIC."
         elif best and is_given(own.delta_aic):
@@ -220,7 +221,8 @@ def what_the_ladder_showed(study: Study, results: Results) -> str:
     return " ".join(_outcomes(study, results))
 
 
-def _described(model: StoredModel, sample: Sample) -> Iterator[Block]:
+def _described(model: StoredModel, sample: Sample, said: set[str]) -> Iterator[Block]:
+    """What was `said` of an earlier rung is not said again."""
     name = ": ".join(filter(None, [f"Model {model.name}", model.description]))
     if model.same_as:
         yield Paragraph(
@@ -230,7 +232,9 @@ def _described(model: StoredModel, sample: Sample) -> Iterator[Block]:
     facts = [f"It is {kind_of_model(model.fit(), sample)}."] if model.fitted else []
     facts += [f"It uses only the rows where {model.spec.keep}."] * bool(model.spec.keep)
     facts += [*(trouble_with(model) or ()), *(model.fit().notes if model.fitted else ())]
-    yield Paragraph(" ".join(facts), f"{name}.")
+    facts = [each for each in facts if each not in said or not (model.description and model.usable)]
+    said.update(facts)
+    yield Paragraph(" ".join(facts), f"{name}.") if facts else Paragraph(f"{name}.")
     yield Code(model.formula or "")
 
 
@@ -244,7 +248,8 @@ def ladder_blocks(study: Study, results: Results, tables: Sequence[Table]) -> It
         )
     yield from tables
     glossary = generated_columns([each.formula for each in models if each.formula], sample)
-    described = [block for each in models for block in _described(each, sample)]
+    said = set[str]()
+    described = [block for each in models for block in _described(each, sample, said)]
     yield Fold(
         "Each model's formula", [Paragraph(f"In the formulas, {glossary}." * bool(glossary)), *described]
     )

@@ -135,7 +135,7 @@ def nested_tests_in_words(used: set[str]) -> str:
 def _inference(study: Study, results: Results, models: Sequence[StoredModel]) -> Iterator[str]:
     if not (fits := {each.name: each.fit() for each in models if each.fitted}):
         return
-    yield f"Estimation was by {_by_model({name: _likelihood(fit) for name, fit in fits.items()})}."
+    yield f"Models were fitted by {_by_model({name: _likelihood(fit) for name, fit in fits.items()})}."
     tests = _by_model({name: _TESTS.get(fit.test_method, _BY_LEVEL) for name, fit in fits.items()})
     yield f"Two-sided tests and {interval_name(study.level, kind='confidence intervals')} (CI) used {tests}."
     findings = finding_rows(results.table("findings"))

@@ -63,7 +63,7 @@ def last_visit(attendance: pd.DataFrame) -> list[Any]:
 
 
 def when_seen(row: Any, sample: Sample) -> str:
-    return f"at {time_label(row.time if sample.time else row.visit, sample)}"
+    return f"at {time_label(row.visit if sample.visit else row.time, sample, sample.visit)}"
 
 
 def _exclusions(flow: pd.DataFrame, sample: Sample, noun: str | None) -> Iterator[str]:
