@@ -97,6 +97,7 @@ def test_identical_data_sets_pool_to_their_own_fit():
     np.testing.assert_allclose(pooled[["estimate", "se"]], plain[["estimate", "se"]], rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_imputation_restores_what_complete_rows_lose():
     whole, seen = growth(400)
     truth, complete, imputed = (
@@ -113,6 +114,8 @@ def test_imputation_restores_what_complete_rows_lose():
     (concern,) = complete.concerns.query("check == 'imputation'").itertuples()
     assert concern.changes_answer
     assert concern.remedy == "impute: {}"
+    assert complete.concerns["text"].str.contains("left out because of gaps").any()
+    assert not any("left out" in note.text for note in imputed.sample.notes)
 
 
 def test_a_study_that_loses_little_is_not_imputed():
@@ -269,6 +272,6 @@ def test_jobs_give_what_analyse_gives_and_the_report_says_so(tmp_path):
     expected = mixladder.analyse(pd.read_csv(tmp_path / "data.csv"), **keys).findings[numbers]
     np.testing.assert_allclose(pd.read_csv(path)[numbers], expected, rtol=1e-6)
     page = (path.parents[1] / "report.html").read_text()
-    assert "pool 8 imputed data sets of 200 rows" in page
+    assert "pool 8 imputed data sets of 200 observations" in page
     assert "What was imputed" in page
     assert "Not written" not in page

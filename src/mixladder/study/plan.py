@@ -31,6 +31,7 @@ class PrepareSettings(Struct, frozen=True):
     codes: tuple[str, ...] = ()  # predictors that are named as codes are, such as SITEID
     listed: tuple[str, ...] = ()  # the columns whose labels would name estimates
     factors: tuple[str, ...] = ()  # those of them that a formula makes labels of
+    imputes: bool = False
     supplied: str | None = None  # the column that numbers imputations made elsewhere
 
 
@@ -213,6 +214,7 @@ def prepare_settings(study: Study, hashes: dict[str, str]) -> PrepareSettings:
         optional=tuple(sorted((modelled | filtered) - settled)),
         groups=tuple(sorted(grouping)),
         hashes=hashes,
+        imputes=bool(study.impute),
         supplied=study.impute.column if study.impute else None,
         baselines=_baselines(study),
         outcomes=tuple(sorted(outcomes_of(study))),

@@ -174,9 +174,10 @@ def select(table: pd.DataFrame, origins: tuple[Origin, ...], settings: PrepareSe
     # A lag lacks each subject's first row by design.
     lags = {variable.name for variable in settings.variables if variable.kind == "lag"}
     needed = {name: [each for each in timing.behind([name]) if each not in lags] for name in required}
-    notes += note_lost_outcomes(
-        flow.table, gaps, timing.behind(filter(None, [design.outcome])), needed, design
-    )
+    if not settings.imputes:
+        notes += note_lost_outcomes(
+            flow.table, gaps, timing.behind(filter(None, [design.outcome])), needed, design
+        )
     flow.require(timing.behind(required))
     flow.table = flow.table.copy(deep=False)
     transforms |= _add_variables(flow.table, timing.late.values(), settings)

@@ -9,7 +9,7 @@ from mixladder.report.blocks import Block, Figure, Paragraph, Section, Table
 from mixladder.results import Results
 from mixladder.study.spec import Study
 from mixladder.wording.findings import finding_label, finding_rows
-from mixladder.wording.labels import column_label, grouping_label
+from mixladder.wording.labels import column_label, counted_units, grouping_label
 from mixladder.wording.numbers import bracketed, count, interval_name, number, percent, with_error
 
 TITLE = "Imputation"
@@ -22,20 +22,18 @@ REFERENCES = {
 }
 
 
-def _sizes(levels: pd.DataFrame, results: Results) -> str:
-    rows, *groups = levels.itertuples()
-    within = listing(
-        f"{count(each.analysed)} of {grouping_label(each.level, results.sample)}" for each in groups
+def _sizes(levels: pd.DataFrame, study: Study, results: Results) -> str:
+    noun = study.report.subjects
+    rows, *groups = (
+        counted_units(row.analysed, row.level, results.sample, noun) for row in levels.itertuples()
     )
-    return count(rows.analysed, "row") + f" ({within})" * bool(groups)
+    return rows + f" from {listing(groups)}" * bool(groups)
 
 
 def summary(study: Study, results: Results) -> Iterator[Paragraph]:
     if len(levels := results.table("imputation")):
         first = levels.iloc[0]
-        text = (
-            f"The estimates pool {count(first['datasets'])} imputed data sets of {_sizes(levels, results)}."
-        )
+        text = f"The estimates pool {count(first['datasets'])} imputed data sets of {_sizes(levels, study, results)}."
         if first["complete"] < first["analysed"]:
             text += f" The descriptions, checks and other analyses use the {count(first['complete'])} complete rows."
         yield Paragraph(text)
@@ -46,7 +44,7 @@ def methods(study: Study, results: Results) -> Iterator[Paragraph]:
         return
     levels, columns = results.table("imputation"), results.table("imputed_columns")
     first = levels.iloc[0]
-    sets = f"{count(first['datasets'])} data sets of {_sizes(levels, results)}"
+    sets = f"{count(first['datasets'])} data sets of {_sizes(levels, study, results)}"
     text = f"The gaps had been imputed beforehand, in {sets}."
     if len(columns):
         imputed, auxiliary = (
@@ -78,9 +76,9 @@ def _findings(study: Study, results: Results) -> Iterator[Table]:
 
     columns = {
         "Finding": (finding_label(stated[rank - 1], results.sample) for rank in table["rank"]),
-        f"Unpooled ({interval})"
-        if study.impute and study.impute.column
-        else f"Complete rows ({interval})": sizes("complete_"),
+        f"{'Unpooled' if study.impute and study.impute.column else 'Complete rows'} ({interval})": sizes(
+            "complete_"
+        ),
         f"Imputed ({interval})": sizes(""),
         "Missing information": map(percent, table["fmi"]),
         "Monte Carlo error": map(number, table["monte_carlo_error"]),

@@ -35,5 +35,5 @@ def draw(settings: NoSettings, results: Results) -> Outputs:
         axes.set(
             xlabel=shorten(column_label(str(name), results.sample), 30), ylabel="" if place % 3 else "Share"
         )
-    panels[0].legend(frameon=False)
+    panels[0].legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
     return figure_files("imputed_values", figure)
