@@ -28,7 +28,7 @@ FEWEST_DATASETS = 20
 ERROR_SHARE = 0.1  # the Monte Carlo error that an estimate may have, beside its standard error
 MOST_CELLS = 200_000_000  # of the file of imputed data
 _SETTLING, _TRIAL = 5, 30  # the pilot's rounds
-_LEFT_CORRELATED, _MOST_BETWEEN = 0.1, 20
+_LEFT_CORRELATED, _MOST_BETWEEN = 0.1, 12
 
 
 class Plan(Struct, frozen=True):
@@ -81,8 +81,8 @@ def plan(settings: ImputeSettings, results: Results) -> Outputs:
     shares = spreads[: len(within)] / (spreads[: len(within)] + within)
     memory = np.quantile((traces[1:] * traces[:-1]).mean(axis=0) / spreads, 0.75)
     memory += (1 + 3 * memory) / len(kept)  # by which a short run understates a correlation
-    # No such chain forgets faster than by the share of missing information.
-    memory = np.clip(max(memory, shares.max()), 0.01, 0.99)
+    # No chain forgets faster than by the share of missing information, and the predictors' models lack more.
+    memory = np.clip(max(memory, np.sqrt(shares.max())), 0.01, 0.99)
     rounds = min(int(np.ceil(np.log(_LEFT_CORRELATED) / np.log(memory))), _MOST_BETWEEN)
     needed = settings.chains * int(
         np.ceil(max(FEWEST_DATASETS, shares.max() / ERROR_SHARE**2) / settings.chains)
