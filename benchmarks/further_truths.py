@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+from scipy.special import expit
+from scipy.stats import norm
 
 from benchmarks.known_truths import Case, long, over_time, people, rate, stays, trajectories
 
@@ -92,6 +94,40 @@ def named_visits(rng: Generator, n: int = 160) -> pd.DataFrame:
     ]
 
 
+def piecewise_change(rng: Generator, n: int = 120) -> pd.DataFrame:
+    """Treatment works until month 2 and no further. People differ in both slopes, and the worst off leave."""
+    t, arm = np.arange(7), people(n) % 2
+    early = (-0.3 - 0.25 * arm + rng.normal(0, 0.3, (n, 1))) * t.clip(max=2)
+    y = early + 0.05 * (t - 2).clip(0) + trajectories(rng, n, t)
+    return long(id=people(n), t=t, arm=ARMS[arm], y=y)[stays(rng, y, -3, 0.8)]
+
+
+def own_event(rng: Generator, n: int = 120) -> pd.DataFrame:
+    """Two in three have an event, at which they jump and turn by amounts of their own."""
+    t, onset = np.arange(8), np.where(people(n) % 3, rng.uniform(0.5, 6.5, (n, 1)), np.nan)
+    turn = rng.normal(0.6, 0.4, (n, 1)) + rng.normal(-0.2, 0.15, (n, 1)) * (t - onset)
+    y = 0.1 * t + np.where(t >= onset, turn, 0) + trajectories(rng, n, t)
+    return long(id=people(n), t=t, onset=onset, y=y)
+
+
+def cross_level_moderator(rng: Generator, n: int = 80) -> pd.DataFrame:
+    """Worriers react more to a bad day. Between people, stress goes with mood whatever the worry."""
+    day, worry = np.arange(10), rng.normal(3, 1, (n, 1))
+    usual, today = rng.normal(0, 1, (n, 1)) + 0.4 * worry, rng.normal(0, 1, (n, 10))
+    today -= today.mean(axis=1, keepdims=True)
+    reaction = -0.4 + 0.2 * worry + rng.normal(0, 0.3, (n, 1))
+    mood = reaction * today + 0.8 * usual + trajectories(rng, n, day, 0.08, 0.7)
+    return long(id=people(n), day=day, worry=worry, stress=usual + today, mood=mood)
+
+
+def risk_difference(rng: Generator, n: int = 160) -> pd.DataFrame:
+    """People differ so widely that the effect on a population is far from that on a typical one."""
+    t, arm, age = np.arange(5), people(n) % 2, rng.normal(0, 1, (n, 1))
+    log_odds = 0.3 - 0.35 * arm * t + 0.8 * age + rng.normal(0, 1.8, (n, 1))
+    return long(id=people(n), t=t, arm=ARMS[arm], age=age, ill=1 * (rng.logistic(size=(n, 5)) < log_odds))
+
+
+_PEOPLE = 0.3 + np.hypot(0.8, 1.8) * norm.ppf(np.arange(0.5, 10_000) / 10_000)
 _ARM = ("difference_in_change", "arm")
 _MMRM = {"outcome": "change", "subject": "id", "visit": "visit", "focal": ["arm"], "controls": ["base"]}
 CASES = {
@@ -110,5 +146,25 @@ CASES = {
     ),
     "unequal_spacing": Case(unequal_spacing, over_time("y", "month", ["arm"]), {_ARM: rate(-0.06)}),
     "rating_scale": Case(rating_scale, over_time("rating", "t", ["arm"]), {_ARM: rate(0.3)}),
+    "piecewise_change": Case(
+        piecewise_change,
+        over_time("y", "t", ["arm"], time_as="piecewise", knots=[2]),
+        {_ARM: -0.5, ("difference_in_slope", "arm"): -0.25, ("slope", "t"): -0.425},
+    ),
+    "own_event": Case(
+        own_event,
+        over_time("y", "t", [], event="onset"),
+        {("jump", "onset"): 0.6, ("change_in_slope", "onset"): -0.2},
+    ),
+    "cross_level_moderator": Case(
+        cross_level_moderator,
+        over_time("mood", "day", ["stress"], moderators=["worry"]),
+        {("moderation", "stress"): 0.2},
+    ),
+    "risk_difference": Case(
+        risk_difference,
+        over_time("ill", "t", ["arm"], controls=["age"]),
+        {("risk_difference", "arm"): float(np.mean(expit(_PEOPLE - 1.4) - expit(_PEOPLE)))},
+    ),
     "named_visits": Case(named_visits, {"design": _MMRM}, {("difference", "arm"): -0.8}),
 }

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.calibrate import CASES, calibration, named
+from benchmarks.calibrate import CASES, calibration, first_row, named
 from mixladder import analyse
 
 DRAWS = 4
@@ -14,9 +14,9 @@ DRAWS = 4
 def test_the_errors_of_a_few_draws_are_as_large_as_their_standard_errors_say(name):
     case, scores = CASES[name], []
     for draw in range(DRAWS):
-        findings = analyse(case.draw(np.random.default_rng([1, draw])), **case.study).findings
+        analysis = analyse(case.draw(np.random.default_rng([1, draw])), **case.study)
         for (kind, predictor), truth in case.truths.items():
-            found = findings[(findings["kind"] == kind) & (findings["predictor"] == predictor)].iloc[0]
+            found = first_row(analysis, kind, predictor)
             scores.append((found["estimate"] - (truth(found) if callable(truth) else truth)) / found["se"])
     by_finding = np.reshape(scores, (DRAWS, -1))
     assert np.abs(by_finding.mean(axis=0)).max() < 3.3 / DRAWS**0.5

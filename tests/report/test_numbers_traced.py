@@ -20,6 +20,7 @@ def own(outcome, **options):
 
 STUDIES = {
     "growth": {"design": TRIAL | {"controls": ["stress"], "clusters": ["site"]}},
+    "pieces": {"design": TRIAL | {"time_as": "piecewise", "moderators": ["stress"]}},
     "diary": {"design": TRIAL | {"focal": ["stress"]}},
     "clusters": {"design": {"outcome": "score", "clusters": ["site"], "focal": ["stress"], "context": []}},
     "visits": {
@@ -54,6 +55,20 @@ QUICK = ("declared", "binomial", "clusters")
 SOURCES = {
     r"observations": {"level_flow": ["remaining", "removed"]},
     r"were observed": {"attendance": ["time", "seen", "enrolled", "share"]},
+    r"Along ": {"johnson_neyman": ["since", "at", "start", "end", "share"]},
+    r"Averaged over the sample": {
+        "population_effects": [
+            "at",
+            "step",
+            "level",
+            "estimate",
+            "lower",
+            "upper",
+            "ratio",
+            "ratio_lower",
+            "ratio_upper",
+        ]
+    },
     r"joint test": {"finding_tests": ["df", "denominator_df", "statistic", "p"]},
     r"variance lay": {"explained_variance": ["value"]},
     r"lowest AIC": {"comparison": ["delta_aic"]},
@@ -65,7 +80,7 @@ def cells_of(finding):
     """Those that its sentence gives, in their order."""
     times = (
         [finding.since, finding.at]
-        if finding.kind.endswith("change")
+        if finding.kind.endswith(("change", "slope"))
         else [finding.at] * (not finding.any_time)
     )
     size = (
@@ -84,7 +99,7 @@ def trace(paragraphs, analysis):
     """How many findings the paragraphs give."""
     findings, given = analysis.findings.itertuples(), 0
     for sentence in re.split(r"(?<=\.) (?=[A-Z])", " ".join(paragraphs)):
-        if "% CI" in sentence:
+        if "% CI" in sentence and "Averaged over the sample" not in sentence:
             finding = next(findings)
             assert f"{finding.level:.0%} CI" in sentence
             assert ("adjusted" in sentence) == (finding.adjustment != "none")

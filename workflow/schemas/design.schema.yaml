@@ -45,10 +45,30 @@ properties:
     description: Predictors that describe clusters, in a design without time. Models F and G add them.
   time_as:
     type: string
-    enum: [linear, quadratic, categorical]
+    enum: [linear, quadratic, categorical, spline, piecewise]
     description: >-
-      The shape of the average trajectory; by default linear, or categorical in a stepped wedge. Random slopes
-      stay linear.
+      The shape of the average trajectory; by default linear, or categorical in a stepped wedge. A spline is natural
+      and cubic, and piecewise joins straight lines.
+  knots:
+    type: array
+    items: {type: number}
+    uniqueItems: true
+    maxItems: 20
+    default: []
+    description: >-
+      The times at which a spline or piecewise trajectory bends, in the data's own units. By default, the tertiles of
+      time for a spline, and its median for piecewise.
+  event:
+    $ref: types.schema.yaml#/$defs/text
+    description: The column with the time of each subject's own event, which is empty for a subject who had none.
+  event_as:
+    type: string
+    enum: [jump, slope, both]
+    description: What changes in the trajectory at the `event`; by default both.
+  moderators:
+    $ref: types.schema.yaml#/$defs/columns
+    default: []
+    description: The predictors on which the focal predictors' effects may depend.
   split:
     type: boolean
     default: true

@@ -89,6 +89,18 @@ class Predictor(Struct, frozen=True):
         return tuple(part.column for part in self.parts if part.kind != "within")
 
 
+class Turn(Struct, frozen=True):
+    """The columns that let a trajectory change at each subject's own event."""
+
+    event: str  # its time
+    jump: str | None
+    slope: str | None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.jump, self.slope)))
+
+
 class Note(Struct, frozen=True):
     """Something that the reader must know. Concerns and warnings go on the report's first screen.
 
@@ -134,7 +146,10 @@ class Sample(Struct, frozen=True):
     most_rows: int = 0  # of a subject in the ladder, which gets no more random effects than that
     subject_intercepts: bool = True  # false where the residual structure expresses them, and slopes of time
     context: tuple[str, ...] = ()
+    moderators: tuple[str, ...] = ()  # each is also among the other predictors
     time_as: str = "linear"
+    knots: tuple[float, ...] = ()  # in the data's own units
+    turn: Turn | None = None
     spec: ModelSpec = ModelSpec()  # the ladder's, with its family settled; without a ladder, the outcome's
     event: str | None = None  # for an outcome with two values, the one that counts as 1
     trials: str | None = None

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from mixladder.findings import population
 from mixladder.findings.changes import Case, Sum, between, changes_of, compared_levels, crossed, predict
 from mixladder.findings.questions import asked_about, grouping_predictors, prototypes_of, times_of
 from mixladder.findings.steps import FindingsSettings
@@ -32,6 +33,7 @@ _COLUMNS = {
     ),
     "finding_tests": ("kind", "predictor", *FTest._fields),
     "ratios": ("term", "ratio", "lower", "upper", "p"),
+    "population_effects": population.COLUMNS,
 }
 
 
@@ -146,6 +148,7 @@ def interpret(settings: FindingsSettings, results: Results) -> Outputs:
             "visits": _visits(averaging, level),
             "finding_tests": _joint_tests(averaging, times, level),
             "ratios": _ratios(fit, results, level),
+            "population_effects": population.population_effects(averaging, level),
         }
     outputs = {}
     for name, columns in _COLUMNS.items():

@@ -1,13 +1,14 @@
 """What a study asks: the comparisons that it declares, then its focal predictors, then the change over time."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mixladder.data.sample import Turn
 from mixladder.findings.changes import (
     Case,
     Change,
@@ -23,9 +24,11 @@ from mixladder.findings.times import span
 from mixladder.inference.prediction.declared import naming
 from mixladder.inference.prediction.prototypes import Prototypes, Value
 from mixladder.inference.prediction.reference_grid import Comparison, Grid
+from mixladder.model.ladders import time_terms
 from mixladder.results import Results
 from mixladder.study.spec import MeansEntry, MeansRequest
 from mixladder.syntax.labels import label_of
+from mixladder.syntax.parser import parse
 
 MOST_UNNAMED = 4  # predictors that are asked about in a study that names none as focal
 
@@ -52,6 +55,7 @@ class Question(Struct, frozen=True, kw_only=True):
     margin: float | None = None
     note: str = ""
     spread: float = 1.0  # the product of the standard deviations of the numbers that it changes
+    piece: int = 0  # of a trajectory with knots, from 1
     cases: Sum = ()
     request: MeansRequest | None = None  # in place of `cases`: a declared one, with every value stated
     row: int = 0  # among the request's comparisons or, if it has none, its slopes
@@ -60,7 +64,7 @@ class Question(Struct, frozen=True, kw_only=True):
     def topic(self) -> tuple:
         """What is asked, whatever the model and the time."""
         pairs = self.value, self.reference, self.moderator_value, self.moderator_reference
-        return self.kind, self.predictor, self.group, self.moderator, self.given, *pairs
+        return self.kind, self.predictor, self.group, self.moderator, self.given, self.piece, *pairs
 
     def repeats(self, other: Question) -> bool:
         same_time = self.since == other.since and (self.any_time or self.at == other.at)
@@ -85,6 +89,7 @@ def _uncontrolled(prototypes: Prototypes) -> list[str]:
     sample = prototypes.sample
     controls: set = {form for name in sample.controls for form in forms_of(prototypes, name)}
     controls.update([sample.entry, sample.first_outcome], *(group.columns for group in sample.groupings))
+    controls.update(sample.turn.columns if sample.turn else ())
     names = dict.fromkeys(map(prototypes.behind, prototypes.predictors))
     return [name for name in names if name not in controls and not prototypes.identifies(name)]
 
@@ -158,6 +163,66 @@ def _moderations(
             )
 
 
+def _moderators(prototypes: Prototypes) -> list[str]:
+    return [form for name in prototypes.sample.moderators for form in forms_of(prototypes, name)]
+
+
+def moderated(prototypes: Prototypes) -> Iterator[tuple[Question, str]]:
+    """For each column of a declared moderator, each focal predictor's first kind of finding that depends on it."""
+    times = times_of(prototypes)
+    columns = [
+        change.columns[0] for name in _moderators(prototypes) for change in changes_of(prototypes, name)
+    ]
+    for name, column in product(asked_about(prototypes), dict.fromkeys(columns)):
+        if name != prototypes.behind(column) and name not in prototypes.sample.context:
+            effects = _effects(prototypes, name, times)
+            own = [
+                each
+                for each, sets in effects
+                if prototypes.interact(*sets, [column]) and column not in sets[0]
+            ]
+            yield from (
+                (each, column) for each in own if (each.kind, each.group) == (own[0].kind, own[0].group)
+            )
+
+
+def knots_in(prototypes: Prototypes) -> tuple[float, ...]:
+    """The design's, if the model bends at them."""
+    sample = prototypes.sample
+    return (
+        sample.knots if sample.knots and parse(time_terms(sample)[-1]) in prototypes.formula.variables else ()
+    )
+
+
+def turn_in(prototypes: Prototypes) -> Turn | None:
+    turn = prototypes.sample.turn
+    is_timed = prototypes.time == prototypes.sample.time
+    return turn if turn and is_timed and set(turn.columns) <= set(prototypes.predictors) else None
+
+
+def _of_shape(prototypes: Prototypes, names: list[str], at: float) -> Iterator[Question]:
+    """What happens at an event; and between knots, a spline's change or a straight piece's slope."""
+    if turn := turn_in(prototypes):
+        for kind, column in ("jump", turn.jump), ("change_in_slope", turn.slope):
+            if column:
+                yield Question(
+                    kind=kind, predictor=turn.event, any_time=True, cases=between(column, 1.0, 0.0)
+                )
+    if not (knots := knots_in(prototypes)):
+        return
+    time, is_straight = str(prototypes.time), prototypes.sample.time_as == "piecewise"
+    first, last = float(prototypes.data[time].min()), float(prototypes.data[time].max())
+    changes = [each for name in names for each in changes_of(prototypes, name)]
+    kind = "slope" if is_straight else "change"
+    for change in (None, *(each for each in changes if prototypes.interact(each.columns, [time]))):
+        for piece, (since, until) in enumerate(pairwise([first, *knots, at if at > knots[-1] else last]), 1):
+            cases = crossed(between(time, until, since), (Case(1 / (until - since) if is_straight else 1.0),))
+            own = Question(kind=kind, predictor=time, cases=cases)
+            if change:
+                own = _question(change, kind=f"difference_in_{kind}", cases=crossed(change.cases, cases))
+            yield replace(own, since=since, at=until, piece=piece)
+
+
 def _generated(prototypes: Prototypes, margin: float | None) -> Iterator[Question]:
     names, times = asked_about(prototypes), times_of(prototypes)
     for place, name in enumerate(names):
@@ -165,12 +230,14 @@ def _generated(prototypes: Prototypes, margin: float | None) -> Iterator[Questio
         for question, _ in effects:
             has_margin = not place and not question.kind.startswith("between")
             yield replace(question, margin=margin if has_margin else None)
-        for moderator in dict.fromkeys([*names, *_uncontrolled(prototypes)]):
+        for moderator in dict.fromkeys([*_moderators(prototypes), *names, *_uncontrolled(prototypes)]):
             if moderator not in names[: place + 1]:
                 yield from _moderations(prototypes, effects, moderator)
     if prototypes.time and times:
         cases = between(prototypes.time, *times[::-1])
         yield Question(kind="change", predictor=prototypes.time, since=times[0], at=times[1], cases=cases)
+        if knots_in(prototypes) or turn_in(prototypes):
+            yield from _of_shape(prototypes, names, float(times[1]))
 
 
 def _as_time(prototypes: Prototypes, name: str, value: Value) -> Value | None:

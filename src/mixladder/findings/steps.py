@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from mixladder.inference.steps import POOLED, means_entries
 from mixladder.missing.imputation.steps import as_a_check
-from mixladder.steps import Step, Task, tables
+from mixladder.steps import NoSettings, Step, Task, figures, tables, working
 from mixladder.study.plan import primary_model
 from mixladder.study.spec import MeansEntry, Study
 
@@ -33,6 +33,12 @@ def _interpret(study: Study) -> Iterator[Task]:
     yield Task(FindingsSettings(primary, (), study.level, None), models=(primary,), needs=POOLED)
 
 
+def _probe(study: Study) -> Iterator[Task]:
+    design = study.design
+    if design.moderators or design.event or design.time_as in ("spline", "piecewise"):
+        yield from _interpret(study)
+
+
 def _compare_imputed(study: Study) -> Iterator[Task]:
     yield Task(as_a_check(study), models=(primary_model(study),), needs=("describe_imputation", "findings"))
 
@@ -52,7 +58,21 @@ STEPS = (
         "Interpreting the primary model",
         "mixladder.findings.interpretation:interpret",
         _interpret,
-        tables("predictions", "visits", "finding_tests", "ratios"),
+        tables("predictions", "visits", "finding_tests", "ratios", "population_effects"),
+    ),
+    Step(
+        "probe",
+        "Probing the shape of change and the moderators",
+        "mixladder.findings.probing:probe",
+        _probe,
+        tables("simple_slopes", "johnson_neyman") | working("moderation_curves", "shape"),
+    ),
+    Step(
+        "draw_probe",
+        "Drawing the shape of change and the moderators",
+        "mixladder.report.figures.effects:draw",
+        lambda study: [Task(NoSettings(), needs=("probe", "findings")) for _ in _probe(study)],
+        figures("shape_of_change", "moderation"),
     ),
     Step(
         "compare_imputed",

@@ -156,6 +156,8 @@ class Estimates(FittedPredictor):
         default_factory=dict
     )  # "zero" and "dispersion", if they have formulas
     joint_covariance: np.ndarray | None = None  # of `all_coefficients`, unless the likelihood is exact
+    # Then, of the random effects' covariances, flattened in order: with `all_coefficients`, and with themselves.
+    variance_errors: np.ndarray | None = None
     strata: tuple[Stratum, ...] = ()
     from_middle: Estimates | None = None  # if some numbers are far from zero; see model.origins
     change_of_origin: np.ndarray | None = None  # then, `all_uncentring`

@@ -198,6 +198,13 @@ def _parameters(design: Design, estimate: integrated.Estimate) -> Parameters:
     return replace(values, dispersion=float(typical))
 
 
+def _variance_errors(design: Design, estimate: integrated.Estimate) -> np.ndarray | None:
+    own = [
+        errors for name in design.predictors for each in estimate.covariance_errors[name] for errors in each
+    ]
+    return np.vstack(own) @ np.vstack([estimate.errors, *own]).T if own else None
+
+
 def _integrated_fit(design: Design, near: Estimates | None) -> Fit:
     problem = next(filter(None, _confounding(design)), "")
     asked = design.spec.quadrature_points
@@ -219,6 +226,7 @@ def _integrated_fit(design: Design, near: Estimates | None) -> Fit:
         covariance=covariance[:p, :p],
         covariance_changes=np.empty((0, p, p)),
         joint_covariance=covariance,
+        variance_errors=_variance_errors(design, estimate),
         notes=(*status.design_notes(design), *status.integration_notes(design, values, estimate)),
     )
     return replace(fit, strata=find_strata(design, fit.positions, covariance))

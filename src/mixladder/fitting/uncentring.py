@@ -42,6 +42,7 @@ def uncentred(centred: Fit, design: Design) -> Fit:
         covariance_changes=corner @ centred.covariance_changes @ corner.T,
         adjusted_covariance=None if adjusted is None else corner @ adjusted @ corner.T,
         joint_covariance=None if joint is None else matrix @ joint @ matrix.T,
+        variance_errors=None,  # predictions are made with the centred fit
         encoding=design.encoding,
         from_middle=Estimates(**centred.stored),
         change_of_origin=matrix,

@@ -10,6 +10,7 @@ from mixladder.study.plan import RUNGS
 from mixladder.syntax.tree import quote
 
 LARGEST_P_TO_KEEP = 0.10
+MOST_RANDOM_KNOTS = 2
 
 type TermP = Mapping[str, float] | None
 
@@ -29,11 +30,17 @@ class _Effect:
 
 
 @dataclass(frozen=True)
+class _Interaction:
+    columns: tuple[str, ...]
+    by_time: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class _Model:
     effects: tuple[_Effect, ...] = ()
     time: tuple[str, ...] = ()  # the terms of the average trajectory
-    interactions: tuple[tuple[str, str], ...] = ()
-    slopes: tuple[tuple[str, str], ...] = ()  # pairs of a grouping's name and a column
+    interactions: tuple[_Interaction, ...] = ()
+    slopes: tuple[tuple[str, str], ...] = ()  # pairs of a grouping's name and a term
 
 
 type _Change = Callable[[_Model, Sample, TermP], _Model | None]
@@ -43,18 +50,46 @@ def _unchanged(model: _Model, sample: Sample, term_p: TermP) -> _Model:
     return model
 
 
-def _time_terms(time: str, shape: str) -> tuple[str, ...]:
-    name = quote(time)
-    return {"linear": (name,), "quadratic": (name, f"I({name}^2)"), "categorical": (f"factor({name})",)}[
-        shape
-    ]
+def time_terms(sample: Sample) -> tuple[str, ...]:
+    """Those of the average trajectory."""
+    if not sample.time:
+        return (quote(str(sample.visit)),)
+    name = quote(str(sample.model_time))
+    knots = [knot - (sample.time_origin or 0.0) for knot in sample.knots]
+    return {
+        "linear": (name,),
+        "quadratic": (name, f"I({name}^2)"),
+        "categorical": (f"factor({name})",),
+        "spline": (f"ns({name}, knots = c({', '.join(f'{knot:.12g}' for knot in knots)}))",),
+        "piecewise": (name, *(f"pmax({name} {'+' if k < 0 else '-'} {abs(k):.12g}, 0)" for k in knots)),
+    }[sample.time_as]
+
+
+def _with_slope(model: _Model, sample: Sample, grouping: Grouping, *columns: str) -> _Model:
+    """With a random slope of the product of these terms, while each group's rows outnumber its random effects."""
+    terms = [*(term for name, term in model.slopes if name == grouping.name), ":".join(columns)]
+    widths = {quote(name): max(len(column.levels) - 1, 1) for name, column in sample.columns.items()}
+    effects = 1 + sum(widths.get(term, 1) for term in terms[:-1]) + (added := widths.get(columns[0], 1))
+    has_rows = effects * grouping.count < sample.rows and added < MOST_LEVELS_APART
+    if terms[-1] in terms[:-1] or not has_rows:
+        return model
+    return replace(model, slopes=(*model.slopes, (grouping.name, terms[-1])))
 
 
 def _add_time(model: _Model, sample: Sample, term_p: TermP) -> _Model:
     assert sample.model_time
-    slopes = tuple((grouping.name, sample.model_time) for grouping in sample.groupings)
-    time = _time_terms(sample.model_time, sample.time_as) if sample.time else (quote(str(sample.visit)),)
-    return replace(model, effects=(_Effect(sample.entry),) if sample.entry else (), time=time, slopes=slopes)
+    slopes = tuple((grouping.name, quote(sample.model_time)) for grouping in sample.groupings)
+    time, turn = time_terms(sample), sample.turn.columns if sample.turn else ()
+    effects = tuple(map(_Effect, filter(None, (sample.entry, *turn))))
+    model = replace(model, effects=effects, time=time, slopes=slopes)
+    # If subjects differ in a piece's slope or in a jump, a model that denies it overstates how well those are known.
+    pieces = time[1:] if 0 < len(sample.knots) <= MOST_RANDOM_KNOTS else ()
+    for grouping, term in product(sample.groupings, pieces):
+        if grouping != sample.subject or sample.subject_intercepts:
+            model = _with_slope(model, sample, grouping, term)
+    for column in turn:
+        model = _with_slope(model, sample, sample.groupings[0], quote(column))
+    return model
 
 
 def _add_predictors(model: _Model, sample: Sample, names: tuple[str, ...]) -> _Model:
@@ -67,7 +102,7 @@ def _add_predictors(model: _Model, sample: Sample, names: tuple[str, ...]) -> _M
             effects_of_unit = 1 + sum(group == unit for group, _ in slopes) + len(predictor.within)
             has_rows = sample.occasions or effects_of_unit <= sample.most_rows
             if name in sample.focal and has_rows and not sample.periods:
-                slopes += [(unit, column) for column in predictor.within]
+                slopes += [(unit, quote(column)) for column in predictor.within]
         else:
             effects.append(_Effect(name, () if unit in predictor.varies_within else model.time))
         if sample.first_outcome and predictor.lag_of == sample.outcome:
@@ -80,19 +115,59 @@ def _add_focal(model: _Model, sample: Sample, term_p: TermP) -> _Model:
 
 
 def _add_controls(model: _Model, sample: Sample, term_p: TermP) -> _Model:
-    return _add_predictors(model, sample, sample.controls)
+    model = _add_predictors(model, sample, sample.controls)
+    return _add_moderation(model, sample) if sample.over_time else model
+
+
+def _columns_of(sample: Sample, name: str) -> dict[str, tuple[str, ...]]:
+    """A predictor's columns in the fullest rung, each with the groupings within which it varies."""
+    predictor, names = sample.predictors[name], [grouping.name for grouping in sample.groupings]
+    found = {} if sample.over_time and predictor.parts else {name: predictor.varies_within}
+    for part in predictor.parts:
+        found[part.column] = tuple(names[names.index(part.group) + (part.kind != "within") :])
+    return found | ({predictor.mean_as: ()} if predictor.mean_as else {})
+
+
+def _add_moderation(model: _Model, sample: Sample) -> _Model:
+    """Each level's part of a focal predictor, by each of a moderator.
+
+    Where one is constant in a grouping, the other gets a random slope there (Heisig and Schaeffer, 2019).
+    """
+    timed = {effect.column for effect in model.effects if effect.by_time}
+    for focal, moderator in product(sample.focal, sample.moderators):
+        own, others = _columns_of(sample, focal), _columns_of(sample, moderator)
+        for pair in product(own, others) if focal != moderator else ():
+            if pair[0] == pair[1] or any({*pair} == {*each.columns} for each in model.interactions):
+                continue
+            by_time = model.time if timed.issuperset(pair) else ()
+            model = replace(model, interactions=(*model.interactions, _Interaction(pair, by_time)))
+            for grouping in sample.groupings:
+                varying = [
+                    name for name, of in zip(pair, (own, others), strict=True) if grouping.name in of[name]
+                ]
+                if len(varying) == 1:
+                    model = _with_slope(model, sample, grouping, quote(varying[0]))
+                    if by_time and (grouping.name, quote(varying[0])) in model.slopes:
+                        model = _with_slope(
+                            model, sample, grouping, *map(quote, (*varying, str(sample.model_time)))
+                        )
+    return model
 
 
 def _drop_unsupported(model: _Model, sample: Sample, term_p: TermP) -> _Model | None:
     if term_p is None:
         return None if any(effect.by_time for effect in model.effects) else model
-    # Beside an interaction with time squared, the linear one is only a slope at the origin: it is not judged.
-    highest = model.time[-1]
+    # Beside an interaction with a bend, the linear one is only a slope at the origin: it is not judged.
+    judged = model.time[1:] or model.time
+    moderated = {column for each in model.interactions if each.by_time for column in each.columns}
+
+    def is_weak(column: str, time: str) -> bool:
+        labels = f"{quote(column)}:{time}", f"{time}:{quote(column)}"
+        return time in judged and any(term_p.get(label, 0) > LARGEST_P_TO_KEEP for label in labels)
 
     def supported(effect: _Effect) -> _Effect:
-        labels = f"{quote(effect.column)}:{highest}", f"{highest}:{quote(effect.column)}"
-        drop = any(term_p.get(label, 0) > LARGEST_P_TO_KEEP for label in labels)
-        return _Effect(effect.column, effect.by_time[:-1]) if drop else effect
+        kept = tuple(time for time in effect.by_time if not is_weak(effect.column, time))
+        return effect if effect.column in moderated else _Effect(effect.column, kept)
 
     return replace(model, effects=tuple(map(supported, model.effects)))
 
@@ -110,7 +185,12 @@ def _centre(model: _Model, sample: Sample, names: list[str]) -> _Model:
         for effect in model.effects
         for column in centred.get(effect.column, (effect.column,))
     )
-    return replace(model, effects=tuple(effects))
+    interactions = (
+        _Interaction(columns, each.by_time)
+        for each in model.interactions
+        for columns in product(*(centred.get(column, (column,)) for column in each.columns))
+    )
+    return replace(model, effects=tuple(effects), interactions=tuple(interactions))
 
 
 def _centre_controls(model: _Model, sample: Sample, term_p: TermP) -> _Model:
@@ -129,7 +209,7 @@ def _add_focal_slopes(model: _Model, sample: Sample, term_p: TermP) -> _Model:
         for name in (name for name in sample.focal if grouping.name in sample.predictors[name].varies_within):
             added = max(len(sample.columns[name].levels) - 1, 1)
             if added < MOST_LEVELS_APART and (effects + added) * grouping.count < sample.rows:
-                slopes.append((grouping.name, name))
+                slopes.append((grouping.name, quote(name)))
                 effects += added
     return replace(model, slopes=tuple(slopes))
 
@@ -144,7 +224,8 @@ def _add_context(model: _Model, sample: Sample, term_p: TermP) -> _Model:
 
 
 def _add_focal_by_context(model: _Model, sample: Sample, term_p: TermP) -> _Model:
-    return replace(model, interactions=tuple(product(sample.focal, sample.context)))
+    interactions = tuple(map(_Interaction, product(sample.focal, sample.context)))
+    return _add_moderation(replace(model, interactions=interactions), sample)
 
 
 _WITH_TIME: dict[str, tuple[str, _Change]] = {
@@ -173,9 +254,9 @@ def _random_effects(model: _Model, sample: Sample, grouping: Grouping) -> str:
     if grouping == sample.subject and not sample.subject_slopes:
         slopes = []
     if grouping == sample.subject and not sample.subject_intercepts:
-        slopes = [column for column in slopes if column != sample.model_time]
-        return " + ".join(["0", *map(quote, slopes)]) if slopes else ""
-    return " + ".join(map(quote, slopes)) or "1"
+        slopes = [term for term in slopes if term != quote(sample.model_time or "")]
+        return " + ".join(["0", *slopes]) if slopes else ""
+    return " + ".join(slopes) or "1"
 
 
 def _random_part(model: _Model, sample: Sample) -> list[str]:
@@ -211,7 +292,9 @@ def _formula(model: _Model, sample: Sample) -> str:
         outcome = f"cbind({outcome}, {quote(sample.trials)} - {outcome})"
     fixed = [*map(_fixed_effect, model.effects)]
     fixed += [term for term in model.time if not any(term in effect.by_time for effect in model.effects)]
-    fixed += [":".join(map(quote, pair)) for pair in model.interactions]
+    for each in model.interactions:
+        term = ":".join(map(quote, each.columns))
+        fixed += [term, *(f"{term}:{time}" for time in each.by_time)]
     offset = [f"offset({sample.offset})"] if sample.offset else []
     return f"{outcome} ~ {' + '.join((fixed or ['1']) + offset + _random_part(model, sample))}"
 
@@ -223,6 +306,8 @@ def resolve_rung(rung: str, sample: Sample, term_p: TermP) -> Rung:
     """
     ladder = _WITH_TIME if sample.over_time else _WITHOUT_TIME
     description = ladder[rung][0]
+    if sample.moderators and rung == ("D" if sample.over_time else "G"):
+        description = "controls, moderators and their interactions" if sample.over_time else "interactions"
     model = _Model()
     first_with: dict[str, str] = {}
     for name in RUNGS[: RUNGS.index(rung) + 1]:

@@ -38,7 +38,7 @@ STEPS = (
         "Drawing the main figures",
         "mixladder.report.figures.main:draw",
         _draw_tasks,
-        figures("main_figure", "sample_flow", "model_structure", "assumed_links"),
+        figures("main_figure", "population_differences", "sample_flow", "model_structure", "assumed_links"),
     ),
     Step(
         "report",

@@ -101,6 +101,7 @@ def columns_for_gaps(study: Study) -> dict[str, tuple[str, ...]]:
         "dropout": tuple(filter(None, dropout)),
         "classes": (study.classes and study.classes.predictors) or (),
         "parallel": study.parallel,
+        "design": (study.design.event,) if study.design.event else (),
     }
 
 

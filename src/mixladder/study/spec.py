@@ -186,6 +186,10 @@ class Design(ModelSpec, frozen=True, kw_only=True):
     repeats: bool
     ladder: bool
     time_as: str | None = None
+    knots: tuple[float, ...] = ()
+    event: str | None = None  # the column of each subject's time of it
+    event_as: str | None = None
+    moderators: tuple[str, ...] = ()  # those with no other role are also in `controls`
     split: bool
     cohort: bool | None = None
     offset: str | None = None  # an expression

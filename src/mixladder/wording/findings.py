@@ -36,6 +36,8 @@ _PEOPLE |= {plural: plural for plural in _PEOPLE.values()}
 _YES_AND_NO = ({"1", "0"}, {"yes", "no"}, {"y", "n"}, {"true", "false"})
 _CHANGES = {"higher": "rose", "lower": "fell", "unclear": "did not clearly change"}
 _MEASURES = {"change": "change", "difference_in_change": "difference in change"}
+_MEASURES |= {"slope": "slope", "difference_in_slope": "difference in slope"}
+_AT_EVENT = {"jump": "jump", "change_in_slope": "change in slope"}
 
 
 def finding_rows(findings: pd.DataFrame) -> list[Finding]:
@@ -111,11 +113,13 @@ def _setting(kind: str, row: Finding, sample: Sample) -> str:
 
 def _topic(kind: str, row: Finding, sample: Sample) -> str:
     setting = _setting(kind, row, sample)
-    if kind == "change":
-        return f"Change {setting}"
+    if kind in ("change", "slope"):
+        return f"{kind.capitalize()} {setting}"
+    if kind in _AT_EVENT:
+        return f"{_AT_EVENT[kind].capitalize()} at {column_label(row.predictor, sample)}"
     contrast = _contrast(row.predictor, row.value, row.reference, sample)
-    what = {"difference_in_change": "difference in change ", "carry_over": "carry-over "}.get(kind, "")
-    return ": ".join(filter(None, [contrast, f"{what}{setting}".strip()]))
+    what = (_MEASURES | {"carry_over": "carry-over"}).get(kind, "")
+    return ": ".join(filter(None, [contrast, f"{what} {setting}".strip()]))
 
 
 def finding_label(row: Finding, sample: Sample) -> str:
@@ -135,20 +139,22 @@ def _size(row: Finding) -> tuple[str, str, str]:
     if row.ratio_name:
         estimate, ends = ratio_and_interval(row.ratio, row.ratio_lower, row.ratio_upper)
         measure = row.ratio_name
-        if row.kind in ("difference_in_change", "moderation"):
+        if row.kind in ("difference_in_change", "difference_in_slope", "change_in_slope", "moderation"):
             measure = f"ratio of {re.sub('ratio of (.*)s', r'\1 ratio', measure)}s"
     else:
         estimate, ends = estimate_and_interval(row.estimate, row.lower, row.upper)
-        measure = _MEASURES.get(row.kind, "difference")
+        measure = (_MEASURES | _AT_EVENT).get(row.kind, "difference")
         measure += "" if row.scale == "outcome" else f" on the {row.scale.replace('_', '-')} scale"
-    per_unit = row.kind != "change" and not is_given(
+    per_unit = row.kind not in ("change", "slope", *_AT_EVENT) and not is_given(
         row.moderator_value if row.kind == "moderation" else row.value
     )
     adjusted = is_adjusted(row)
     test = f"; {'adjusted ' * adjusted}{p_value(row.p, named=True)}" * is_given(row.p)
     return (
         measure,
-        estimate + " per unit" * per_unit,
+        estimate
+        + " per unit" * per_unit
+        + " per unit of time" * bool(row.ratio_name and "slope" in row.kind),
         f"{interval_name(row.level, adjusted=adjusted)} {ends}{test}",
     )
 
@@ -156,7 +162,9 @@ def _size(row: Finding) -> tuple[str, str, str]:
 def _claim(row: Finding, quantity: str, sample: Sample) -> str:
     was = "were" if quantity.startswith("the odds") else "was"
     label, way, unclear = column_label(row.predictor, sample), row.conclusion, row.conclusion == "unclear"
-    if row.kind == "change":
+    if row.kind in _AT_EVENT:
+        return f"at {label}, {'the slope of ' * (row.kind != 'jump')}{quantity} {_CHANGES[way]}"
+    if row.kind in ("change", "slope"):
         return f"{quantity} {_CHANGES[way]}"
     if row.kind == "moderation":
         one, other = _sides(row.moderator, row.moderator_value, row.moderator_reference, sample)
@@ -168,7 +176,7 @@ def _claim(row: Finding, quantity: str, sample: Sample) -> str:
         return f"{what} was {'not clearly different' if unclear else way} in {one} than in {other}"
     one, other = _sides(row.predictor, row.value, row.reference, sample)
     is_between, has_levels = row.kind in ("between", "between_clusters"), is_given(row.value)
-    if row.kind == "difference_in_change":
+    if row.kind.startswith("difference_in_"):
         if not unclear:
             return f"{quantity} {_CHANGES[way]} in {one} relative to {other}"
         quantity, was = f"the change in {quantity}", "was"

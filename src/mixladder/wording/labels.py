@@ -78,6 +78,12 @@ def _part_label(part: str, spellings: dict[str, str], sample: Sample) -> str:
         return shown + f": {level}" * bool(level)
     if (found := re.fullmatch(r"I\((.+)\^2\)", part)) and found[1] in spellings:
         return f"{label}, squared" if " " in (label := spellings[found[1]]) else f"{label}²"
+    clock = sample.model_time or ""
+    if found := re.fullmatch(rf"pmax\({re.escape(quote(clock))} ([-+]) ({_NUMBER.pattern}), 0\)", part):
+        knot = sample.columns[clock].shift - float(found[1] + found[2])
+        return f"time after {time_label(round(knot, 10), sample)}"
+    if (found := re.fullmatch(r"ns\((.+?), .*\)(\d*)", part)) and found[1] in spellings:
+        return f"spline of {spellings[found[1]]}" + f" ({found[2]})" * bool(found[2])
     return spellings.get(part, part)
 
 

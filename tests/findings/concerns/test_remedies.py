@@ -162,7 +162,7 @@ def test_a_transformation_is_the_outcome_of_a_variation_in_which_the_concern_is_
 
 
 @pytest.mark.parametrize("ladder", [True, False])
-@pytest.mark.parametrize(("waves", "shape"), [(4, "categorical"), (12, "quadratic")])
+@pytest.mark.parametrize(("waves", "shape"), [(4, "categorical"), (12, "spline")])
 def test_an_effect_that_fades_is_a_concern_which_its_remedy_removes(waves, shape, ladder):
     rng = np.random.default_rng(2)
     subject, t = np.divmod(np.arange(80 * waves), waves)

@@ -15,6 +15,7 @@ from mixladder.data.prepare.enrolment import KEPT, arm_of, time_spans
 from mixladder.data.prepare.generated import Generator
 from mixladder.data.prepare.predictors import Predictors
 from mixladder.data.prepare.selection import Selection, check_names, identifiers_of, select
+from mixladder.data.prepare.shapes import knots_of, turn_of
 from mixladder.data.prepare.structure import Level, Structure, find_structure, identifying, level_of
 from mixladder.data.prepare.supplied import split_supplied, stacked
 from mixladder.data.prepare.types import settle_types, typing_notes
@@ -119,6 +120,7 @@ def _with_ladder(
 ) -> Sample:
     ladder = Predictors(made, design, sample.model_time, lagged(settings.variables, design))
     sample = replace(sample, predictors=ladder.all(), first_outcome=ladder.first_outcome())
+    sample = replace(sample, knots=knots_of(made.table, design), turn=turn_of(made, design))
     if sample.over_time:
         # Own models may ask for a predictor whole and centred, although the ladder splits it.
         for name in (name for name, each in sample.predictors.items() if each.parts):
@@ -188,6 +190,7 @@ def _describe_sample(
         most_rows=structure.most_rows,
         subject_intercepts=structure.subject_intercepts,
         context=design.context,
+        moderators=design.moderators,
         time_as=design.time_as or ("categorical" if structure.is_stepped else "linear"),
         spec=replace(design.spec, family=name, subject=design.subject if structure.subject else ()),
         event=event,

@@ -69,6 +69,10 @@ class Generator:
         label = f"{self.columns[time].label} {'+' if origin < 0 else '-'} {label_of(abs(origin))}"
         return self._shifted(f"{time}_t0", label, time, None, origin)
 
+    def computed(self, wanted: str, label: str, text: str) -> str:
+        values, expression = Expression.fit(self.table, text, ())
+        return self._add(wanted, label, values.to_numpy(float), expression)
+
     def visit_number(self, visit: str, schedule: tuple[str, ...]) -> str:
         numbers = positions(self.table[visit], schedule)
         recode = Recode(visit, (), {label: str(place) for place, label in enumerate(schedule)})

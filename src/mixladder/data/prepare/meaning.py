@@ -76,7 +76,7 @@ def check_comparisons(
 def _design_without(design: Design, predictors: list[str]) -> str:
     lists = [
         f"{key}: [{', '.join(as_typed(name) for name in names if name not in predictors)}]"
-        for key in ("focal", "controls", "context")
+        for key in ("focal", "controls", "context", "moderators")
         if not set(names := getattr(design, key)).isdisjoint(predictors)
     ]
     return f"design: {{{', '.join(lists)}}}"

@@ -27,6 +27,7 @@ _ANALYSES = {
     "assumptions": "Checks of the primary model",
     "fragility": "Refits of the primary model",
     "interpret": "Predictions of the primary model",
+    "probe": "Simple slopes and the shape of change",
     "compare_imputed": "Check against imputed data",
     "export_imputed": "File of imputed data",
     "sample": "Sampling",

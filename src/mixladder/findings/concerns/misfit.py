@@ -50,9 +50,11 @@ def time_shape(model: Doubted, found: Any, changed: str) -> Verdict:
         f"The model missed the shape of change. {fits}, with means up to {number(found.largest_gap)} {scale}"
     ).rstrip() + f" away, at {time_label(found.at_time, model.sample, found.time)}. {changed}"
     patch = model.changed("by_time", formula=found.formula)
-    if model.is_rung and (found.shape == "categorical" or model.sample.time_as == "linear"):
-        patch = {"design": {"time_as": found.shape}}
     advice = "Give each time its own mean." if found.shape == "categorical" else "Let the trajectory curve."
+    if model.is_rung:
+        shape = "categorical" if found.shape == "categorical" else "spline"
+        patch = {"design": {"time_as": shape} | ({"knots": []} if model.sample.knots else {})}
+        advice += " If it should bend at a known time, use time_as: piecewise, with that time in knots."
     return concern(
         "misfit", "time_shape", text.strip(), Remedy(advice, written(patch)), changes_answer=bool(changed)
     )

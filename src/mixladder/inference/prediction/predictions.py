@@ -11,6 +11,7 @@ from scipy import special
 from mixladder.data.transforms import Normalise
 from mixladder.families import Given
 from mixladder.families.family import normal_average
+from mixladder.fitting.estimates import Estimates
 from mixladder.fitting.rubin import INFORMATION
 from mixladder.fitting.wald import FTest, t_table
 from mixladder.inference.prediction.averaging import Averaging
@@ -22,6 +23,21 @@ NOT_ESTIMABLE = "not estimable"
 FIXED_BY_FORM = "fixed by the model's form"
 _PARTS = ("mean", "dispersion", "zero")  # as `Given` orders them
 _STEP = 1e-5
+
+type _Quantity = Callable[[Given, np.ndarray, np.ndarray], np.ndarray]  # as `Family.averaged_mean`
+
+
+def delta_test(fit: Estimates, estimates: np.ndarray, gradients: np.ndarray, level: float) -> pd.DataFrame:
+    """Of functions with these slopes, by a centred fit's coefficients and then its random effects' covariances."""
+    own, others = np.hsplit(gradients, [len(fit.all_coefficients)])
+    tests = fit.test(own)
+    variance = tests["se"].to_numpy() ** 2
+    if fit.variance_errors is not None:  # which a fit stored by an earlier release lacks
+        variance = variance + (
+            np.nan_to_num(others @ fit.variance_errors) * np.hstack([2 * own, others])
+        ).sum(axis=1)
+    se = np.where(np.isnan(estimates), np.nan, np.sqrt(variance.clip(0)))
+    return t_table(estimates, se, tests["df"].to_numpy(), level=level)
 
 
 class Predictions:
@@ -90,13 +106,18 @@ class Predictions:
         axes, sizes, _ = np.linalg.svd(rows @ covariance_root(self._fit.covariance), full_matrices=False)
         return self._fit.joint_test(axes[:, sizes > 1e-8 * sizes[0]].T @ rows)
 
-    def _random_variance(self, name: str) -> np.ndarray:
-        part, variance = self._fit.predictors.get(name), np.zeros(len(self.x))
-        for grouping in part.groupings if part else ():
-            blocks = random_blocks(part.parsed)[grouping.name][1]
-            z = np.hstack([self._averaging.matrix(block, self._cases, self._shifts) for block in blocks])
-            variance += ((z @ np.array(grouping.covariance)) * z).sum(axis=1)
-        return variance.clip(0)
+    @cached_property
+    def _variances(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each case's variance of z'b in the mean and the zero part, and its weights on the flattened covariances."""
+        weights, values = [np.zeros((len(self.x), 2, 0))], [np.zeros(0)]
+        for name, part in self._fit.predictors.items():
+            for grouping in part.groupings:
+                blocks = random_blocks(part.parsed)[grouping.name][1]
+                z = np.hstack([self._averaging.matrix(block, self._cases, self._shifts) for block in blocks])
+                products = np.einsum("s,ca,cb->csab", [name == "mean", name == "zero"], z, z)
+                weights.append(products.reshape(len(z), 2, -1))
+                values.append(np.ravel(grouping.covariance))
+        return np.dstack(weights) @ np.concatenate(values), np.dstack(weights)
 
     @cached_property
     def _inputs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -114,49 +135,58 @@ class Predictions:
         return weights @ fit.all_coefficients + offsets, weights
 
     @np.errstate(all="ignore")
-    def _by_delta(
-        self, quantity: Callable[[Given], np.ndarray], link: Callable, inverse: Callable
-    ) -> np.ndarray:
-        """A quantity and its interval (3, ..., cases), by the delta method on a scale that has no bounds."""
-        values, weights = self._inputs
-        steps = _STEP * np.eye(values.shape[1])
-        moved = values + np.vstack([steps[:1] * 0, steps, -steps])[:, None]
-        given = Given(moved[..., 0], moved[..., 1], moved[..., 2], thresholds=moved[..., len(_PARTS) :])
-        found = link(quantity(given))
-        slopes = np.subtract(*np.split(found[..., 1:, :], 2, axis=-2)) / (2 * _STEP)
-        gradients = np.nan_to_num(np.einsum("...ic,cij->...cj", slopes, weights))
-        tests = self._fit.test(gradients.reshape(-1, weights.shape[2]), level=self.level)
-        margin = (tests["upper"] - tests["estimate"]).to_numpy().reshape(gradients.shape[:-1])
-        return inverse(found[..., 0, :] + np.multiply.outer([0, -1, 1], np.nan_to_num(margin)))
+    def _linearised(self, quantity: _Quantity) -> tuple[np.ndarray, np.ndarray]:
+        """Its values (..., cases), and their slopes by the coefficients and then the random effects' covariances."""
+        (inputs, by_coefficient), (variances, by_covariance) = self._inputs, self._variances
+        values, size = np.hstack([inputs, variances]), inputs.shape[1]
+        used = np.concatenate([each.any(axis=(0, 2)) for each in (by_coefficient, by_covariance)])
+        steps = _STEP * np.eye(len(used))[used]
+        moved = values + np.vstack([np.zeros(len(used)), steps, -steps])[:, None]
+        given = Given(moved[..., 0], moved[..., 1], moved[..., 2], thresholds=moved[..., len(_PARTS) : size])
+        found = quantity(given, moved[..., -2].clip(0), moved[..., -1].clip(0))
+        slopes = np.zeros((*found.shape[:-2], *values.T.shape))
+        slopes[..., used, :] = np.subtract(*np.split(found[..., 1:, :], 2, axis=-2)) / (2 * _STEP)
+        pairs = (slopes[..., :size, :], by_coefficient), (slopes[..., size:, :], by_covariance)
+        gradients = np.concatenate([np.einsum("...ic,cij->...cj", *pair) for pair in pairs], axis=-1)
+        return found[..., 0, :], np.nan_to_num(gradients, posinf=0.0, neginf=0.0)
 
-    def _with_mean(
-        self, table: pd.DataFrame, scale: str, mean: Callable[[Given], np.ndarray]
-    ) -> pd.DataFrame:
+    @np.errstate(all="ignore")
+    def _by_delta(self, quantity: _Quantity, link: Callable, inverse: Callable) -> np.ndarray:
+        """A quantity and its interval (3, ..., cases), by the delta method on a scale that has no bounds."""
+        found, gradients = self._linearised(lambda *inputs: link(quantity(*inputs)))
+        tests = delta_test(self._fit, np.zeros(found.size), gradients.reshape(found.size, -1), self.level)
+        margin = np.nan_to_num(tests["upper"].to_numpy()).reshape(found.shape)
+        return inverse(found + np.multiply.outer([0, -1, 1], margin))
+
+    def _with_mean(self, table: pd.DataFrame, scale: str, mean: _Quantity) -> pd.DataFrame:
         """The expected outcome. An ordered one is a category, counted from 1."""
         family, top = self._fit.family_object, len(self._fit.threshold_values)
         if family.ordered:
             ends = self._by_delta(
                 mean, lambda y: special.logit(y / top), lambda y: 1 + top * special.expit(y)
             )
-        elif family.zero_part:
-            ends = self._by_delta(mean, family.link, family.link.inverse)
         else:
-            return mapped(table, scale, lambda eta: mean(Given(eta)))
+            ends = self._by_delta(mean, family.link, family.link.inverse)
         return table.assign(**dict(zip(ends_of(scale), ends, strict=True)))
 
-    def _probabilities(self, variance: np.ndarray) -> pd.DataFrame:
+    def _chances(self, given: Given, variance: np.ndarray, zero_variance: np.ndarray) -> np.ndarray:
         """Those of an ordered outcome's categories, averaged over the random effects."""
         family: Any = self._fit.family_object
+        return normal_average(
+            lambda shift: np.moveaxis(family.probabilities(given._replace(eta=given.eta + shift)), -1, 0),
+            variance,
+        )
 
-        def chances(given: Given) -> np.ndarray:
-            return normal_average(
-                lambda shift: np.moveaxis(family.probabilities(given._replace(eta=given.eta + shift)), -1, 0),
-                variance,
-            )
-
-        ends = self._by_delta(chances, special.logit, special.expit).transpose(2, 1, 0)
+    def _probabilities(self) -> pd.DataFrame:
+        ends = self._by_delta(self._chances, special.logit, special.expit).transpose(2, 1, 0)
         names = [name for category in self._fit.categories for name in ends_of(f"probability_{category}")]
         return pd.DataFrame(ends.reshape(len(ends), -1), columns=names)
+
+    def population_means(self) -> tuple[np.ndarray, np.ndarray]:
+        """The averaged mean (1, cases), or the chance of reaching each category after the first; and the slopes."""
+        if self._fit.family_object.ordered:
+            return self._linearised(lambda *inputs: self._chances(*inputs)[:0:-1].cumsum(axis=0)[::-1])
+        return self._linearised(lambda *inputs: self._fit.family_object.averaged_mean(*inputs)[None])
 
     def means(self) -> pd.DataFrame:
         """Each case's linear predictor, and the same on each further scale of docs/means.md that applies."""
@@ -170,13 +200,13 @@ class Predictions:
             return (
                 mapped(table, "geometric", self.scale.undo) if self.scale.ratio else self._with_medians(table)
             )
-        table, variance = self._with_mean(table, "typical", family.mean), self._random_variance("mean")
+        if family.ordered or family.zero_part:
+            table = self._with_mean(table, "typical", lambda given, *_: family.mean(given))
+        else:
+            table = mapped(table, "typical", lambda eta: family.mean(Given(eta)))
         if any(part.groupings for part in fit.predictors.values()):
-            averaged = partial(
-                family.averaged_mean, variance=variance, zero_variance=self._random_variance("zero")
-            )
-            table = self._with_mean(table, "averaged", averaged)
-        return table.join(self._probabilities(variance)) if family.ordered else table
+            table = self._with_mean(table, "averaged", family.averaged_mean)
+        return table.join(self._probabilities()) if family.ordered else table
 
     def _with_medians(self, table: pd.DataFrame) -> pd.DataFrame:
         """The mean of a normal score is its median, and a rising map takes medians to medians."""

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from mixladder.data.sample import Sample
 from mixladder.report.equations.diagrams import causal_links, model_structure
 from mixladder.report.figures.canvas import COLUMN, MARKERS, figure_files, new_figure, series_style
+from mixladder.report.figures.effects import population_figure
 from mixladder.report.figures.flow import flow_diagram
 from mixladder.report.figures.graph import draw_graph
 from mixladder.report.figures.marks import label_levels, legend_of, mark_times
@@ -77,6 +78,9 @@ def draw(settings: DrawSettings, results: Results) -> Outputs:
     )
     return (
         figure_files("main_figure", main, LINE_ART_DPI)
+        | figure_files(
+            "population_differences", population_figure(results.table("population_effects"), sample)
+        )
         | figure_files("sample_flow", flow_diagram(settings, results))
         | figure_files("model_structure", draw_graph(structure) if structure else None)
         | figure_files("assumed_links", draw_graph(links) if links else None)

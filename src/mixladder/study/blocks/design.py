@@ -23,7 +23,9 @@ def _nesting(cluster: str) -> tuple[str, ...]:
 def build(stated: dict[str, Any], folder: Path) -> Design:
     design = stated["design"]
     is_by_visit = "visit" in design and design["subject"] and not stated["models"]
+    named = {*design["focal"], *design["controls"], *design["context"]}
     settled = {
+        "controls": [*design["controls"], *(name for name in design["moderators"] if name not in named)],
         "clusters": tuple(map(_nesting, design["clusters"])),
         "ladder": design["ladder"] and bool(design["focal"] or "time" in design or is_by_visit),
         "family": design.get("family", "binomial" if "trials" in design else None),
@@ -55,7 +57,7 @@ def _require_consistent(design: Design) -> None:
     def refuse(key: str, why: str) -> NoReturn:
         raise StudyError(("design", key), f"design.{key} {why}")
 
-    for key in "residuals", "variance_by", "offset", "trials":
+    for key in "residuals", "variance_by", "offset", "trials", "moderators", "knots", "event":
         if getattr(design, key) and not design.ladder:
             refuse(key, "applies to models A to G, which this study lacks. State it in each of your models.")
     if (design.offset or "").startswith("offset("):
@@ -65,6 +67,17 @@ def _require_consistent(design: Design) -> None:
     is_by_visit = design.over_time and design.time_as == "categorical"
     if design.time_as not in (None, "linear") and not (design.time or is_by_visit):
         refuse("time_as", 'needs "time" beside it.')
+    if design.knots and design.time_as not in ("spline", "piecewise"):
+        refuse("knots", "needs time_as: spline or time_as: piecewise beside it.")
+    if design.event and design.time in (None, design.event):
+        refuse("event", 'is the time of each subject\'s event, and needs another column as "time".')
+    if design.event_as and not design.event:
+        refuse("event_as", 'needs "event" beside it.')
+    for name in design.moderators:
+        if not set(design.focal) - {name}:
+            refuse("moderators", f'needs "focal": another predictor, whose effect may depend on "{name}".')
+        if any(name in design.roles[role] for role in ("outcome", "subject", "time", "clusters")):
+            refuse("moderators", f'names "{name}", which has another role. A moderator is a predictor.')
     if design.trials and not family_of(design.family).has_trials:
         refuse("trials", f"needs the binomial family, not {design.family}.")
     if design.residuals and not design.subject:
@@ -96,6 +109,8 @@ def _require_complete(design: Design) -> None:
 def check(study: Study, columns: Columns) -> None:
     _require_complete(study.design)
     _require_consistent(study.design)
+    columns.require(("design", "moderators"), study.design.moderators)
+    columns.require(("design", "event"), [study.design.event])
     taken: dict[str, str] = {}
     for role, names in study.design.roles.items():
         columns.require(("design", role), names)
