@@ -3,7 +3,7 @@ name: classes
 title: Courses of bilirubin in primary biliary cirrhosis
 data:
   path: ../data/pbcseq.csv
-  labels: {age: age at entry}
+  labels: {age: age at entry, bili: bilirubin}
 variables:
   log_bili: {expression: log(bili), label: log bilirubin}
 design:

@@ -3,6 +3,7 @@ name: parallel
 title: Bilirubin and albumin in primary biliary cirrhosis
 data:
   path: ../data/pbcseq.csv
+  labels: {bili: bilirubin}
 variables:
   log_bili: {expression: log(bili), label: log bilirubin}
 design:

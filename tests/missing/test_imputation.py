@@ -272,6 +272,6 @@ def test_jobs_give_what_analyse_gives_and_the_report_says_so(tmp_path):
     expected = mixladder.analyse(pd.read_csv(tmp_path / "data.csv"), **keys).findings[numbers]
     np.testing.assert_allclose(pd.read_csv(path)[numbers], expected, rtol=1e-6)
     page = (path.parents[1] / "report.html").read_text()
-    assert "pool 8 imputed data sets of 200 observations" in page
+    assert "pool 8 imputed data sets" in page and "We analysed 200 observations" in page
     assert "What was imputed" in page
     assert "Not written" not in page

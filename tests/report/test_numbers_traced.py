@@ -1,11 +1,13 @@
 """Every number of the summary and of the Results is a cell of a table, for each family and design."""
 
 import re
+from importlib import import_module
 
 import pytest
 from pages import assert_rounded, manuscript_of, numbers_in, page_of, paragraphs_under, shows, visits
 
 import mixladder
+from mixladder.report.blocks import Paragraph
 
 TRIAL = {"outcome": "score", "subject": "id", "time": "week", "focal": ["arm"]}
 
@@ -107,7 +109,7 @@ def trace(paragraphs, analysis):
                 assert ("not clearly" in sentence) == (finding.lower < 0 < finding.upper)
             cells = cells_of(finding)
             if re.search(r"\d lower|fell by", sentence):  # the word stands for the sign
-                cells[-4] *= -1
+                cells.insert(-4, -cells[-4])
             assert_rounded(sentence, cells)
             given += 1
             continue
@@ -138,3 +140,54 @@ def test_each_number_is_a_cell(name):
     assert not re.search(r"\bnan\b|\bNone\b|_t0|patient-", " ".join([*page.summary, *results, page.methods]))
     assert "patient-" not in page.words
     assert ("Adjusted CI and p" in page.table("Findings for")) == (name == "declared")
+
+
+GROWTH = {"design": {"outcome": "score", "subject": "id", "time": "week"}}
+ESTIMATE = ["estimate", "lower", "upper"]
+# For each chapter that adds sentences: a study, and the columns that their numbers may come from.
+CHAPTERS = {
+    "dropout": (
+        own("score") | {"dropout": {"delta": [0.5]}},
+        {"dropout_assumptions": ["at", "estimate", "delta"], "tipping_points": ["delta"]},
+    ),
+    "parallel": (GROWTH | {"parallel": ["score", "floored"]}, {"parallel_correlations": ESTIMATE}),
+    "classes": (
+        GROWTH | {"classes": {"up_to": 2}},
+        {
+            "classes": ["classes", "entropy", "smallest", "smallest_subjects", "found", "starts"],
+            "class_profiles": ["class", "share", "since", "at", *ESTIMATE],
+        },
+    ),
+    "simulation": (
+        own("score") | {"power": {"sizes": [24, 48], "terms": ["armtreated:week"], "replicates": 20}},
+        {"power_answers": ["size", "near_size", "target", "power", "power_lower", "power_upper"]},
+    ),
+    "imputation": (
+        own("score") | {"impute": {"datasets": 5}},
+        {"imputation": ["datasets", "complete"]},
+    ),
+    "bayes": (
+        own("score") | {"bayes": {"draws": 500}, "hypotheses": ["week < 0"]},
+        {"hypotheses": ["probability"]},
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_each_number_that_a_chapter_adds_is_a_cell(chapter):
+    keys, sources = CHAPTERS[chapter]
+    analysis, module = (
+        mixladder.analyse(visits(), **keys),
+        import_module(f"mixladder.report.chapters.{chapter}"),
+    )
+    hooks = [getattr(module, name) for name in ("summary", "findings") if hasattr(module, name)]
+    blocks = (block for hook in hooks for block in hook(analysis.study, analysis))
+    text = " ".join(block.text for block in blocks if isinstance(block, Paragraph))
+    cells = [
+        cell
+        for name, columns in sources.items()
+        for cell in analysis.tables[name][columns].to_numpy(float).flat
+    ]
+    figures = numbers_in(re.sub("“.*?”", "", text))  # the user's own words are quoted
+    assert figures and [each for each in figures if not any(shows(each, cell) for cell in cells)] == [], text

@@ -40,7 +40,8 @@ ODDS = {
             {"kind": "difference_in_change", "since": 14.0, "conclusion": "lower"}
             | {"estimate": -0.212, "lower": -0.324, "upper": -0.1},
             "mean score",
-            "From age 14 years to age 16 years, mean score fell by 0.21 in girls relative to boys (95% CI −0.32 to",
+            "From age 14 years to age 16 years, mean score fell by 0.21 in girls relative to boys "
+            "(difference in change −0.21, 95% CI −0.32 to",
         ),
         (
             ODDS | {"adjustment": "dunnett", "level": 0.9},
@@ -79,6 +80,10 @@ def test_a_further_arm_does_not_repeat_the_sentence():
     assert finding_sentence(second, "mean score", SAMPLE, after=first) == (
         "For the severe group, the difference was 0.21 (95% CI 0.10 to 0.32; p = 0.003)."
     )
+
+
+def test_codes_of_sex_are_not_read_as_no_and_yes():
+    assert group_names("sex", ["1", "0"], SAMPLE) == ["those with sex 1", "those with sex 0"]
 
 
 def test_a_finding_has_a_label_for_a_table():

@@ -74,10 +74,15 @@ class _Paper:
     def _summary(self) -> Iterator[Block]:
         """A concern that changes the answer follows the first sentence, so that a phone's first screen has both."""
         study, results, (first, *others) = self.study, self.results, self.sentences[:MOST_IN_SUMMARY]
+        further = added("summary", study, results)
+        # Such a study is about its power, classes or joint growth, and its findings are by the way.
+        if study.data.simulate or ((study.classes or study.parallel) and not study.design.focal):
+            yield from further
+            further = []
         yield Paragraph(f"{simulated(study)} {first}".strip())
         yield from _first_concerns(trust.concerns(results, changing_answer=True))
         yield from (self.preface, *map(Paragraph, [*others, answers.conditional(results)]))
-        yield from added("summary", study, results)
+        yield from further
         model, standing = model_name(results.fitted(primary_model(study)).name), trust.standing(results)
         basis = f"The primary model is {model}, and the sample is {analysed(study, results)}."
         yield Paragraph(f"{basis} {standing}", see=(trust.TITLE,)) if standing else Paragraph(basis)

@@ -10,7 +10,14 @@ import pandas as pd
 from mixladder.data.sample import Sample
 from mixladder.data.transforms import Transform
 from mixladder.fitting.storage import StoredModel
-from mixladder.wording.labels import YES, column_label, grouping_label, level_labels, time_label
+from mixladder.wording.labels import (
+    YES,
+    column_label,
+    counted_units,
+    grouping_label,
+    level_labels,
+    time_label,
+)
 from mixladder.wording.models import compared_quantity, unlogged
 from mixladder.wording.numbers import (
     estimate_and_interval,
@@ -33,7 +40,7 @@ _PEOPLE = {
     "female": "females",
 }
 _PEOPLE |= {plural: plural for plural in _PEOPLE.values()}
-_YES_AND_NO = ({"1", "0"}, {"yes", "no"}, {"y", "n"}, {"true", "false"})
+_YES_AND_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
 _CHANGES = {"higher": "rose", "lower": "fell", "unclear": "did not clearly change"}
 _MEASURES = {"change": "change", "difference_in_change": "difference in change"}
 _MEASURES |= {"slope": "slope", "difference_in_slope": "difference in slope"}
@@ -52,6 +59,8 @@ def is_given(cell: object) -> bool:
 
 def _who(predictor: str, sample: Sample) -> str:
     column = sample.columns.get(predictor)
+    if column and column.level in (cluster.name for cluster in sample.clusters):
+        return counted_units(2, column.level, sample).removeprefix("2 ")
     return "observations" if sample.over_time and column and column.level == "row" else "those"
 
 
@@ -64,7 +73,7 @@ def group_names(predictor: str, levels: Sequence[str], sample: Sample) -> list[s
     )
     if _PEOPLE.keys() >= set(plain):
         return [_PEOPLE[level] for level in plain]
-    if set(plain) in _YES_AND_NO:
+    if {each.lower() for each in level_labels(levels, label)} in _YES_AND_NO:
         return [f"{who} {'with' if level in YES else 'without'} {label}" for level in plain]
     if all(re.match(r"[^\W\d]..", level) for level in levels):
         return [f"the {level} group" for level in levels]
@@ -87,7 +96,7 @@ def _contrast(predictor: str, value: str, reference: str, sample: Sample) -> str
     label = column_label(predictor, sample)
     if not is_given(value):
         return f"{label}, per unit"
-    return f"{label}, {' vs '.join(level_labels(map(value_text, (value, reference))))}"
+    return f"{label}, {' vs '.join(level_labels(map(value_text, (value, reference)), label))}"
 
 
 def _span(row: Finding, sample: Sample) -> str:
@@ -167,12 +176,19 @@ def _claim(row: Finding, quantity: str, sample: Sample) -> str:
     if row.kind in ("change", "slope"):
         return f"{quantity} {_CHANGES[way]}"
     if row.kind == "moderation":
-        one, other = _sides(row.moderator, row.moderator_value, row.moderator_reference, sample)
         what = f"{'the change in ' * (row.moderates in _MEASURES)}{quantity}"
         if row.moderates != "change":
             contrast = _contrast(row.predictor, row.value, row.reference, sample)
             is_slope = not is_given(row.value)
             what = f"the slope of {what} on {label}" if is_slope else f"the difference in {what} ({contrast})"
+        if not is_given(row.moderator_value):
+            by = column_label(row.moderator, sample)
+            return (
+                f"{what} did not clearly vary with {by}"
+                if unclear
+                else f"{what} was {way} where {by} was higher"
+            )
+        one, other = _sides(row.moderator, row.moderator_value, row.moderator_reference, sample)
         return f"{what} was {'not clearly different' if unclear else way} in {one} than in {other}"
     one, other = _sides(row.predictor, row.value, row.reference, sample)
     is_between, has_levels = row.kind in ("between", "between_clusters"), is_given(row.value)
@@ -237,7 +253,7 @@ def finding_sentence(
             said = f"for {_sides(row.predictor, row.value, row.reference, sample)[0]}, {said}"
         setting *= setting != _setting(after.kind, after, sample)
     elif claim := _sized_claim(row, quantity, sample):
-        said = f"{claim} ({spread})"
+        said = f"{claim} ({f'{measure} {estimate}, ' * (row.conclusion == 'lower')}{spread})"
     else:
         said = f"{_claim(row, quantity, sample)} ({measure} {estimate}, {spread})"
     clauses = filter(None, [model and f"in model {model}", setting, said])

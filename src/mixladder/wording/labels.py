@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 _UNITS = "year|month|week|day|hour|minute|second"
 YES = ("1", "yes", "y", "true")
 _PLACES = "centre|center|class|classroom|clinic|cluster|group|hospital|region|school|site|team|village|ward"
+_NO_FLAGS = ("sex", "gender", "arm", "group", "condition", "cohort", "race", "ethnicity", "sector", "type")
 _BY_LEVEL = "Residual by "
 _TERM_PART = re.compile(r"(?:`[^`]*`|\([^()]*(?:\([^()]*\)[^()]*)*\)|[^:])+")
 
@@ -29,10 +30,11 @@ def column_label(name: str, sample: Sample) -> str:
     return sample.columns[name].label if name in sample.columns else name
 
 
-def level_labels(levels: Iterable[str]) -> list[str]:
-    """As they are, except that 0 and 1 by themselves are "no" and "yes"."""
+def level_labels(levels: Iterable[str], label: str) -> list[str]:
+    """As they are, except that 0 and 1 by themselves are "no" and "yes", if the column's label allows."""
     given = list(levels)
-    return [{"0": "no", "1": "yes"}[each] for each in given] if set(given) == {"0", "1"} else given
+    is_flag = set(given) == {"0", "1"} and label.lower() not in _NO_FLAGS
+    return [{"0": "no", "1": "yes"}[each] for each in given] if is_flag else given
 
 
 def time_label(time: float | str, sample: Sample, clock: str | None = None) -> str:

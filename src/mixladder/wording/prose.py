@@ -12,7 +12,7 @@ def capitalised(text: str) -> str:
 
 def models_named(names: Collection[str], most: int = 8) -> str:
     """As in "model A" and "models A and B"."""
-    return f"model{'s' * (len(names) > 1)} {listing(names, most)}"
+    return f"model{'s' * (len(names) > 1)} {listing(map(model_name, names), most)}"
 
 
 def model_name(name: str) -> str:

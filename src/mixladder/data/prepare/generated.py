@@ -115,5 +115,5 @@ class Generator:
         """What is left of the source within subjects, once the parts and a constant are taken from it."""
         text = " - ".join(map(quote, [source, *parts])) + f" {_less(shift)}" * bool(shift)
         values = self.values(source) - sum(map(self.values, parts), np.float64(shift))
-        label = f"{self.columns[source].label} (within {self.levels[0].grouping.name})"
+        label = f"{self.columns[source].label} (within subject)"
         return self._add(f"{source}_within", label, values, Expression(text, (), [], {}))

@@ -122,7 +122,7 @@ class Predictors:
         for level, share in shares:
             group, of_subjects = level.grouping.name, level is self._unit
             less = f", less that of {parts[-1].group}" if parts else ""
-            title = f"{self.made.columns[column].label} (mean of {group}{less})"
+            title = f"{self.made.columns[column].label} (mean of {'subject' if of_subjects else group}{less})"
             name = self.made.per_group(
                 f"{column}_{'between' if of_subjects else 'cluster'}", title, column, level, share
             )

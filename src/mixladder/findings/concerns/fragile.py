@@ -48,7 +48,10 @@ class Fragility:
     def _concern(self, check: str, changed: pd.DataFrame, more: str = "") -> Verdict:
         first = changed.sort_values("rank", kind="stable").fillna({"remedy": ""}).iloc[0]
         text = self._change(first["refit"], changed[changed["refit"] == first["refit"]]) + more
-        return concern("fragile", check, text, Remedy(first["advice"], first["remedy"]), changes_answer=True)
+        is_grave = check != "family" or bool(first["rank"] == 1)  # the other family is only a guess
+        return concern(
+            "fragile", check, text, Remedy(first["advice"], first["remedy"]), changes_answer=is_grave
+        )
 
     def under_freer_shape(self) -> str:
         own = self._own("time_shape")

@@ -187,7 +187,7 @@ def _in_suited_family(findings: _Findings) -> Iterator[_Trial]:
             alike = alike.refit(formula=model.unstructured_formula(), residuals=None, variance_by=None)
         return alike, alike.refit(degrees_of_freedom="satterthwaite", quadrature_points=1, **suited.keys)
 
-    remedy = Remedy(f"{suited.why} Prefer that model.", written(model.in_family("suited", **suited.keys)))
+    remedy = Remedy(f"{suited.why} Report both fits.", written(model.in_family("suited", **suited.keys)))
     yield _Trial("family", f"in {suited.name}", fits, remedy)
 
 

@@ -48,7 +48,7 @@ def suited_family(fit: Fit) -> Suited | None:
             and 0 <= low < y.std()
             and skew_and_kurtosis(y)[0] > LARGE_SKEW
         ):
-            why = "The outcome is a skewed whole number, like a count."
+            why = "The outcome is a skewed whole number, so it may be a count."
             return Suited(why, "a negative binomial model", {"family": "negative_binomial"})
     shares = {"below": np.mean(y == low), "above": np.mean(y == high)}
     ends = {side: end for side, end in (("below", low), ("above", high)) if shares[side] >= PILED}

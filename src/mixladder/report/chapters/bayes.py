@@ -10,7 +10,7 @@ from mixladder.results import Results
 from mixladder.study.spec import Study
 from mixladder.wording.labels import column_label, grouping_label
 from mixladder.wording.numbers import MISSING, bracketed, count, interval, number, percent, value_text
-from mixladder.wording.prose import capitalised, models_named
+from mixladder.wording.prose import capitalised, model_name, models_named
 
 TITLE = "Bayesian estimates"
 _CLASSES = {
@@ -61,7 +61,7 @@ def _methods(results: Results) -> list[str]:
         f"We sampled the posterior of {models_named(runs['model'].tolist(), len(runs))} with the No-U-Turn Sampler "
         f"(Hoffman and Gelman, 2014), in {count(run['chains'], 'chain')} of {count(run['draws'], 'draw')} after "
         f"{count(run['tune'])} of warm-up.",
-        f"The priors of model {run['model']} were {'; '.join(clauses)}.",
+        f"The priors of model {model_name(run['model'])} were {'; '.join(clauses)}.",
         "Convergence was judged by R-hat, effective sample sizes (Vehtari et al., 2021) and divergences, and "
         "prediction by leave-one-out cross-validation (Vehtari et al., 2017).",
         *[f"The chains of {models_named(failed, len(runs))} did not converge." for _ in failed[:1]],
@@ -131,7 +131,7 @@ def _standings(loo: pd.DataFrame) -> Iterator[str]:
         )
         if close or behind:
             doubt = f", but could not be told from {models_named(close, 12)}" if close else ""
-            yield f"Model {best[0]} was {'clearly ' * (not close)}the best at predicting {question}{doubt}."
+            yield f"Model {model_name(best[0])} was {'clearly ' * (not close)}the best at predicting {question}{doubt}."
 
 
 def _findings(results: Results) -> list[str]:
@@ -142,7 +142,8 @@ def _findings(results: Results) -> list[str]:
     described = answers["model"].isin(runs.loc[runs["described"], "model"])
     chosen = pd.concat([answers[described], answers[~described]]).drop_duplicates("hypothesis").sort_index()
     chances = [
-        f"{_probability(x.probability)} for “{x.shown}” (model {x.model})" for x in chosen.itertuples()
+        f"{_probability(x.probability)} for “{x.shown}” (model {model_name(x.model)})"
+        for x in chosen.itertuples()
     ]
     said = [f"The posterior probability was {listing(chances)}."] if chances else []
     return [*said, *_standings(_with_questions(results).query("method == 'loo'"))][:3]
@@ -251,7 +252,9 @@ def _checks(results: Results, runs: pd.DataFrame, model: str) -> Iterator[Block]
         return
     prior, drawn = (checks[checks["source"] == source] for source in ("prior", "posterior"))
     for name, own in drawn[~drawn["reproduced"]].groupby("model", sort=False):
-        yield Paragraph(f"Outcomes drawn from model {name} do not reproduce the {listing(own['statistic'])}.")
+        yield Paragraph(
+            f"Outcomes drawn from model {model_name(name)} do not reproduce the {listing(own['statistic'])}."
+        )
     caption = f"Outcomes drawn from the priors and the posterior of model {model}. Bars hold 95% of the drawn means."
     yield Figure("predictive_checks", caption, "Drawn outcomes beside the data.")
     columns = {
@@ -272,6 +275,11 @@ def methods(study: Study, results: Results) -> Iterator[Paragraph]:
     yield Paragraph(" ".join(_methods(results)), "Bayesian estimation.")
 
 
+def summary(study: Study, results: Results) -> Iterator[Paragraph]:
+    """The study's own hypotheses are among its questions."""
+    yield from (Paragraph(text) for text in _findings(results) if text.startswith("The posterior"))
+
+
 def findings(study: Study, results: Results) -> Iterator[Paragraph]:
     yield Paragraph(" ".join(_findings(results)), "Bayesian estimates.")
 
@@ -280,14 +288,21 @@ def sections(study: Study, results: Results) -> Iterator[Section]:
     if (listed := results.table("sampling")).empty:
         return
     runs, skipped = listed[listed["skipped"] == ""], listed[listed["skipped"] != ""]
-    remarks = [Paragraph(f"Model {row.model} was not sampled. {row.skipped}") for row in skipped.itertuples()]
+    remarks = [
+        Paragraph(f"Model {model_name(row.model)} was not sampled. {row.skipped}")
+        for row in skipped.itertuples()
+    ]
     if runs.empty:
         yield Section("Estimates", remarks)
         return
     name, model = runs.loc[runs["described"], "model"].iloc[0], _marked(runs[runs["described"]])[0]
     caption = f"Posteriors of the variances, the ICC and R² in model {model}."
     variances = Figure("posterior_variances", caption, "A histogram of the draws of each quantity.")
-    others = [Fold(f"Model {each}", [_estimates(results, each)]) for each in runs["model"] if each != name]
+    others = [
+        Fold(f"Model {model_name(each)}", [_estimates(results, each)])
+        for each in runs["model"]
+        if each != name
+    ]
     yield Section("Estimates", [*remarks, _estimates(results, name), variances, *others])
     yield Section("Hypotheses", [_hypotheses(results.table("hypotheses"))])
     yield Section("Which model predicts best", [*_comparison(_with_questions(results))])

@@ -12,6 +12,7 @@ from mixladder.results import Results
 from mixladder.study.spec import Study
 from mixladder.wording.labels import column_label, effects_label, grouping_label
 from mixladder.wording.numbers import bracketed, count, number, p_value, percent, value_text
+from mixladder.wording.prose import model_name
 
 TITLE = "The clusters"
 _VERDICTS = {
@@ -69,7 +70,7 @@ def _partition(results: Results) -> Iterator[Block]:
         "Share": (percent(share, 1) for share in shares["share"]),
     }
     under = (
-        f"{'Without predictors' if x.model == '(null)' else f'Model {x.model}'} ({x.method.upper()})"
+        f"{'Without predictors' if x.model == '(null)' else f'Model {model_name(x.model)}'} ({x.method.upper()})"
         for x in _rows(shares)
     )
     note = "With predictors, the shares are of what they leave. Random slopes count by their mean variance."
@@ -133,7 +134,8 @@ def _effects(name: str, caption: str, cases: Iterable[str], by: str, note: str, 
         "p": (p_value(row.p) for row in rows),
     }
     under = (
-        f"Model {row.model}: {column_label(row.predictor, sample)}{f' ({row.level})' * pd.notna(row.level)}, "
+        f"Model {model_name(row.model)}: {column_label(row.predictor, sample)}"
+        f"{f' ({row.level})' * pd.notna(row.level)}, "
         f"with {column_label(getattr(row, by), sample)} as its {by}"
         for row in rows
     )
@@ -187,12 +189,10 @@ def _each_cluster(results: Results) -> Iterator[Block]:
             "The intervals take the estimates as known and are not adjusted, so the order is no league table."
         )
         if counts[0].status == "singular":
-            warning = (
-                f"Model {counts[0].model} is singular, so they can be much too narrow: single out no group."
-            )
+            warning = f"Model {model_name(counts[0].model)} is singular, so they can be much too narrow."
         yield Figure(
             "caterpillar",
-            f"The random effects of model {counts[0].model}, with 95% intervals. {text} {warning}",
+            f"The random effects of model {model_name(counts[0].model)}, with 95% intervals. {text} {warning}",
             text,
         )
 

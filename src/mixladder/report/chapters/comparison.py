@@ -12,7 +12,7 @@ from mixladder.study.spec import Study
 from mixladder.wording.labels import grouping_label
 from mixladder.wording.models import structure_label
 from mixladder.wording.numbers import count, number, p_value, percent
-from mixladder.wording.prose import models_named
+from mixladder.wording.prose import capitalised, model_name, models_named
 
 TITLE = "Comparing the models"
 _TESTS = {
@@ -38,8 +38,8 @@ _TESTS = {
 def _favoured(members: pd.DataFrame, column: str) -> str:
     leading = members.loc[members[column].isin(["best", "close"]), "model"].tolist()
     if len(leading) == 1:
-        return f"Every criterion favours model {leading[0]}, by more than 2."
-    return f"The criteria do not single out one of {models_named(leading)}." if leading else ""
+        return f"Every criterion favours model {model_name(leading[0])}, by more than 2."
+    return f"The criteria do not clearly separate {models_named(leading)}." if leading else ""
 
 
 def _criteria(members: pd.DataFrame, name: str, chosen: list[str], counted: str) -> Iterator[Block]:
@@ -54,7 +54,9 @@ def _criteria(members: pd.DataFrame, name: str, chosen: list[str], counted: str)
             f"The terms of {models_named(flattered)} were chosen from these data, which flatters the fit."
         )
     for first, copies in members.groupby("same_as", sort=False):
-        sentences.append(f"Models {listing([first, *copies['model']], 8)} are one model written differently.")
+        sentences.append(
+            f"{capitalised(models_named([first, *copies['model']]))} are one model written differently."
+        )
     yield Paragraph(" ".join(sentences).strip())
     columns = {"Model": members["model"], "Parameters": map(count, members["parameters"])}
     columns["Deviance"] = [number(deviance, 1) for deviance in members["deviance"]]
@@ -94,7 +96,9 @@ def _ranking(ranking: pd.DataFrame, chosen: list[str], counted: str) -> Iterator
         if len(members) > 1:
             yield from _criteria(members, f"criteria_{place + 1}", chosen, counted)
     for row in ranking[ranking["set"].isna()].itertuples():
-        yield Paragraph(f"Model {row.model} is not ranked: its status is {row.status.replace('_', ' ')}.")
+        yield Paragraph(
+            f"Model {model_name(row.model)} is not ranked: its status is {row.status.replace('_', ' ')}."
+        )
 
 
 def _by_reml(ranking: pd.DataFrame, results: Results, counted: str) -> Iterator[Block]:
@@ -102,7 +106,7 @@ def _by_reml(ranking: pd.DataFrame, results: Results, counted: str) -> Iterator[
         fits = [results.model(name).fit() for name in members["model"]]
         if not any(fit.structure for fit in fits):
             continue
-        same = f"Models {listing(members['model'], 8)} have the same fixed effects, so their REML fits compare too."
+        same = f"{capitalised(models_named(members['model']))} share their fixed effects, so compare by REML too."
         yield Paragraph(f"{same} {_favoured(members, 'reml_standing')}")
         columns = {
             "Model": members["model"],
@@ -150,7 +154,9 @@ def _shares(ranking: pd.DataFrame, results: Results) -> Iterator[Block]:
             for row in own
         ]
         scale = "" if results.model(model).fit().family_object.normal else ", on the latent scale"
-        text = f"Of the variance that the fixed effects of model {model} leave, {listing(parts, 12)}"
+        text = (
+            f"Of the variance that the fixed effects of model {model_name(model)} leave, {listing(parts, 12)}"
+        )
         yield Paragraph(f"{text} (intraclass correlations{scale}).")
 
 

@@ -51,7 +51,7 @@ def _summary(name: str, caption: str, units: str, results: Results, notes: Itera
     return Table(
         name,
         caption + f", by {by}" * bool(by),
-        ("Characteristic", "All", *(f"{by}: {group}" for group in level_labels(filter(None, groups)))),
+        ("Characteristic", "All", *(f"{by}: {group}" for group in level_labels(filter(None, groups), by))),
         tuple(_summary_row(own, sample, units) for _, own in rows),
         ("SD is the standard deviation.", *notes),
     )
@@ -62,7 +62,8 @@ def baseline_table(results: Results, subjects: str | None = None) -> Table:
     subjects = subjects or "subjects"
     sample, table = results.sample, results.table("baseline")
     if not (sample.subject and sample.over_time) or table.empty:
-        return _summary("baseline", "Characteristics of the observations", "Observations", results)
+        caption = f"Characteristics of the {'complete ' * results.has('imputation')}observations"
+        return _summary("baseline", caption, "Observations", results)
     note = f"All {subjects} count, with or without an outcome. What changes over time is "
     if table["time"].notna().any():
         note += "given at the first visit."

@@ -14,7 +14,7 @@ from mixladder.wording.findings import finding_label, finding_rows
 from mixladder.wording.labels import grouping_label, term_label, time_label
 from mixladder.wording.numbers import bracketed, count, degrees, interval, number, p_value, percent
 from mixladder.wording.privacy import subject_terms
-from mixladder.wording.prose import capitalised
+from mixladder.wording.prose import capitalised, model_name
 
 TITLE = "Checks of the models"
 MOST_GROUPS, MOST_FINDINGS = 3, 4
@@ -46,7 +46,7 @@ def _residuals(model: str, checks: pd.DataFrame, sample: Sample) -> Table:
         "p": map(p_value, checks["p"]),
     }
     under = [capitalised(level_name(row.group, row.term, sample)) for row in rows]
-    name, title = f"residual_checks_{model}", f"Checks of model {model}"
+    name, title = f"residual_checks_{model}", f"Checks of model {model_name(model)}"
     return Table.of(name, title, columns, under=under, notes=[_SIZES], csv=["residual_checks"])
 
 
@@ -100,7 +100,7 @@ def _influence(table: pd.DataFrame, hidden: set[str], sample: Sample) -> Iterato
         "Term most moved": [term_label(term, sample) for term in top["term"]],
         "Shift (SE)": [number(each, 2, signed=True) for each in top["largest_shift"]],
     }
-    notes = ["Subjects go by their rank in the file, which has their names."]
+    notes = ["Subjects go by their rank in the file, which has their names."] * bool(sample.subject)
     if (top["method"] != "refit").any():
         notes.append("Where groups are many, the variances are held fixed, so the shifts are approximate.")
     yield Table.of("influence", "The most influential groups", columns, notes=notes)
@@ -174,7 +174,8 @@ def sections(study: Study, results: Results) -> Iterable[Section]:
         yield Section("The findings in other fits", list(_refits(results)))
         own = [by_model.pop(primary.name)] if primary.name in by_model else []
         yield Section(
-            f"Residuals of model {primary.name}", [_figure("residuals", f"model {primary.name}"), *own]
+            f"Residuals of model {model_name(primary.name)}",
+            [_figure("residuals", f"model {model_name(primary.name)}"), *own],
         )
         blocks = [
             *_time_and_dropout(results),
@@ -182,6 +183,6 @@ def sections(study: Study, results: Results) -> Iterable[Section]:
             *_influence(results.table("influence"), subject_terms(primary.fit(), sample), sample),
             *_inflation(results.table("variance_inflation"), sample),
         ]
-        yield Section(f"What model {primary.name} rests on", blocks)
-    folds = [Fold(f"Model {name}", [table]) for name, table in by_model.items()]
+        yield Section(f"What model {model_name(primary.name)} rests on", blocks)
+    folds = [Fold(f"Model {model_name(name)}", [table]) for name, table in by_model.items()]
     yield Section("Residuals of the other models", [_figure("other_residuals", "the other models"), *folds])

@@ -11,6 +11,7 @@ from mixladder.report.nesting import Nesting
 from mixladder.results import Results
 from mixladder.study.plan import model_names, primary_model
 from mixladder.study.spec import Study
+from mixladder.wording.prose import model_name
 
 TITLE = "Equations and diagrams"
 
@@ -22,12 +23,14 @@ def sections(study: Study, results: Results) -> Iterator[Section]:
     written = {each.name: equation_blocks(Algebra(each.fit(), sample, nesting)) for each in models}
     structure = Figure(
         "model_structure",
-        f"The structure of model {primary.name}. An arrow is a term of an equation, and not a causal claim. "
+        f"The structure of model {model_name(primary.name)}. An arrow is a term of an equation, not a causal claim. "
         "What is dashed is random.",
         links_in_words(model_structure(primary, results), "enters"),
     )
-    yield Section(f"Model {primary.name}", [*written.pop(primary.name, ()), structure])
-    yield Section("The other models", [Fold(f"Model {name}", blocks) for name, blocks in written.items()])
+    yield Section(f"Model {model_name(primary.name)}", [*written.pop(primary.name, ()), structure])
+    yield Section(
+        "The other models", [Fold(f"Model {model_name(name)}", blocks) for name, blocks in written.items()]
+    )
     caption = "The causal links stated in the study file. They are assumptions: no analysis here tests them."
     caption += " What is dashed was not measured." * bool(study.report.unmeasured)
     words = links_in_words(causal_links(study.report, sample), "is assumed to affect")

@@ -10,7 +10,7 @@ from mixladder.exploration.subjects import KEY
 from mixladder.report.blocks import Block, Figure, Paragraph, Section, Table
 from mixladder.results import Results
 from mixladder.study.spec import Study
-from mixladder.wording.labels import column_label
+from mixladder.wording.labels import column_label, time_label
 from mixladder.wording.numbers import bracketed, count, number, percent, value_text
 
 TITLE = "The data over time"
@@ -42,7 +42,7 @@ def _single_subjects(summary: pd.DataFrame, sample: Sample) -> Iterator[Block]:
     elif found:
         yield Paragraph(
             f"The lines of the {count(found['lines'])} subjects seen more than once have a standard deviation of "
-            f"{number(found['intercept_sd'])} in their intercepts, at {time} {value_text(found['origin'])}, and of "
+            f"{number(found['intercept_sd'])} in their intercepts, at {time_label(found['origin'], sample)}, and of "
             f"{number(found['slope_sd'])} in their slopes. Both include each line's own error."
         )
     caption = "Subjects' own intercepts and slopes. Black marks are means with 95% intervals, or least-squares lines."
@@ -102,13 +102,14 @@ def _losses(results: Results) -> Iterator[Block]:
     if (seen["share"] == 1).all():
         yield Paragraph(f"All {count(visits['enrolled'].iloc[0], 'subject')} were seen at every visit.")
         return
-    if (visits["time"] < visits["until"]).any():
+    if pooled := (visits["time"] < visits["until"]).any():
         yield Paragraph("Subjects share no schedule, so times are pooled. A gap need not be a missed visit.")
     yield Figure("attendance", "The share of the enrolled subjects with an outcome.", f"Lines along {clock}.")
     if few := len(visits) <= MOST_ROWS:
         columns = {"Visit": visits["visit"], **_by_arm(seen, "seen", sample)}
         yield Table.of("attendance", f"Subjects with an outcome, by {clock}", columns)
-    yield _patterns(results.table("attendance_patterns"), few, sample)
+    if not pooled:  # or most subjects would seem to have missed a visit
+        yield _patterns(results.table("attendance_patterns"), few, sample)
     if len(leavers := results.table("leavers")):
         yield _leavers(leavers, sample)
 

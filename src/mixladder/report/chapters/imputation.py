@@ -33,7 +33,7 @@ def _sizes(levels: pd.DataFrame, study: Study, results: Results) -> str:
 def summary(study: Study, results: Results) -> Iterator[Paragraph]:
     if len(levels := results.table("imputation")):
         first = levels.iloc[0]
-        text = f"The estimates pool {count(first['datasets'])} imputed data sets of {_sizes(levels, study, results)}."
+        text = f"The estimates pool {count(first['datasets'])} imputed data sets."
         if first["complete"] < first["analysed"]:
             text += f" The descriptions, checks and other analyses use the {count(first['complete'])} complete rows."
         yield Paragraph(text)

@@ -14,6 +14,7 @@ from mixladder.wording.findings import is_given
 from mixladder.wording.labels import component_label, grouping_label, term_label
 from mixladder.wording.numbers import bracketed, count, interval_name, number, p_value
 from mixladder.wording.privacy import subject_terms
+from mixladder.wording.prose import model_name
 
 TITLE = "Tests and intervals"
 _TESTS = {
@@ -43,7 +44,7 @@ def _terms(tests: pd.DataFrame, model: str, sample: Sample) -> Iterator[Block]:
         f"Type III {_TESTS.get(tests['test'].iloc[0], 'Wald tests')}. Each asks whether all of a term's coefficients "
         "are zero. A term within an interaction is tested at the other number's zero, or averaged over its levels."
     )
-    yield Table.of("term_tests", f"Tests of the terms of model {model}", columns, notes=[note])
+    yield Table.of("term_tests", f"Tests of the terms of model {model_name(model)}", columns, notes=[note])
 
 
 def _quantity(row: Any, sample: Sample) -> str | None:
@@ -71,7 +72,7 @@ def _profile(rows: pd.DataFrame, model: str, level: float, sample: Sample) -> It
         return
     if rows["lower"].isna().all():
         yield Paragraph(
-            f"Intervals for the variances of model {model} would slow the run. To have them, add:"
+            f"Intervals for the variances of model {model_name(model)} would slow the run. To have them, add:"
         )
         yield Code("inference: {profile: true}")
         return
@@ -81,7 +82,7 @@ def _profile(rows: pd.DataFrame, model: str, level: float, sample: Sample) -> It
         f"Estimate ({interval_name(level)})": _intervals(rows, "sd_or_correlation"),
     }
     note = "Each interval holds the values that a likelihood-ratio test would not reject. SD: standard deviation."
-    caption = f"Profile-likelihood intervals of model {model}"
+    caption = f"Profile-likelihood intervals of model {model_name(model)}"
     yield Table.of("profile_intervals", caption, columns, notes=[note], csv=["variance_components"])
 
 
@@ -89,7 +90,7 @@ def _robust(rows: pd.DataFrame, model: str, level: float, results: Results) -> I
     if rows.empty:
         return
     if is_given(note := rows["note"].iloc[0]):
-        yield Paragraph(f"Model {model} has no robust standard errors. {note}")
+        yield Paragraph(f"Model {model_name(model)} has no robust standard errors. {note}")
         return
     rows = rows[~rows["term"].isin(subject_terms(results.model(model).fit(), results.sample))]
     columns = {
@@ -105,13 +106,15 @@ def _robust(rows: pd.DataFrame, model: str, level: float, results: Results) -> I
         f"CR2 standard errors from {count(rows['clusters'].max(), 'independent unit')}, with Bell and McCaffrey's "
         "degrees of freedom. They do not rely on the model's variances. Trust no test with under 4 degrees of freedom."
     )
-    yield Table.of("robust_effects", f"Model {model} with robust standard errors", columns, notes=[note])
+    yield Table.of(
+        "robust_effects", f"Model {model_name(model)} with robust standard errors", columns, notes=[note]
+    )
 
 
 def _bootstrap(intervals: pd.DataFrame, level: float, results: Results) -> Iterator[Block]:
     for model, rows in intervals.groupby("model", sort=False):
         if is_given(note := rows["note"].iloc[0]):
-            yield Paragraph(f"There is no bootstrap of model {model}. {note}")
+            yield Paragraph(f"There is no bootstrap of model {model_name(model)}. {note}")
             continue
         private = subject_terms(results.model(str(model)).fit(), results.sample)
         rows = _labelled(rows[~rows["term"].isin(private)], results.sample)
@@ -121,7 +124,7 @@ def _bootstrap(intervals: pd.DataFrame, level: float, results: Results) -> Itera
             f"{count(rows['failed'].max())} more failed. For a variance near zero the profile interval is safer."
         )
         columns["SE"] = [number(se, digits=2) for se in rows["se"]]
-        caption = f"Bootstrap intervals of model {model}"
+        caption = f"Bootstrap intervals of model {model_name(model)}"
         yield Table.of(f"bootstrap_{model}", caption, columns, notes=[note], csv=["bootstrap_intervals"])
 
 

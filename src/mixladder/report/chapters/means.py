@@ -12,6 +12,7 @@ from mixladder.study.spec import MeansEntry, Study
 from mixladder.wording.findings import is_given
 from mixladder.wording.labels import column_label
 from mixladder.wording.numbers import MISSING, bracketed, interval_name, number, p_value, value_text
+from mixladder.wording.prose import model_name
 
 TITLE = "Marginal means"
 _SCALES = {
@@ -78,7 +79,7 @@ class _Tables:
             for key, text in _CONDITIONS.items()
             if is_given(first[key])
         ]
-        caption += f", from model {first['model']}"
+        caption += f", from model {model_name(first['model'])}"
         return Table.of(f"means_{self._name}", caption, columns, notes=notes, csv=["means"])
 
     def _title(self, kind: str) -> str:
@@ -119,7 +120,7 @@ class _Tables:
             first["model"]
             not in self._results.table("models").query("status in ('converged', 'singular')")["model"].values
         ):
-            return [Paragraph(f"Model {first['model']} gives no means. {first['note']}")]
+            return [Paragraph(f"Model {model_name(first['model'])} gives no means. {first['note']}")]
         further = (self._contrasts, self._of_contrasts), (self._tests, self._of_tests)
         return [self._of_means(), *(table() for rows, table in further if len(rows))]
 

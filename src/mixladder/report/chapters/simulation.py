@@ -13,7 +13,7 @@ from mixladder.study.model_spec import checked_family
 from mixladder.study.spec import Power, Simulation, Study
 from mixladder.wording.labels import component_label, term_label
 from mixladder.wording.numbers import MISSING, bracketed, count, exact, number, percent, with_error
-from mixladder.wording.prose import capitalised, models_named
+from mixladder.wording.prose import capitalised, model_name, models_named
 
 TITLE = "Simulation and power"
 _MOST_ANSWERS = 6
@@ -95,7 +95,8 @@ def _truth(simulation: Simulation, results: Results) -> Iterator[Block]:
         }
         caption = f"Model {name}'s estimates beside their true values"
         yield Fold(
-            f"Model {name}", [Table.of(f"truth_{name}", caption, columns, notes=[note], csv=["truth"])]
+            f"Model {model_name(name)}",
+            [Table.of(f"truth_{name}", caption, columns, notes=[note], csv=["truth"])],
         )
 
 
@@ -110,7 +111,7 @@ def _power_answers(results: Results) -> Iterator[Paragraph]:
         text = _ANSWERS[row.conclusion].format(power=_share_detected(row), **words)
         if pd.notna(row.near_size):
             text += f" A size of {count(row.near_size)} falls short by less than the Monte Carlo error."
-        yield Paragraph(text, lead=f"{term_label(row.term, results.sample)}.")
+        yield Paragraph(text, lead=f"Power for {term_label(row.term, results.sample)}.")
 
 
 def _power(power: Power, simulation: Simulation | None, results: Results) -> Iterator[Block]:
@@ -122,9 +123,9 @@ def _power(power: Power, simulation: Simulation | None, results: Results) -> Ite
         yield from _true_model(simulation, plan["unit"])
     else:
         yield Paragraph(
-            f"The estimates of model {plan['model']} are taken for the truth, and each simulated study reuses the "
-            "sample's predictors and visits. Those estimates are uncertain, so these figures serve to plan a "
-            "new study and say nothing more about this one. The model is:"
+            f"The estimates of model {model_name(plan['model'])} are taken for the truth, and each simulated study "
+            "reuses the sample's predictors and visits. Those estimates are uncertain, so these figures serve to "
+            "plan a new study and say nothing more about this one. The model is:"
         )
         yield Code(plan["formula"])
     if power.formula:
@@ -161,6 +162,9 @@ def _power(power: Power, simulation: Simulation | None, results: Results) -> Ite
 
 def summary(study: Study, results: Results) -> Iterator[Paragraph]:
     return _power_answers(results)
+
+
+findings = summary
 
 
 def sections(study: Study, results: Results) -> Iterable[Section]:

@@ -86,7 +86,8 @@ def flow_diagram(settings: DrawSettings, results: Results) -> Figure:
         at for at, step in enumerate(steps) if at == 0 or step["step"].iloc[0] in ("join", "keep")
     ) * any(arms)
     shared = [said.counts("In the data", steps[0]), *said.losses(steps[1 : start + 1])]
-    columns = [list(said.column(*each, start)) for each in zip(arms, level_labels(arms), strict=True)]
+    names = level_labels(arms, column_label(said.sample.arm or "", said.sample))
+    columns = [list(said.column(*each, start)) for each in zip(arms, names, strict=True)]
     width = min(WIDTH, max(COLUMN, _ARM * len(arms)))
     head, pitch = COLUMN - _BETWEEN, width / len(arms)
     fork = _BETWEEN / 2 + _height(shared, head)

@@ -48,7 +48,8 @@ def _main_figure(points: pd.DataFrame, predicted: str, sample: Sample) -> Figure
     along = "time" if over_time else "value"
     series = [rows for _, rows in points.groupby("value", sort=False)] if over_time else [points]
     names = [_value_label(rows["value"].iloc[0], predictor, sample) for rows in series]
-    legend = legend_of(column_label(predictor, sample), level_labels(names)) if len(series) > 1 else []
+    label = column_label(predictor, sample)
+    legend = legend_of(label, level_labels(names, label)) if len(series) > 1 else []
     figure, grid = new_figure(height=1.9, width=COLUMN, left=0.68, titles=False, legend=legend)
     axes, places = grid[0, 0], list(dict.fromkeys(points[along]))
     numbers = pd.to_numeric(pd.Series(places, index=places), errors="coerce")
@@ -61,7 +62,7 @@ def _main_figure(points: pd.DataFrame, predicted: str, sample: Sample) -> Figure
         x = positions.loc[rows[along]].to_numpy() + gap * (index - (len(series) - 1) / 2)
         _draw_series(axes, x, rows, index, joined=over_time or is_scale)
     if not is_scale:
-        label_levels(axes, level_labels(map(str, places)))
+        label_levels(axes, level_labels(map(str, places), "" if over_time else label))
     elif over_time:
         mark_times(axes, np.sort(numbers.to_numpy()))
     across = str(sample.time or sample.visit) if over_time else predictor

@@ -111,7 +111,7 @@ def visits_table(study: Study, results: Results) -> Table:
     label, ratio = column_label(first["predictor"], sample), visits["ratio"].notna().any()
     ratios = results.table("findings").get("ratio_name", pd.Series()).dropna()
     measure = capitalised(next(filter(None, ratios), "ratio")) if ratio else "Difference"
-    names = level_labels(visits["value"])
+    names = level_labels(visits["value"], label)
     columns = {
         label: names,
         "n": [count(row.n) for row in rows],

@@ -107,7 +107,7 @@ def _specification(models: Sequence[StoredModel], primary: StoredModel, sample: 
     if own := [
         each.name for each in models if each.fitted and not each.description and each.name != primary.name
     ]:
-        yield f"We also fitted {models_named([*map(model_name, own)], _ALL)}."
+        yield f"{'Besides these, we' if rungs else 'We also'} fitted {models_named(own, _ALL)}."
 
 
 def _likelihood(fit: Estimates) -> str:

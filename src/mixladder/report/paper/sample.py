@@ -44,10 +44,11 @@ def why_lost(step: pd.DataFrame, sample: Sample) -> str:
 
 def analysed(study: Study, results: Results) -> str:
     """As in "280 observations of bdi from 97 patients in 4 sites"."""
-    sample = results.sample
-    rows, *groups = units_in(
-        flow_steps(results.table("level_flow"))[-1], "remaining", sample, study.report.subjects
+    sample, imputed = results.sample, results.table("imputation")
+    counts = (
+        (imputed, "analysed") if len(imputed) else (flow_steps(results.table("level_flow"))[-1], "remaining")
     )
+    rows, *groups = units_in(*counts, sample, study.report.subjects)
     text = rows + (f" of {column_label(sample.outcome, sample)}" if sample.outcome else "")
     if sample.subject:
         text += f" from {groups.pop(0)}"
@@ -75,9 +76,12 @@ def _exclusions(flow: pd.DataFrame, sample: Sample, noun: str | None) -> Iterato
 
 def _sentences(study: Study, results: Results) -> Iterator[str]:
     sample, flow, noun = results.sample, results.table("level_flow"), study.report.subjects
+    imputed = results.has("imputation")
     if lost := "; ".join(_exclusions(flow, sample, noun)):
-        yield f"Of {units_in(flow_steps(flow)[0], 'remaining', sample, noun)[0]}, we excluded {lost}."
-    yield f"We analysed {analysed(study, results)}{'; none was excluded' * (not lost)}."
+        how = "the complete cases leave out" if imputed else "we excluded"
+        yield f"Of {units_in(flow_steps(flow)[0], 'remaining', sample, noun)[0]}, {how} {lost}."
+    ending = ", with their gaps imputed" if imputed else "; none was excluded" * (not lost)
+    yield f"We analysed {analysed(study, results)}{ending}."
     match last_visit(results.table("attendance")):
         case [whole, *groups] if whole.seen < whole.enrolled:
             names = group_names(groups[0].by, [row.group for row in groups], sample) if groups else []
@@ -121,8 +125,9 @@ def flow_table(study: Study, results: Results) -> Table:
 def flow_figure(study: Study, results: Results) -> Figure:
     by = f", by {column_label(results.sample.arm, results.sample)}" if results.sample.arm else ""
     kind = "CONSORT" if study.design.randomised else "STROBE"
+    whose = "complete cases" if results.has("imputation") else "sample"
     return Figure(
-        "sample_flow", f"The flow of the sample{by} ({kind} diagram).", " ".join(_sentences(study, results))
+        "sample_flow", f"The flow of the {whose}{by} ({kind} diagram).", " ".join(_sentences(study, results))
     )
 
 
