@@ -108,10 +108,11 @@ def test_units_and_origins_change_nothing():
 
 def test_classes_far_apart_are_found_and_predicted_as_if_they_were_seen():
     frame = drawn(3, apart=5, effect=0.7)
-    tables = analysed(frame, {"focal": ["x"]}, up_to=3, replicates=19).tables
+    tables = analysed(frame, {"focal": ["x"]}, up_to=3, replicates=24).tables
     people = frame.groupby("id").first()
-    assert tables["classes"].p[1] == 1 / 20
+    assert tables["classes"].p[1] == 1 / 25
     assert tables["classes"].chosen[1]
+    assert tables["classes"].passes.tolist() == [True, True, False]
     assert tables["classes"].entropy[1] == pytest.approx(1)
     chances = tables["class_probabilities"].query("classes == 2 and `class` == 2").set_index("subject")
     assert chances.most_likely[people.index].tolist() == people.second.tolist()
@@ -160,7 +161,7 @@ def test_clusters_are_said_to_be_left_out():
         ({}, {"predictors": ["z"]}, "not a column"),
         ({}, {"model": "H"}, "not a model"),
         ({}, {"model": "A"}, "no term for time"),
-        ({}, {"replicates": 10}, "0 or at least 19"),
+        ({}, {"replicates": 10}, "0 or at least 20"),
         ({"residuals": "ar1"}, {}, "plain Gaussian model"),
         ({"outcome": "high"}, {}, "plain Gaussian model"),
     ],
@@ -178,7 +179,7 @@ def test_a_run_reports_both_analyses_at_labelled_visits_and_names_nobody(tmp_pat
     )
     frame.assign(y=frame.y.mask(frame.index % 11 == 0)).to_csv(tmp_path / "data.csv", index=False)
     design = {"outcome": "y", "subject": "id", "visit": "visit", "focal": ["x"]}
-    asked = {"classes": {"up_to": 2, "replicates": 19}, "parallel": ["y", "w"]}
+    asked = {"classes": {"up_to": 2, "replicates": 24}, "parallel": ["y", "w"]}
     layout = run_study({"data": {"path": "data.csv"}, "design": design} | asked, tmp_path)
     page = (tmp_path / "results/report.html").read_text()
     for words in "2 classes of trajectory", "Bakk, Z.", "correlation of slopes", "Class 2 against class 1":

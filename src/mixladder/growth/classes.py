@@ -164,7 +164,7 @@ def classes(settings: ClassSettings, results: Results) -> Outputs:
         "classes": table[[*first, *table.columns.drop(first)]].assign(
             chosen=table["classes"] == chosen.count,
             # Each further class must pass its test, after every one before it has.
-            passes=(table["p"] <= 1 - settings.level + 1e-12)
+            passes=(table["p"] < round(1 - settings.level, 12))
             .where(table["classes"] > 1, True)
             .astype(bool)
             .cummin(),

@@ -1,6 +1,5 @@
 """The blocks that ask for analyses of the fits: `inference`, `means`, `power`, `report` and those for gaps."""
 
-from math import ceil
 from typing import Any
 
 import msgspec
@@ -132,7 +131,7 @@ def _check_growth(study: Study, columns: Columns) -> None:
             raise StudyError(
                 ("classes",), 'classes needs a design with a "subject", and a "time" or "visit".'
             )
-        if 0 < study.classes.replicates < (fewest := ceil(round(1 / (1 - study.level), 6)) - 1):
+        if 0 < study.classes.replicates < (fewest := int(round(1 / (1 - study.level), 6))):
             message = f"classes.replicates must be 0 or at least {fewest:,}, or no test could pass."
             raise StudyError(("classes", "replicates"), message)
         require_models(("classes", "model"), [study.classes.model], study)
