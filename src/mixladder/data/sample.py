@@ -4,6 +4,7 @@ In `data/analysis.parquet` numbers are float64, labels and identifiers are categ
 the reference level first, and the index is each row's number in the data as read, from 1.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -172,6 +173,12 @@ class Sample(Struct, frozen=True):
     def over_time(self) -> bool:
         """Whether subjects are followed, by `time` or by visits that are labels."""
         return bool(self.time or self.model_time)
+
+    @property
+    def adjusts_for_baseline(self) -> bool:
+        """Whether a control is named as the outcome's value before the study began."""
+        named = re.compile(rf"(?i)({re.escape(str(self.outcome))})?[._]?(base(line)?|basval|pre(test)?)")
+        return any(map(named.fullmatch, self.controls))
 
     @property
     def visit(self) -> str | None:

@@ -91,11 +91,7 @@ class Cohort:
         else:
             is_before = _BEFORE.fullmatch(sample.visits[int(clock[first][0]) - 1])
         # Where the baseline is a predictor, the rows that are analysed come after it, however they are numbered.
-        has_own = re.compile(rf"(?i)({re.escape(str(sample.outcome))})?[._]?(base(line)?|basval|pre(test)?)")
-        if (
-            any(map(has_own.fullmatch, sample.controls))
-            and np.asarray(enrolled.get(KEPT, True) & first).any()
-        ):
+        if sample.adjusts_for_baseline and np.asarray(enrolled.get(KEPT, True) & first).any():
             is_before = False
         baseline = first & bool(together and is_before)
         return cls(enrolled, subjects, clock, baseline, entry, str(sample.arm) if len(arms) > 1 else "", arms)

@@ -38,6 +38,26 @@ def test_subjects_who_leave_because_of_their_past_are_no_misfit():
     assert row.text.startswith("Of 200 subjects") and "compared" not in row.text  # all of them were
 
 
+def test_a_change_that_starts_after_the_baseline_is_not_passed_off_as_the_whole_effect():
+    design = {
+        "outcome": "CHG",
+        "subject": "USUBJID",
+        "time": "AVISITN",
+        "focal": "TRT01P",
+        "controls": "BASE",
+    }
+    rows, study = read("trial_adam"), {"design": design}
+    row = only(analyse(rows, **study), "question")
+    mended = analyse(rows, **merged(study, row.remedy))
+    assert row.changes_answer and "question" not in set(mended.concerns["check"])
+    assert mended.findings.loc[0, ["kind", "at", "reference"]].tolist() == ["difference", 24, "Placebo"]
+
+
+def test_a_focal_predictor_that_the_primary_model_lacks_is_not_passed_over():
+    design = {"outcome": "CHG", "subject": "USUBJID", "time": "AVISITN", "focal": "TRT01P"}
+    assert "lacked TRT01P" in only(analyse(read("trial_adam"), design=design, primary="B"), "question").text
+
+
 def test_the_concerns_need_no_other_model(monkeypatch):
     analysis, asked = analyse(faults.gaussian(0).design.table, design=GROWTH), set()
     model = analysis.model

@@ -42,10 +42,8 @@ def _of_the_model(model: Doubted, settings: ConcernSettings, results: Results) -
     yield from sample.few_groups(model)
     if not model.fit.usable:
         return
-    fragility, checks = (
-        Fragility(model, results),
-        results.table("model_checks", model.name),
-    )
+    yield from sample.unanswered(model, results)
+    fragility, checks = Fragility(model, results), results.table("model_checks", model.name)
     yield from fragility.single_groups(settings.keep)
     yield from fragility.refitted("family")
     yield from fragility.refitted("transform")

@@ -9,8 +9,10 @@ from mixladder.data.sample import Grouping, Note, Sample
 from mixladder.diagnostics.checks import HINT_RATE
 from mixladder.diagnostics.words import measure_label
 from mixladder.errors import listing
+from mixladder.findings.changes import forms_of
 from mixladder.findings.concerns.lines import Doubted, beside, written
 from mixladder.findings.concerns.verdicts import Remedy, Verdict, concern
+from mixladder.findings.questions import prototypes_of
 from mixladder.results import Results
 from mixladder.syntax.formula import Term, Terms
 from mixladder.syntax.tree import Call, Name, columns_of
@@ -97,6 +99,25 @@ def few_groups(model: Doubted) -> Iterator[Verdict]:
             groups = counted_units(grouping.count, grouping.name, model.sample)
             text = f"There were only {groups}, too few to estimate the variance between them."
             yield concern("sample", "few_groups", text, remedy)
+
+
+def unanswered(model: Doubted, results: Results) -> Iterator[Verdict]:
+    """Where the findings miss what the design asks."""
+    sample, findings, prototypes = model.sample, results.table("findings"), prototypes_of(results, model.name)
+    for name in (name for name in sample.focal if not forms_of(prototypes, name)):
+        text = f"The primary model lacked {column_label(name, sample)}, a focal predictor, so gave no finding for it."
+        yield concern("sample", "question", text, Remedy("Choose a primary model that has it."))
+    for row in findings[:1].itertuples() if sample.adjusts_for_baseline else ():
+        if row.kind == "difference_in_change" and row.predictor == sample.arm and row.since != 0:
+            since, at = (time_label(each, sample) for each in (row.since, row.at))
+            text = (
+                f"The main finding began at {since}, after the baseline, so left out any effect until then."
+            )
+            end = {"at_the_end": {"compare": row.predictor, "at": {sample.time or sample.visit: row.at}}}
+            remedy = Remedy(
+                f"For the whole effect, lead with the difference at {at}.", written({"means": end})
+            )
+            yield concern("sample", "question", text, remedy, changes_answer=True)
 
 
 def mediators(downstream: Mapping[str, Sequence[str]], sample: Sample) -> Iterator[Verdict]:

@@ -10,6 +10,7 @@ NAMES = {
     "convergence": "Convergence",
     "estimable": "Estimable terms",
     "imputation": "Gaps in the predictors",
+    "question": "The study's question",
     "influence": "Single groups",
     "family": "Choice of family",
     "transform": "Transform of the outcome",
