@@ -7,8 +7,9 @@ from datasets import read
 from scipy import special, stats
 
 from benchmarks.further_truths import risk_difference
-from mixladder import analyse, marginal_means
+from mixladder import analyse, fit, marginal_means
 from mixladder.findings import population
+from mixladder.fitting.pooling import pool
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(60)
 WEIGHTS /= WEIGHTS.sum()
@@ -114,3 +115,12 @@ def test_a_number_is_raised_by_a_unit_and_many_rows_are_thinned_with_little_loss
     table, model = effects(frame, "ill ~ x", {"outcome": "ill", "subject": "id", "focal": ["x"]})
     expected = (model.predict(frame.assign(x=x + 1)) - model.predict()).mean()
     assert table.loc[0, ["step", "estimate"]].tolist() == pytest.approx([1, expected], rel=1e-3)
+
+
+def test_the_errors_of_a_variance_are_pooled_by_rubins_rule(trial):
+    fits = [
+        fit("ill ~ arm + (1 | id)", rows, family="binomial") for _, rows in trial.groupby(trial["id"] < 60)
+    ]
+    values = np.array([[*each.coefficients, each.groupings[0].covariance[0][0]] for each in fits])
+    gap, within = values[0] - values[1], (fits[0].variance_errors + fits[1].variance_errors) / 2
+    np.testing.assert_allclose(pool(fits, fits[0].design).variance_errors, within + 1.5 * gap[-1] * gap / 2)

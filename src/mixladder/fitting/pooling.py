@@ -43,6 +43,20 @@ def _variances(fits: Sequence[Estimates]) -> dict[str, Any]:
     return means
 
 
+def _variance_errors(fits: Sequence[Estimates]) -> np.ndarray | None:
+    """By the same rule as the coefficients' covariance, since the two largely cancel in an averaged mean."""
+    if not (own := [fit.variance_errors for fit in fits if fit.variance_errors is not None]):
+        return None
+    covariances = (
+        [each.covariance for part in fit.predictors.values() for each in part.groupings] for fit in fits
+    )
+    values = [
+        np.concatenate([fit.all_coefficients, *map(np.ravel, each)])
+        for fit, each in zip(fits, covariances, strict=True)
+    ]
+    return np.mean(own, 0) + (1 + 1 / len(fits)) * np.cov(values, rowvar=False)[-len(own[0]) :]
+
+
 def pool(fits: Sequence[Estimates], design: Design) -> Fit:
     """`fits` are centred fits with one encoding, and `design` is that of any of their data sets."""
     usable = [fit for fit in fits if fit.usable]
@@ -75,6 +89,7 @@ def pool(fits: Sequence[Estimates], design: Design) -> Fit:
         "imputations": imputations,
         "covariance": total[:terms, :terms],
         "joint_covariance": None if single.joint_covariance is None else total,
+        "variance_errors": _variance_errors(usable),
         "adjusted_covariance": None if single.adjusted_covariance is None else total,
         "parts": {
             name: replace(part, **_predictor([fit.parts[name] for fit in usable]))
