@@ -152,7 +152,8 @@ CHAPTERS = {
     ),
     "parallel": (GROWTH | {"parallel": ["score", "floored"]}, {"parallel_correlations": ESTIMATE}),
     "classes": (
-        GROWTH | {"classes": {"up_to": 2}},
+        {"design": GROWTH["design"] | {"outcome": "forked"}, "classes": {"up_to": 2}}
+        | {"variables": {"forked": "score + 3 * week * (arm == 'treated')"}},
         {
             "classes": ["classes", "entropy", "smallest", "smallest_subjects", "found", "starts"],
             "class_profiles": ["class", "share", "since", "at", *ESTIMATE],
