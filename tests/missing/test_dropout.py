@@ -97,7 +97,9 @@ def one_subject_at_a_time(frame, own_covariances):
         if len(own) == 3:
             one, other = (each.ravel() for each in np.meshgrid(own.index, own.index))
             pairs = np.minimum(one, other), np.maximum(one, other)
-            covariance[arm] = fit.design.structure.covariance(fit.values.residual_values, *pairs).reshape(3, 3)
+            covariance[arm] = fit.design.structure.covariance(fit.values.residual_values, *pairs).reshape(
+                3, 3
+            )
     for _, rows in frame.groupby("id"):
         (how,), (start,), (arm,) = rows.how.unique(), rows.since.unique(), rows.arm.unique()
         mean, theirs = (fit.predict(each).to_numpy().copy() for each in (rows, rows.assign(arm="a")))
