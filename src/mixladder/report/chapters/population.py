@@ -24,10 +24,15 @@ def measure_of(effects: pd.DataFrame) -> str:
 
 def comparison_label(row: Any, sample: Sample) -> str:
     """As in "treatment, drug vs placebo, at month 5"."""
-    sides = " vs ".join(level_labels([row.value, row.reference])) if is_given(row.value) else ""
-    parts = [column_label(row.predictor, sample), sides or f"{value_text(row.step)} more"]
+    label = column_label(row.predictor, sample)
+    sides = " vs ".join(level_labels([row.value, row.reference], label)) if is_given(row.value) else ""
+    parts = [label, sides or f"{value_text(row.step)} more"]
     parts += [f"at {time_label(row.at, sample)}"] if is_given(row.at) else []
     return ", ".join(parts + [f"reaching {row.at_least}"] * is_given(row.at_least))
+
+
+def summary(study: Study, results: Results) -> Iterator[Block]:
+    return (each for each in findings(study, results) if isinstance(each, Paragraph))
 
 
 def findings(study: Study, results: Results) -> Iterator[Block]:
