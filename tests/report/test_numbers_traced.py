@@ -150,10 +150,6 @@ CHAPTERS = {
         own("score") | {"dropout": {"delta": [0.5]}},
         {"dropout_assumptions": ["at", "estimate", "delta"], "tipping_points": ["delta"]},
     ),
-    "population": (
-        own("better"),
-        {"population_effects": ["at", "level", *ESTIMATE, "ratio", "ratio_lower", "ratio_upper"]},
-    ),
     "parallel": (GROWTH | {"parallel": ["score", "floored"]}, {"parallel_correlations": ESTIMATE}),
     "classes": (
         {"design": GROWTH["design"] | {"outcome": "forked"}, "classes": {"up_to": 2}}

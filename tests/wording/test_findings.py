@@ -82,6 +82,14 @@ def test_a_further_arm_does_not_repeat_the_sentence():
     )
 
 
+@pytest.mark.parametrize("label", ["black", "male", "married"])
+def test_an_adjective_is_not_read_as_something_that_people_have(label):
+    assert group_names(label, ["1", "0"], SAMPLE) == [
+        f"those who were {label}",
+        f"those who were not {label}",
+    ]
+
+
 def test_codes_of_sex_are_not_read_as_no_and_yes():
     assert group_names("sex", ["1", "0"], SAMPLE) == ["those with sex 1", "those with sex 0"]
 

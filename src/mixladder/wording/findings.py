@@ -41,6 +41,7 @@ _PEOPLE = {
 }
 _PEOPLE |= {plural: plural for plural in _PEOPLE.values()}
 _YES_AND_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
+_ADJECTIVE = re.compile(r"(?i)black|white|hispanic|asian|(fe)?male|rural|urban|pregnant|obese|\w{2,}[^e]ed")
 _CHANGES = {"higher": "rose", "lower": "fell", "unclear": "did not clearly change"}
 _MEASURES = {"change": "change", "difference_in_change": "difference in change"}
 _MEASURES |= {"slope": "slope", "difference_in_slope": "difference in slope"}
@@ -74,7 +75,9 @@ def group_names(predictor: str, levels: Sequence[str], sample: Sample) -> list[s
     if _PEOPLE.keys() >= set(plain):
         return [_PEOPLE[level] for level in plain]
     if {each.lower() for each in level_labels(levels, label)} in _YES_AND_NO:
-        return [f"{who} {'with' if level in YES else 'without'} {label}" for level in plain]
+        were = f"{'who' if who == 'those' else 'that'} were"
+        yes, no = (were, f"{were} not") if _ADJECTIVE.fullmatch(label) else ("with", "without")
+        return [f"{who} {yes if level in YES else no} {label}" for level in plain]
     if all(re.match(r"[^\W\d]..", level) for level in levels):
         return [f"the {level} group" for level in levels]
     return [f"{who} with {label} {level}" for level in levels]
@@ -85,7 +88,7 @@ def _sides(predictor: str, value: str, reference: str, sample: Sample) -> list[s
     if is_given(value):
         one, other = group_names(predictor, [value_text(value), value_text(reference)], sample)
         label = column_label(predictor, sample)
-        return [one, other.removesuffix(f" {label}") if other.endswith(f" without {label}") else other]
+        return [one, re.sub(rf"(without|were not) {re.escape(label)}$", r"\1", other)]
     return [
         f"{_who(predictor, sample)} with {each} {column_label(predictor, sample)}"
         for each in ("higher", "lower")
