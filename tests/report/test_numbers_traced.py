@@ -60,15 +60,8 @@ SOURCES = {
     r"Along ": {"johnson_neyman": ["since", "at", "start", "end", "share"]},
     r"Averaged over the sample": {
         "population_effects": [
-            "at",
-            "step",
-            "level",
-            "estimate",
-            "lower",
-            "upper",
-            "ratio",
-            "ratio_lower",
-            "ratio_upper",
+            *("at", "at_least", "step", "level", "estimate", "lower", "upper"),
+            *("ratio", "ratio_lower", "ratio_upper"),
         ]
     },
     r"joint test": {"finding_tests": ["df", "denominator_df", "statistic", "p"]},
@@ -117,7 +110,7 @@ def trace(paragraphs, analysis):
         cells = [
             cell
             for name, columns in tables.items()
-            for cell in analysis.tables[name][columns].to_numpy(float).flat
+            for cell in analysis.tables[name][columns].replace("", None).to_numpy(float).flat
         ]
         assert [
             each for each in numbers_in(sentence) if not any(shows(each, cell) for cell in cells)
