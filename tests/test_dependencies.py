@@ -27,7 +27,9 @@ def imported(folder):
                 yield node.module.partition(".")[0]
 
 
-@pytest.mark.parametrize(("folder", "declared"), [("src", RUNNING), ("workflow", RUNNING), ("tests", TESTING)])
+@pytest.mark.parametrize(
+    ("folder", "declared"), [("src", RUNNING), ("workflow", RUNNING), ("tests", TESTING)]
+)
 def test_every_imported_library_is_declared(folder, declared):
     own = {"mixladder", "benchmarks", *(path.stem for path in (ROOT / "tests").glob("*.py"))}
     providers = packages_distributions()

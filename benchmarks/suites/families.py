@@ -47,5 +47,7 @@ def run(peers: Peers) -> Iterator[Result]:
     data = data.assign(event=(data.k > 1).astype(int), visit="V" + data.wave.astype(str))
     for race in _races(data):
         yield from race.run(peers)
-    seconds = timed(lambda: mixladder.fit("event ~ a + b * t + (t | id)", data, quadrature_points=13).fixed, 3)[0]
+    seconds = timed(
+        lambda: mixladder.fit("event ~ a + b * t + (t | id)", data, quadrature_points=13).fixed, 3
+    )[0]
     yield Result("Binomial, by quadrature on 13 by 13 points", f"{seconds:.3g} s", "", None)

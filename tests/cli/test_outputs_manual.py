@@ -10,7 +10,7 @@ from studies import run_study, sleep_study
 
 DOCS = ROOT / "docs"
 MANUAL = (DOCS / "outputs.md").read_text()
-USERS_OWN_COLUMNS = ("data/ingested.arrow", "data/analysis.parquet")
+USERS_OWN_COLUMNS = ("data/ingested.arrow", "data/analysis.parquet", "data/imputed.parquet")
 SHORT_SAMPLING = {"draws": 100, "tune": 100, "chains": 2, "refits": 0}
 
 
@@ -37,7 +37,7 @@ def described_files():
                 *re.findall(r"`([^`\n]+)`", text),
                 *re.findall(r"\w+", " ".join(rows)),
                 "model",
-                "method",
+                *("method", "fmi", "monte_carlo_error"),
             ]
             yield as_pattern(path), "|".join(as_pattern(word) for word in spelt if not word.startswith("<"))
 
@@ -68,7 +68,7 @@ def undescribed(folder, users_columns=()):
 
 
 def check(layout):
-    samples = layout.folder.rglob("data/analysis.parquet")
+    samples = layout.folder.rglob("data/analysis.parquet", "data/imputed.parquet")
     assert undescribed(layout.folder, [name for path in samples for name in columns_of(path)]) == []
 
 

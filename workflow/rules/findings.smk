@@ -25,6 +25,30 @@ rule interpret:
     shell: "{params.job:q} {input.settings:q} {log:q}"
 
 
+rule probe:
+    input: unpack(RULES.inputs("probe"))
+    output: RULES.outputs("probe")
+    log: RULES.log("probe")
+    resources: **RULES.resources("probe")
+    localrule: RULES.is_small("probe")
+    message: RULES.message("probe")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule compare_imputed:
+    input: unpack(RULES.inputs("compare_imputed"))
+    output: RULES.outputs("compare_imputed")
+    log: RULES.log("compare_imputed")
+    resources: **RULES.resources("compare_imputed")
+    localrule: RULES.is_small("compare_imputed")
+    message: RULES.message("compare_imputed")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
 rule outcomes:
     input: unpack(RULES.inputs("outcomes"))
     output: RULES.outputs("outcomes")

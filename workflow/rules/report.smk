@@ -1,6 +1,18 @@
 """Draw the figures, write the report and the manuscript, and record the provenance."""
 
 
+rule draw_imputation:
+    input: unpack(RULES.inputs("draw_imputation"))
+    output: shown(RULES.outputs("draw_imputation"))
+    log: RULES.log("draw_imputation")
+    resources: **RULES.resources("draw_imputation")
+    localrule: RULES.is_small("draw_imputation")
+    message: RULES.message("draw_imputation")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
 rule draw_exploration:
     input: unpack(RULES.inputs("draw_exploration"))
     output: shown(RULES.outputs("draw_exploration"))
@@ -56,6 +68,18 @@ rule draw_dropout:
     resources: **RULES.resources("draw_dropout")
     localrule: RULES.is_small("draw_dropout")
     message: RULES.message("draw_dropout")
+    conda: LAUNCHER
+    params: job=RULES.job
+    shell: "{params.job:q} {input.settings:q} {log:q}"
+
+
+rule draw_probe:
+    input: unpack(RULES.inputs("draw_probe"))
+    output: shown(RULES.outputs("draw_probe"))
+    log: RULES.log("draw_probe")
+    resources: **RULES.resources("draw_probe")
+    localrule: RULES.is_small("draw_probe")
+    message: RULES.message("draw_probe")
     conda: LAUNCHER
     params: job=RULES.job
     shell: "{params.job:q} {input.settings:q} {log:q}"
