@@ -106,7 +106,7 @@ def test_a_rung_that_repeats_an_unsampled_one_is_sampled_once(sleep):
 
 def test_the_report_names_both_questions_and_no_subject(sleep):
     text = html.unescape(sleep.report.read_text(encoding="utf-8"))
-    assert "a new row of a known subject" in text and "a new subject" in text
+    assert "a new observation of a known subject" in text and "a new subject" in text
     assert "subject[no. " in text and "patient3" not in text
 
 

@@ -114,7 +114,7 @@ def _hypotheses(table: pd.DataFrame) -> Table:
 def _with_questions(results: Results) -> pd.DataFrame:
     loo = results.table("loo")
     named = {grouping_label(name, results.sample) for name in loo["grouping"]} - {""}
-    row = "a new row" + f" of a known {min(named) if len(named) == 1 else 'group'}" * bool(named)
+    row = "a new observation" + f" of a known {min(named) if len(named) == 1 else 'group'}" * bool(named)
     questions = [
         f"{f'a new {grouping_label(each.grouping, results.sample)}' if each.grouping else row}"
         + f", by {each.method} cross-validation" * (each.method != "loo")
@@ -131,7 +131,8 @@ def _standings(loo: pd.DataFrame) -> Iterator[str]:
         )
         if close or behind:
             doubt = f", but could not be told from {models_named(close, 12)}" if close else ""
-            yield f"Model {model_name(best[0])} was {'clearly ' * (not close)}the best at predicting {question}{doubt}."
+            best_one = f"model {model_name(best[0])} was {'clearly ' * (not close)}the best"
+            yield f"Of those sampled, {best_one} at predicting {question}{doubt}."
 
 
 def _findings(results: Results) -> list[str]:
@@ -276,8 +277,9 @@ def methods(study: Study, results: Results) -> Iterator[Paragraph]:
 
 
 def summary(study: Study, results: Results) -> Iterator[Paragraph]:
-    """The study's own hypotheses are among its questions."""
-    yield from (Paragraph(text) for text in _findings(results) if text.startswith("The posterior"))
+    """Where no predictor is focal, the hypotheses are the study's questions."""
+    said = () if study.design.focal else _findings(results)
+    yield from (Paragraph(text) for text in said if text.startswith("The posterior"))
 
 
 def findings(study: Study, results: Results) -> Iterator[Paragraph]:
