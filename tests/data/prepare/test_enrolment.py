@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import read
-from studies import merged
 
 import mixladder
 from mixladder.errors import MixladderError
@@ -130,8 +129,9 @@ def test_a_reference_level_never_reorders_the_visits():
     assert found == pytest.approx(-870.6436, abs=1e-4)
 
 
-def test_a_placebo_that_is_not_the_reference_of_several_arms_is_a_concern():
+def test_a_placebo_is_the_reference_of_several_arms_unless_another_is_stated():
     frame = trial().assign(ARM=lambda frame: np.array(["high", "low", "placebo"])[frame["USUBJID"] % 3])
-    (note,) = mixladder.analyse(frame, design=TRIAL).sample.notes
-    mended = mixladder.analyse(frame, **merged({"design": TRIAL}, note.remedy)).sample
-    assert (mended.notes, mended.columns["ARM"].levels) == ((), ("placebo", "high", "low"))
+    sample = mixladder.analyse(frame, design=TRIAL).sample
+    assert (sample.notes, sample.columns["ARM"].levels) == ((), ("placebo", "high", "low"))
+    stated = mixladder.analyse(frame, design=TRIAL, data={"categorical": {"ARM": ["low"]}}).sample
+    assert stated.columns["ARM"].levels == ("low", "high", "placebo")

@@ -172,7 +172,7 @@ def methods(study: Study, results: Results) -> Iterator[Paragraph]:
         " Predictors of membership were estimated afterwards, with the classes held (Bakk and Kuha, 2018)."
     )
     yield Paragraph(
-        f"Mixtures of one to {asked.up_to} classes of model {model_name(_chosen(fits).model)} were fitted by maximum "
+        f"Mixtures of 1 to {asked.up_to} classes of model {model_name(_chosen(fits).model)} were fitted by maximum "
         f"likelihood from {count(asked.starts, 'start')} each (Verbeke and Lesaffre, 1996). Each class had its "
         f"own {own}, and the other parameters were shared. The number of classes was chosen by BIC, counting subjects."
         + tests * bool(asked.replicates)
