@@ -89,7 +89,7 @@ class Cohort:
             is_before = np.nanmedian(times[first]) in (0, start)
             entry = None if together else pd.Series(subjects.summarise(times, "min"), name=sample.time)
         else:
-            is_before = _BEFORE.fullmatch(sample.visits[int(clock[first][0]) - 1])
+            is_before = bool(_BEFORE.fullmatch(sample.visits[int(clock[first][0]) - 1]))
         # Where the baseline is a predictor, the rows that are analysed come after it, however they are numbered.
         if sample.adjusts_for_baseline and np.asarray(enrolled.get(KEPT, True) & first).any():
             is_before = False

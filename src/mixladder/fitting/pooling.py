@@ -19,7 +19,7 @@ MOST_LEFT_OUT = 0.1  # the share of data sets whose fits may fail
 
 def _averaged(each: Sequence[Any], *names: str) -> dict[str, Any]:
     """These fields' means, each in the type that it has."""
-    means = {name: np.mean([getattr(one, name) for one in each], axis=0) for name in names}
+    means: dict[str, Any] = {name: np.mean([getattr(one, name) for one in each], axis=0) for name in names}
     for name, mean in means.items():
         if not isinstance(like := getattr(each[0], name), np.ndarray):
             means[name] = tuple(mean.tolist()) if isinstance(like, tuple) else mean.tolist()
@@ -63,7 +63,7 @@ def pool(fits: Sequence[Estimates], design: Design) -> Fit:
     if len(usable) < max(2, (1 - MOST_LEFT_OUT) * len(fits)):
         failed = next(fit for fit in fits if not fit.usable)
         why = f"In {len(fits) - len(usable)} of {len(fits)} imputed data sets: {failed.explanation}"
-        pooled = Fit(**failed.stored | {"explanation": why})
+        pooled = replace(Fit(**failed.stored), explanation=why)
         return pooled if design.centred is design else uncentred(pooled, design)
     if len(set(map(attrgetter("terms", "categories"), usable))) > 1:
         raise MixladderError(

@@ -54,7 +54,7 @@ class Imputations:
             large = t * (1 + 1 / rank) * (1 + 1 / rise) ** 2 / 2
         else:
             large = 4 + (t - 4) * (1 + (1 - 2 / t) / rise) ** 2
-        df = float(_small_sample(1 / large, np.float64(complete_df), rise / (1 + rise)))
+        df = float(_small_sample(*np.array([1 / large, complete_df, rise / (1 + rise)])))
         return FTest(statistic / (1 + rise), rank, df, f_p_value(statistic / (1 + rise), rank, df))
 
 

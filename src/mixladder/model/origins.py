@@ -97,9 +97,9 @@ def uncentring(columns: Sequence[Column], origins: Mapping[str, float]) -> np.nd
     for side, row, j, weight in entries:
         both[side, row, j] = weight
     # Elimination with pivots of ±1 is exact, where least squares would leave errors as large as the origin's powers.
-    pivots = {}
+    pivots: dict[int, int] = {}
     for j in range(len(columns)):
-        if rows := [row for row in np.flatnonzero(plain[:, j]) if row not in pivots.values()]:
+        if rows := [int(row) for row in np.flatnonzero(plain[:, j]) if row not in pivots.values()]:
             row = pivots[j] = rows[0]
             both[:, row] /= plain[row, j]
             for other in np.flatnonzero(plain[:, j]):

@@ -142,7 +142,7 @@ class Derived:
         inputs, within = inputs_of(transform), transform.within
 
         if isinstance(transform, Expression) and (terms := _summands(parse(transform.source))):
-            return Recipe(inputs, lambda own: sum(sign * own.get(each, each) for sign, each in terms))  # type: ignore[arg-type, return-value]
+            return Recipe(inputs, lambda own: sum(sign * own.get(each, each) for sign, each in terms))  # type: ignore[arg-type, return-value, misc]
 
         def make(columns: Columns) -> np.ndarray:
             rows = self.frame(columns, dict.fromkeys(inputs + within))

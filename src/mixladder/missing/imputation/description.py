@@ -70,7 +70,7 @@ def _shares(variable: Variable, imputed: np.ndarray, gaps: Gaps) -> pd.DataFrame
 
 def _described(gaps: Gaps, drawn: list[np.ndarray]) -> Iterator[dict[str, object]]:
     for each, imputed in zip(gaps.imputed, drawn, strict=True):
-        row = {"column": each.name, "role": each.role, "level": each.level}
+        row: dict[str, object] = {"column": each.name, "role": each.role, "level": each.level}
         row |= {"units": each.units.count, "missing": len(each.gaps)}
         if imputed.size and not (each.name in gaps.table and gaps.table[each.name].dtype == "category"):
             row |= {"observed_mean": each.observed.mean(), "imputed_mean": imputed.mean()}

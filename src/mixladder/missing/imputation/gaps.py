@@ -67,8 +67,10 @@ class Gaps:
         self.lags = {name for name, each in results.transforms.items() if isinstance(each, Lag)}
         formulas = (design.formula, *design.spec.parts.values())
         self.modelled = tuple(dict.fromkeys(name for each in formulas for name in each.predictors))
-        groupings = (*self.sample.groupings, *design.groupings)
-        self._groupings = {frozenset(each.columns): each.columns for each in groupings}
+        groupings = [each.columns for each in self.sample.groupings] + [
+            each.columns for each in design.groupings
+        ]
+        self._groupings = {frozenset(columns): columns for columns in groupings}
         self._identifiers = {name for columns in self._groupings for name in columns}
         self._predictors = self._behind(*self.modelled)
         self._given = self._never_imputed()

@@ -221,6 +221,6 @@ class Likelihood:
         def shift(change: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             step = -np.einsum("lij,jl->li", inverse, [np.bincount(codes, each * change) for each in weighted])
             prior = -(step * (scores + step / 2)).sum(axis=1) / sizes
-            return step @ root.T, sum(a * b[codes] for a, b in zip(z, step.T, strict=True)), prior[codes]
+            return step @ root.T, np.einsum("ji,ij->i", z, step[codes]), prior[codes]
 
         return shift

@@ -107,7 +107,8 @@ class _Linear:
                     np.bincount(each, left, len(size)) / weight, self.sd / np.sqrt(weight)
                 )
                 self._effects[k], left = effects, left - effects[each]
-                self._variances[k] = (effects @ effects + _PRIOR_SQUARE) / generator.chisquare(len(size) + 1)
+                squares = float(effects @ effects) + _PRIOR_SQUARE
+                self._variances[k] = squares / generator.chisquare(len(size) + 1)
             if y.dtype != bool:
                 self.sd = np.sqrt((left @ left + _PRIOR_SQUARE) / generator.chisquare(len(left) + 1))
 
