@@ -153,6 +153,7 @@ def test_the_standard_error_is_the_jackknifes():
             {},
             "Gaussian outcome",
         ),
+        (lambda rows: rows.assign(arm=np.where(rows.arm == "a", "Placebo", "Drug")), {}, 'not "Placebo"'),
         (lambda rows: rows.assign(how="locf"), {"by": "how"}, 'holds "locf"'),
     ],
 )

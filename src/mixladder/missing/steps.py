@@ -14,13 +14,15 @@ class DropoutSettings(Struct, frozen=True):
     primary: str
     level: float
     margin: float | None
+    states_reference: bool  # whether the study lists the arms in its own order
 
 
 def _dropout(study: Study) -> Iterator[Task]:
     if study.dropout:
-        primary = primary_model(study)
+        primary, is_stated = primary_model(study), bool(study.data.categorical.get(study.design.focal[0]))
         yield Task(
-            DropoutSettings(study.dropout, primary, study.level, study.design.margin), models=(primary,)
+            DropoutSettings(study.dropout, primary, study.level, study.design.margin, is_stated),
+            models=(primary,),
         )
 
 

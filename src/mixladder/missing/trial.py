@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import qr
 
+from mixladder.data.prepare.types import CONTROL_ARMS
 from mixladder.data.visits import positions
+from mixladder.data.wording import as_typed
 from mixladder.errors import MixladderError, listing
 from mixladder.fitting.fit import Fit
 from mixladder.missing.jackknife import Trial
@@ -65,7 +67,7 @@ class Schedule:
         self.arms = as_labels(self.subjects[self.arm]).cat.remove_unused_categories()
         self.y = np.full((len(self.subjects), len(used)), np.nan)
         self.y[self.subject, self.visit] = rows[sample.outcome] if is_number(rows[sample.outcome]) else 0
-        self._require_arms()
+        self._require_arms(settings.states_reference)
 
     def _index(self, table: pd.DataFrame) -> pd.MultiIndex:
         return pd.MultiIndex.from_frame(table[self.keys].astype(str))
@@ -101,11 +103,17 @@ class Schedule:
             subjects[name] = stated.first().set_axis(every.unique()).reindex(subjects.index)
         return subjects.dropna(subset=[self.arm, *self.controls])
 
-    def _require_arms(self) -> None:
+    def _require_arms(self, states_reference: bool) -> None:
         arms = self.arms.cat.categories
         if not 1 < len(arms) <= MOST_ARMS:
             raise MixladderError(
                 f'dropout takes the first focal predictor for the arm, but "{self.arm}" has {len(arms):,} values.'
+            )
+        controls = [arm for arm in arms if arm.casefold() in CONTROL_ARMS]
+        if controls and arms[0] not in controls and not states_reference:
+            raise MixladderError(
+                f'dropout would take "{arms[0]}" for the reference arm, and not "{controls[0]}". Name the reference:\n'
+                f"  data: {{categorical: {{{as_typed(self.arm)}: [{as_typed(controls[0])}]}}}}"
             )
         seen = (
             pd.DataFrame(~np.isnan(self.y), columns=self.visits).groupby(self.arms.array, observed=True).sum()

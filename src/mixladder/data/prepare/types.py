@@ -12,7 +12,7 @@ from mixladder.errors import MixladderError
 from mixladder.study.plan import PrepareSettings
 from mixladder.syntax.labels import all_digits, as_labels, is_number
 
-_CONTROL_ARMS = ("placebo", "control", "sham", "usual care", "tau", "waitlist")
+CONTROL_ARMS = ("placebo", "control", "sham", "usual care", "tau", "waitlist")
 
 
 def _holds_codes(name: str, column: pd.Series, settings: PrepareSettings) -> bool:
@@ -28,7 +28,7 @@ def _as_levels(name: str, column: pd.Series, settings: PrepareSettings, visits: 
         column = column.cat.remove_unused_categories()
     levels = column.cat.categories
     if not stated and name in settings.design.focal[:1] and len(levels) > 2:
-        stated = tuple(level for level in levels if level.casefold() in _CONTROL_ARMS)[:1]
+        stated = tuple(level for level in levels if level.casefold() in CONTROL_ARMS)[:1]
     if stated or visits:
         wanted = [level for level in dict.fromkeys([*stated, *visits]) if level in levels]
         column = column.cat.reorder_categories([*wanted, *levels.difference(wanted, sort=False)])
