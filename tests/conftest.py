@@ -1,9 +1,17 @@
+import signal
+
 import pytest
 from filelock import FileLock
 from studies import example_study, run_study
 
 from mixladder.cli.example import examples
 from mixladder.layout import Layout
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hearing_ctrl_c():
+    """A shell starts a background command, and so its children, deaf to it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", params=examples())
