@@ -81,7 +81,7 @@ LADDER = {"outcome": "Reaction", "subject": "Subject", "time": "Days"}
 @pytest.mark.parametrize(
     ("blocks", "said"),
     [
-        ({"means": {"m": {"by": "Days", "at": {"Days": "nine"}}}}, "means.m: Days holds numbers"),
+        ({"means": {"m": {"by": "Days", "at": {"Days": "nine"}}}}, "means.m, of model D: Days holds numbers"),
         ({"means": {"m": {"slope": "Days", "model": "A"}}}, '"Days" is not a predictor that can be set'),
         ({"bayes": {}, "hypotheses": ["Dais > 0"]}, 'Did you mean "Days"'),
         ({"bayes": {}, "hypotheses": ["Subject[308] > Subject[9]"]}, '"9" is not a level of Subject'),

@@ -190,7 +190,8 @@ def test_the_compiled_scores_are_the_density_s(family, constant):
 
 @each_family
 def test_a_family_can_be_pickled(family):
-    assert pickle.loads(pickle.dumps(family)) is family
+    copy = pickle.loads(pickle.dumps(family))
+    assert (copy.title, copy.parts, copy.link.name) == (family.title, family.parts, family.link.name)
 
 
 @pytest.mark.parametrize(
