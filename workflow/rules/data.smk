@@ -11,7 +11,7 @@ rule check:
     message: "Checking the study"
     conda: LAUNCHER
     params: gate=RULES.gate
-    shell: "{params.gate:q} {output.mark:q} > {log:q} 2>&1"
+    shell: "{params.gate:q} {output.mark:q} {log:q}"
 
 
 if rules.check.log[0] != RULES.check_log:

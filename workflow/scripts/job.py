@@ -1,4 +1,4 @@
-"""Start one job, and end with its status: `python -S job.py SETTINGS LOG`.
+"""Start one job, and end with its status: `python -S job.py MODULE FILE LOG`.
 
 The run's worker does the job if there is one, and otherwise a new process does. Every job starts this script, so it
 imports as little as it can.
@@ -9,23 +9,27 @@ import socket
 import sys
 
 
-def in_worker(settings: str, log: str) -> int | None:
+def in_worker(module: str, file: str, log: str) -> int | None:
     """None if no worker answers."""
     if not (address := os.environ.get("MIXLADDER_WORKER")):
         return None
+    own = [
+        f"{name}={value}" for name, value in os.environ.items() if name.startswith(("MIXLADDER_", "OMP_NUM"))
+    ]
     with socket.socket(socket.AF_UNIX) as connection:
         if connection.connect_ex(address):
             return None
-        connection.sendall(os.fsencode("\0".join([settings, log, os.environ.get("OMP_NUM_THREADS", "1")])))
+        connection.sendall(os.fsencode("\0".join([module, file, log, os.getcwd(), *own])))
         connection.shutdown(socket.SHUT_WR)
         return int(connection.recv(16) or 1)
 
 
-def main(settings: str, log: str) -> int:
-    command = [sys.executable, "-P", "-m", "mixladder.pipeline.job", settings]
+def main(module: str, file: str, log: str) -> int:
+    file, log = os.path.realpath(file), os.path.realpath(log)
+    command = [sys.executable, "-P", "-m", module, file]
     with open(log, "w", encoding="utf-8", errors="replace") as output:
         print(*(quoted(word) for word in command), file=output, flush=True)
-    if (status := in_worker(settings, log)) is not None:
+    if (status := in_worker(module, file, log)) is not None:
         return status
     import subprocess
 
@@ -45,6 +49,6 @@ def quoted(word: str) -> str:
 
 if __name__ == "__main__":
     try:
-        sys.exit(bool(main(*map(os.path.realpath, sys.argv[1:]))))
+        sys.exit(bool(main(*sys.argv[1:])))
     except KeyboardInterrupt:
         sys.exit(1)

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
 
-from snakemake import cli
-
 from mixladder.errors import MixladderError
 from mixladder.layout import Layout
 from mixladder.shipped import shipped
@@ -53,6 +51,8 @@ def _with_shipped_profiles(options: Sequence[str]) -> list[str]:
 
 
 def read_options(typed: Sequence[str]) -> Options:
+    from snakemake import cli  # slow to import, so a run does what it can before
+
     end = typed.index("--") if "--" in typed else len(typed)
     options = [
         *("--snakefile", str(shipped("workflow/Snakefile"))),
@@ -116,6 +116,8 @@ def _noticing_interrupts() -> Iterator[None]:
 
 
 def execute(typed: Options, study: Path, layout: Layout, forced: Sequence[str] = ()) -> Outcome:
+    from snakemake import cli
+
     # Outputs are written whole, so a killed run's marks of unfinished jobs would only repeat finished work.
     shutil.rmtree(snakemakes_records(layout), ignore_errors=True)
     kept = [entry for entry in typed.config if entry.partition("=")[0] != "output"]

@@ -20,6 +20,7 @@ from mixladder.pipeline.request import Request
 from mixladder.pipeline.run import Run
 
 _LOG_LINES = 12
+_PLAIN = ("--cores", "-c", "--")  # with no other option, the plan need not wait for Snakemake's import
 _REJECTION = re.compile(r"sbatch failed\. The error message was '(.*?)'\.\s+sbatch call", re.DOTALL)
 
 
@@ -58,10 +59,14 @@ def _look(typed: Options, study: Path, layout: Layout) -> None:
 
 
 def run(study: Path, options: Sequence[str]) -> None:
-    began = time.monotonic()
+    began, this = time.monotonic(), None
+    if all(word in _PLAIN or not word.startswith("-") for word in options):
+        this = Run(Request(str(study), {}).plan(absolute=True))
+        if this.due:
+            this.warm_up()
     typed = read_options(options)
-    plan = Request(str(study), read_overrides(typed.config)).plan(absolute=True)
-    this = Run(plan)
+    this = this or Run(Request(str(study), read_overrides(typed.config)).plan(absolute=True))
+    plan = this.plan
     wanted = _wanted(this, typed)
     if typed.dry_run or typed.only_looks:
         return print(_preview(wanted)) if typed.dry_run else _look(typed, study, plan.layout)

@@ -1,4 +1,4 @@
-"""The job that comes before every other: `python -m mixladder.pipeline.gate VARIABLE MARK`.
+"""The job that comes before every other: `python -m mixladder.pipeline.gate MARK`.
 
 Snakemake removes a job's outputs before it starts it. So this one, which replaces no result, first finds any fault in
 the study or its data. Only then does it write the settings files, which the other jobs wait for. The study comes in
@@ -19,6 +19,7 @@ import msgspec
 
 from mixladder.errors import MixladderError
 from mixladder.files import write_json
+from mixladder.pipeline.fingerprints import digest
 from mixladder.pipeline.folder import make_way, refuse_strangers
 from mixladder.pipeline.job import as_process, stage, staging
 from mixladder.pipeline.plan import Job, Plan
@@ -119,15 +120,23 @@ def open_gate(plan: Plan) -> None:
         plan.layout.unfinished.unlink()
 
 
-def _main(variable: str, mark: str) -> None:
-    if variable not in os.environ:
+def variable_for(mark: Path) -> str:
+    """The one that holds the study whose check leaves this file."""
+    return f"MIXLADDER_STUDY_{digest(str(mark.parent.resolve()))[:8].upper()}"
+
+
+def _pass(mark: Path) -> None:
+    if (request := os.environ.get(variable_for(mark))) is None:
         sys.exit("Only the workflow starts this job. By hand, use: mixladder check STUDY")
-    plan = msgspec.json.decode(os.environ[variable], type=Request).plan()
-    open_gate(plan)
-    for earlier in plan.layout.home.glob("checked-*"):
+    open_gate(msgspec.json.decode(request, type=Request).plan())
+    for earlier in mark.parent.glob("checked-*"):
         earlier.unlink()
-    Path(mark).touch()
+    mark.touch()
+
+
+def main(mark: str) -> None:
+    as_process(partial(_pass, Path(mark)))
 
 
 if __name__ == "__main__":
-    as_process(partial(_main, *sys.argv[1:]))
+    main(*sys.argv[1:])

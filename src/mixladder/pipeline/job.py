@@ -99,7 +99,11 @@ def as_process(work: Callable[[], None]) -> None:
     gc.freeze()
 
 
+def main(settings_file: str) -> None:
+    as_process(partial(run_job, Path(settings_file)))
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__.splitlines()[0])
-    as_process(partial(run_job, Path(sys.argv[1])))
+    main(sys.argv[1])

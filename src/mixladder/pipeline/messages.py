@@ -63,7 +63,7 @@ def log_text(log: Path) -> str:
         text = log.read_text(encoding="utf-8", errors="replace")
     except OSError:
         return ""
-    return (text if log.stem == CHECK else text.partition("\n")[2]).strip()
+    return text.partition("\n")[2].strip()
 
 
 def log_date(log: Path) -> int | None:

@@ -17,6 +17,7 @@ import msgspec
 
 from mixladder.errors import MixladderError
 from mixladder.pipeline.core import FULL_ADDRESS
+from mixladder.pipeline.gate import variable_for
 from mixladder.pipeline.messages import CHECK
 from mixladder.pipeline.plan import ALL_STEPS, Job
 from mixladder.pipeline.request import Request
@@ -66,12 +67,11 @@ class Rules:
         for job in plan.jobs:
             self._jobs[job.step.name].append(job)
         # Credentials reach the jobs in their environment, and so are in no file and no command.
-        variable = f"MIXLADDER_STUDY_{hashlib.sha256(self._folder.encode()).hexdigest()[:8].upper()}"
-        os.environ[variable] = msgspec.json.encode(request).decode()
+        os.environ[variable_for(self.run.mark)] = msgspec.json.encode(request).decode()
         if plan.study.data.url:
             os.environ[FULL_ADDRESS] = plan.study.data.url
-        self.gate = [sys.executable, "-X", "utf8", "-P", "-m", "mixladder.pipeline.gate", variable]
-        self.job = [sys.executable, "-S", "-P", str(shipped("workflow/scripts/job.py"))]
+        start = [sys.executable, "-S", "-P", str(shipped("workflow/scripts/job.py"))]
+        self.gate, self.job = [*start, "mixladder.pipeline.gate"], [*start, "mixladder.pipeline.job"]
         self.mark, self.check_log = self._paths([self.run.mark, plan.layout.log(CHECK)])
         self.settings = self._paths(job.settings_file for job in self.run.due)
         sources = (*filter(None, [request.file]), *sorted(plan.data_files))

@@ -39,8 +39,12 @@ class Run:
 
     def start(self) -> None:
         self._lock = lock(self.plan.layout)
-        _find_a_cache(self.plan.layout)
         protect(self.due)
+        self.warm_up()
+
+    def warm_up(self) -> None:
+        """Have the jobs' libraries imported while Snakemake is still planning."""
+        _find_a_cache(self.plan.layout)
         functions = (job.step.function for job in self.due or self.plan.jobs)
         start_worker(dict.fromkeys(function.partition(":")[0] for function in functions))
 

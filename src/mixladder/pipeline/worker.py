@@ -11,9 +11,8 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterable
-from functools import partial
+from importlib import import_module
 from multiprocessing import forkserver
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mixladder.threads import ONE_BLAS_THREAD
@@ -47,14 +46,13 @@ def stop_worker() -> None:
         _started.pop().communicate()
 
 
-def _job(settings_file: str, log: str, threads: str) -> None:
-    from mixladder.pipeline.job import as_process, run_job  # the fork server has it already
-
+def _job(module: str, file: str, log: str, folder: str, *environment: str) -> None:
     output = os.open(log, os.O_WRONLY | os.O_APPEND)
     for stream in (1, 2):
         os.dup2(output, stream)
-    os.environ["OMP_NUM_THREADS"] = threads
-    as_process(partial(run_job, Path(settings_file)))
+    os.chdir(folder)
+    os.environ.update(entry.partition("=")[::2] for entry in environment)
+    import_module(module).main(file)
 
 
 class _Handler(socketserver.StreamRequestHandler):
@@ -68,7 +66,9 @@ class _Handler(socketserver.StreamRequestHandler):
 
 
 def _serve(modules: list[str]) -> None:
-    multiprocessing.set_forkserver_preload(["mixladder.pipeline.job", *modules, "mixladder.pipeline.warm"])
+    multiprocessing.set_forkserver_preload(
+        ["mixladder.pipeline.gate", "mixladder.analysis", *modules, "mixladder.pipeline.warm"]
+    )
     with TemporaryDirectory() as private:  # only its owner can enter, and so ask for a job
         server = socketserver.ThreadingUnixStreamServer(f"{private}/jobs", _Handler)
         server.daemon_threads = True
