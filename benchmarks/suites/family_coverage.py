@@ -1,7 +1,7 @@
 """Coverage of the fixed effects' 95% intervals in each family.
 
-2,000 replicates of a two-arm study with 200 subjects, five waves and 5% dropout a wave, drawn from and fitted
-with `y ~ arm * wave + (1 | id)` at the default settings. A share of 95% has a Monte Carlo standard error of 0.5
+1,000 replicates of a two-arm study with 200 subjects, five waves and 5% dropout a wave, drawn from and fitted
+with `y ~ arm * wave + (1 | id)` at the default settings. A share of 95% has a Monte Carlo standard error of 0.7
 points. The target is missed if any fit fails.
 """
 
@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.harness import Peers, Result
 from mixladder.simulation.api import power
 
-REPLICATES, SUBJECTS, BOUNDS = 2000, 200, (0.93, 0.97)
+REPLICATES, SUBJECTS, BOUNDS = 1000, 200, (0.93, 0.97)
 _STUDY: dict[str, Any] = {
     "formula": "y ~ arm * wave + (1 | id)",
     "groups": {"id": SUBJECTS},

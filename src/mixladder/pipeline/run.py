@@ -1,5 +1,7 @@
 """One run of a plan: what happens before its first job, and after its last."""
 
+import atexit
+import gc
 import os
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -50,6 +52,7 @@ class Run:
 
     def end(self) -> None:
         stop_worker()
+        atexit.register(gc.freeze)  # or Python spends a second on Snakemake's objects as it ends
         self._lock.release()
 
     def success(self) -> str:
