@@ -6,6 +6,7 @@ import os
 import pkgutil
 import re
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks import suites
@@ -35,7 +36,7 @@ def _section(name: str, peers: Peers) -> str:
         cells = result.work, result.measured, result.target, _VERDICTS[result.met]
         lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
         print(lines[-1], flush=True)
-    return "\n".join([*lines, "", f"Suite `{name}`, on {_hardware()}."])
+    return "\n".join([*lines, "", f"Suite `{name}`, of version {version('mixladder')}, on {_hardware()}."])
 
 
 def main() -> None:
