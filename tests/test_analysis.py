@@ -23,7 +23,7 @@ def test_every_table_equals_the_workflows(tmp_path):
     }
     analysis = mixladder.analyse(frame, **keys)
     layout = run_study(keys | {"data": saved(frame, tmp_path)}, tmp_path)
-    names = [path.stem for path in layout.folder.glob("tables/*.csv") if path.stat().st_size > 1]
+    names = [path.stem for path in layout.folder.glob("tables/*.csv") if path.read_text() != "model\n"]
     assert {"findings", "concerns", "variance_components", "contrasts", "simulation_checks"} <= set(names)
     for name in set(names) - {"level_flow", "codebook"}:  # which name the data's file
         ours = pd.read_csv(io.StringIO(analysis.tables[name].to_csv(index=False)))
@@ -50,7 +50,7 @@ def test_it_reads_well_in_a_terminal_and_keeps_a_label_as_text_in_a_notebook():
     analysis = mixladder.analyse(
         read("sleepstudy"), design=DESIGN, data={"labels": {"Reaction": "<b>time</b>"}}
     )
-    assert "180 rows" in repr(analysis) and "rose (change 94" in repr(analysis)
+    assert "180 rows" in repr(analysis) and "rose by 94.2" in repr(analysis)
     assert "&lt;b&gt;time" in analysis._repr_html_() and "<b>" not in analysis._repr_html_()
 
 

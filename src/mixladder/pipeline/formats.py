@@ -27,11 +27,12 @@ def _as_text(cells: pd.Series) -> pd.Series:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    safe = table.copy(deep=False)
+    """A table with no columns still gets a header, without which pandas and R refuse the file."""
+    safe = table.copy(deep=False) if len(table.columns) else pd.DataFrame(columns=["model"])
     for name in table.select_dtypes(["category", "string", "object"]):
         if infer_dtype(table[name]) in ("string", "categorical", "mixed"):
             safe[name] = _as_text(table[name].astype("str"))
-    safe.columns = pd.Index(_as_text(pd.Series(table.columns, dtype="str")))
+    safe.columns = pd.Index(_as_text(pd.Series(safe.columns, dtype="str")))
     safe.to_csv(path, index=False, lineterminator="\n")
 
 

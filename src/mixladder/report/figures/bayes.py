@@ -84,7 +84,7 @@ def _ranking(levels: pd.DataFrame, pairs: pd.DataFrame) -> Figure | None:
     if levels.empty:
         return None
     groups = [own for _, own in levels.groupby("label", sort=False)][:_MOST_RANKED]
-    height = float(np.clip(0.13 * max(map(len, groups)), 1.4, 4.4 if len(groups) == 1 else 3.6))
+    height = float(np.clip(0.13 * max(map(len, groups)), 1.4, 6.0 if len(groups) == 1 else 3.6))
     left = 0.55 + 0.06 * min(16, levels["shown"].str.len().max())
     (figure, grid), chances = new_figure(len(groups), 3, height=height, left=left), pairs["chance"].to_numpy()
     grid[0, 0].get_gridspec().update(wspace=0.12)  # only the first column has names
@@ -97,8 +97,9 @@ def _ranking(levels: pd.DataFrame, pairs: pd.DataFrame) -> Figure | None:
             axes.plot(own[centre].to_numpy(), places, "o", color=BLUE, markersize=2.5)
             axes.set(ylim=(size - 0.5, -0.5), yticks=[])
         effects.axvline(0, color=GREY, linewidth=0.8)
+        named = slice(None, None, int(np.ceil(0.11 * size / height)))  # as many as can be read
         effects.set_yticks(
-            places, [shorten(name, 16) for name in own["shown"]], fontsize=7.5 if size < 25 else 5.5
+            places[named], [shorten(name, 16) for name in own["shown"].iloc[named]], fontsize=7.5
         )
         effects.set(title=capitalised(own["label"].iloc[0]), xlabel="Difference from the average")
         ranks.set(title="Rank", xlabel="1 is highest")

@@ -101,7 +101,7 @@ def _legend(axes: Axes, name: str, sample: Sample) -> None:
         shorten_apart(labels, 24),
         title=title,
         ncols=min(len(labels), 4 if max(map(len, labels)) < 9 else 2),
-        fontsize="small",
+        fontsize=8,
     )
 
 
