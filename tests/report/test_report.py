@@ -259,7 +259,9 @@ def test_an_outcome_normalised_within_time_is_said_to_be_relative_and_has_no_gro
 @pytest.mark.slow
 def test_a_model_without_a_design_is_described_by_its_formula():
     page = page_of(mixladder.analyse(read("sleepstudy"), models={"m": "Reaction ~ Days + (Days | Subject)"}))
-    assert "10.47 per unit, 95% CI 7.21 to 13.73" in page.summary[0]  # lmerTest's estimate and interval
+    assert (
+        "10.47 higher per unit of Days (95% CI 7.21 to 13.73" in page.summary[0]
+    )  # lmerTest's estimate and interval
     assert "180 observations of Reaction" in page.summary[-1]
 
 

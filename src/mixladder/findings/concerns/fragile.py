@@ -46,7 +46,12 @@ class Fragility:
         return f"{text}." + f" This changed {count(others, 'other finding')} too." * bool(others)
 
     def _concern(self, check: str, changed: pd.DataFrame, more: str = "") -> Verdict:
-        first = changed.sort_values("rank", kind="stable").fillna({"remedy": ""}).iloc[0]
+        first = (
+            changed.sort_values("rank", kind="stable")
+            .astype({"remedy": object})
+            .fillna({"remedy": ""})
+            .iloc[0]
+        )
         text = self._change(first["refit"], changed[changed["refit"] == first["refit"]]) + more
         is_grave = check != "family" or bool(first["rank"] == 1)  # the other family is only a guess
         return concern(

@@ -145,8 +145,9 @@ def _shown_as(results: Results) -> str:
 def main_points(results: Results) -> pd.DataFrame:
     """The predictions for the first finding that has any."""
     points = results.table("predictions")
-    if points.empty or (points := points.dropna(subset="shown").fillna({"predictor": "", "value": ""})).empty:
+    if points.empty or (points := points.dropna(subset="shown")).empty:
         return points
+    points = points.astype({"predictor": object, "value": object}).fillna({"predictor": "", "value": ""})
     wanted = [*results.table("findings").get("predictor", ()), *points["predictor"]]
     chosen = points[points["predictor"] == next(name for name in wanted if name in set(points["predictor"]))]
     return chosen[chosen["model"] == chosen["model"].iloc[0]]

@@ -59,7 +59,7 @@ def last_visit(attendance: pd.DataFrame) -> list[Any]:
     """Its rows of attendance.csv: everyone's, and then each group's. None where times are irregular."""
     if attendance.empty or (attendance["until"] > attendance["time"]).any():
         return []
-    rows = attendance.fillna({"group": ""}).drop_duplicates("group", keep="last")
+    rows = attendance.astype({"group": object}).fillna({"group": ""}).drop_duplicates("group", keep="last")
     return sorted(rows.itertuples(), key=lambda row: row.group != "")
 
 
