@@ -81,7 +81,7 @@ def _span(column: Any) -> str:
 
 
 def _codebook(table: pd.DataFrame, sample: Sample) -> Table:
-    table = table.astype({"labels": object}).fillna({"labels": ""})
+    table = table.fillna({"labels": ""})
     labels = ((name, column_label(name, sample)) for name in table["variable"])
     columns = {
         "Variable": (": ".join(dict.fromkeys(pair)) for pair in labels),
