@@ -10,6 +10,7 @@ import pytest
 from datasets import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+UV = os.environ.get("UV", "uv")  # `uv run` names itself, and a shim of pyenv would fail outside the checkout
 
 
 def call(*command, **options):
@@ -20,7 +21,7 @@ def call(*command, **options):
 
 
 def wheel(folder):
-    call("uv", "build", "--wheel", "--python", sys.executable, "--out-dir", folder, ROOT)
+    call(UV, "build", "--wheel", "--python", sys.executable, "--out-dir", folder, ROOT)
     return next(folder.glob("*.whl"))
 
 
@@ -43,8 +44,8 @@ def test_an_installation_turns_an_example_into_a_report(source, tmp_path, monkey
     home, work, pins = tmp_path / "my tools", tmp_path / "my work", tmp_path / "pins.txt"
     pins.write_text("\n".join(PROJECT["tool"]["uv"]["constraint-dependencies"]))
     work.mkdir()
-    call("uv", "venv", "--python", sys.executable, home, cwd=work)
-    install = ("uv", "pip", "install", "--python", home / "bin/python", "-c", pins)
+    call(UV, "venv", "--python", sys.executable, home, cwd=work)
+    install = (UV, "pip", "install", "--python", home / "bin/python", "-c", pins)
     call(*install, source(tmp_path / "source"), cwd=work)
     command = home / "bin/mixladder"
     folders = [home, *(path for path in home.rglob("*") if path.is_dir())]
