@@ -68,7 +68,7 @@ def undescribed(folder, users_columns=()):
 
 
 def check(layout):
-    samples = layout.folder.rglob("data/analysis.parquet", "data/imputed.parquet")
+    samples = layout.folder.rglob("data/analysis.parquet")
     assert undescribed(layout.folder, [name for path in samples for name in columns_of(path)]) == []
 
 

@@ -14,6 +14,7 @@ from mixladder.pipeline.gate import by_analysis, protect
 from mixladder.pipeline.messages import closing_message, failure_message, log_dates
 from mixladder.pipeline.plan import Plan
 from mixladder.pipeline.worker import start_worker, stop_worker
+from mixladder.shipped import PACKAGE
 
 
 def next_mark(layout: Layout) -> Path:
@@ -25,7 +26,9 @@ def next_mark(layout: Layout) -> Path:
 def _find_a_cache(layout: Layout) -> None:
     """Snakemake, matplotlib and PyTensor all write to the home folder, which a cluster may not allow."""
     try:
-        with TemporaryFile(dir=user_cache_path("mixladder", ensure_exists=True)):
+        with TemporaryFile(dir=(own := user_cache_path("mixladder", ensure_exists=True))):
+            if (PACKAGE / "bundled").is_dir():  # the command writes nothing into its installation
+                os.environ.setdefault("NUMBA_CACHE_DIR", str(own))
             return
     except OSError:
         cache = layout.home.absolute() / "cache"
